@@ -39,15 +39,17 @@ $(BUILD)/obj/%.o: %.c VERSION
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
 
-# $(call library,FOLDER): all of a folder but its main.c, and the unit tests tests/unit/FOLDER_*.c.
-# FOLDER_LIBS holds what it links, and scripts/packages/FOLDER.txt the packages behind that.
+# $(call library,FOLDER): a folder's files and its layers', but for main.c and the CUDA plug-in, and
+# the unit tests under tests/unit/FOLDER/. FOLDER_LIBS holds what it links, and
+# scripts/packages/FOLDER.txt the packages behind that.
+c_files = $(wildcard $(1)/*.c $(1)/*/*.c)
 define library
-$(1)_OBJECTS := $$(call objects,$$(filter-out $(1)/main.c,$$(wildcard $(1)/*.c)))
+$(1)_OBJECTS := $$(call objects,$$(filter-out $(1)/main.c $(1)/cuda/%,$$(call c_files,$(1))))
 $$($(1)_OBJECTS) $(BUILD)/obj/$(1)/main.o: | $(BUILD)/packages/$(1)
 $(BUILD)/lib$(1).a: $$($(1)_OBJECTS)
-	rm -f $$@ && $$(AR) rcs $$@ $$^
-UNITS += $$(patsubst tests/unit/%.c,$(BUILD)/unit/%,$$(wildcard tests/unit/$(1)_*.c))
-$(BUILD)/unit/$(1)_%: $(BUILD)/obj/tests/unit/$(1)_%.o $(BUILD)/lib$(1).a $(BUILD)/libcommon.a
+	rm -f $$@ && $$(AR) qcs $$@ $$^
+UNITS += $$(patsubst tests/%.c,$(BUILD)/%,$$(call c_files,tests/unit/$(1)))
+$(BUILD)/unit/$(1)/%: $(BUILD)/obj/tests/unit/$(1)/%.o $(BUILD)/lib$(1).a $(BUILD)/libcommon.a
 	@mkdir -p $$(@D)
 	$$(LINK) -o $$@ $$^ $$($(1)_LIBS) $$(common_LIBS) -lcmocka
 endef

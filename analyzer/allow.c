@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "analyzer/allow_entry.h"
-#include "common/config.h"
+#include "common/options/config.h"
 
 #define ALLOW_VERSION 1
 #define ENTRIES_MAX 10000

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/regex.h"
-#include "common/strlist.h"
+#include "common/base/strlist.h"
 
 enum role {
     ROLE_CLIENT,

@@ -5,8 +5,8 @@
 #include <time.h>
 
 #include "analyzer/line.h"
-#include "common/config.h"
-#include "common/words.h"
+#include "common/options/config.h"
+#include "common/options/words.h"
 
 #define VERSION_PART_MAX 0xffff
 

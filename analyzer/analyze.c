@@ -13,7 +13,7 @@
 #include "analyzer/state.h"
 #include "analyzer/traffic.h"
 #include "analyzer/trouble.h"
-#include "common/clock.h"
+#include "common/base/clock.h"
 
 #define DEFAULT_JOBS_MAX 8
 

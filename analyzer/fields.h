@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/records.h"
+#include "common/records/records.h"
 
 static inline double field_number(const json_t *object, const char *key)
 {

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 PRINTF(2) static struct figure figure(double value, const char *format, ...)
 {

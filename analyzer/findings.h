@@ -1,7 +1,7 @@
 /* What is wrong with a run, grouped so that a million like lines make one finding. */
 #pragma once
 
-#include "common/strlist.h"
+#include "common/base/strlist.h"
 
 /* In the order of the report: causes come before what follows from them. */
 enum check {

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 /* How many of the worst connections and paths are kept for each fault. */
 #define IMPACT_KEPT 8

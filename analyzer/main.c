@@ -7,8 +7,8 @@
 #include "analyzer/output.h"
 #include "analyzer/render.h"
 #include "analyzer/verdict.h"
-#include "common/paths.h"
-#include "common/records.h"
+#include "common/base/paths.h"
+#include "common/records/records.h"
 
 /* Not die(): the message may quote a branch's name, and stderr may be a pipeline's log. */
 static enum exit_code refuse(const struct error *error)

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 /* NULL on failure. */
 json_t *manifest_load(const char *path, struct error *error);

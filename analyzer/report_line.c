@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/units.h"
+#include "common/options/units.h"
 
 #define MEBIBYTE 1048576.0
 

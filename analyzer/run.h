@@ -6,7 +6,7 @@
 #include "analyzer/series.h"
 #include "analyzer/settings.h"
 #include "analyzer/timeline.h"
-#include "common/histogram.h"
+#include "common/records/histogram.h"
 
 /* Seconds before a client's end from which connection errors are teardown. */
 #define TEARDOWN 3.0

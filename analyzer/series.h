@@ -1,7 +1,7 @@
 /* A process's figures over time, for charts, in fixed memory: buckets widen as the run goes on. */
 #pragma once
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 #define SERIES_BUCKETS 512
 

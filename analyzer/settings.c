@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "analyzer/allow.h"
-#include "common/options.h"
-#include "common/units.h"
+#include "common/options/options.h"
+#include "common/options/units.h"
 
 #define AT(field) offsetof(struct settings, field)
 

@@ -1,7 +1,7 @@
 /* The command line. A limit that is not set is NAN, so that no value exceeds it. */
 #pragma once
 
-#include "common/strlist.h"
+#include "common/base/strlist.h"
 
 struct settings {
     const char *dir;

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "analyzer/fields.h"
-#include "common/config.h"
+#include "common/options/config.h"
 
 #define STATE_VERSION 1
 

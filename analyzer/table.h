@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/escape.h"
-#include "common/strlist.h"
+#include "common/base/strlist.h"
 
 struct table {
     const char *align;    /* one letter for each column: l or r */

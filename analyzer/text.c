@@ -4,7 +4,7 @@
 #include <math.h>
 #include <time.h>
 
-#include "common/random.h"
+#include "common/base/random.h"
 
 #define QUOTE_MAX 600
 

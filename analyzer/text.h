@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 struct text {
     const char *at, *end;

@@ -11,9 +11,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/child.h"
-#include "common/clock.h"
-#include "common/strlist.h"
+#include "common/base/child.h"
+#include "common/base/clock.h"
+#include "common/base/strlist.h"
 #include "injector/loop.h"
 
 #define MOST_RUNNING 1024

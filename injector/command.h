@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 #include "injector/progress.h"
 
 #define COMMAND_OUTPUT_BYTES 2048

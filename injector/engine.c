@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/records.h"
+#include "common/base/clock.h"
+#include "common/records/records.h"
 #include "injector/loop.h"
 #include "injector/path.h"
 #include "injector/report.h"

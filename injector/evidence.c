@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 
 static struct traffic_sample take_sample(const struct target *target)
 {

@@ -1,6 +1,6 @@
 #include "injector/fault.h"
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 
 const struct fault_ops *fault_ops_of(enum fault_kind kind)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/schedule.h"
+#include "common/schedule/schedule.h"
 #include "injector/command.h"
 #include "injector/evidence.h"
 #include "injector/probe.h"

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/records.h"
-#include "common/words.h"
+#include "common/options/words.h"
+#include "common/records/records.h"
 #include "injector/fault.h"
 #include "injector/netlink.h"
 #include "injector/path.h"

@@ -1,7 +1,7 @@
 /* The small files of /sys and /proc. */
 #pragma once
 
-#include "common/strlist.h"
+#include "common/base/strlist.h"
 
 struct line {
     char text[512];

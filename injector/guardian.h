@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 /* Returns once it is out of reach of the injector's signals. If it dies, the loop starts another.
  */

@@ -7,7 +7,7 @@
 #include <jansson.h>
 #include <sys/types.h>
 
-#include "common/strlist.h"
+#include "common/base/strlist.h"
 
 struct journal_entry;
 

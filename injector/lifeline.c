@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/strlist.h"
+#include "common/base/strlist.h"
 #include "injector/netlink.h"
 #include "injector/process.h"
 

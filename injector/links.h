@@ -4,7 +4,7 @@
 #include <net/if.h>
 #include <sys/socket.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 struct traffic {
     uint64_t rx_bytes, tx_bytes, rx_packets, tx_packets;

@@ -8,7 +8,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 
 /* The kernel lets a poll run over by 0.1% of its timeout. */
 #define LONGEST_SLEEP 0.5

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 /* Takes over the signals and forgets all watches. A forked child calls it again. */
 void loop_start(void);

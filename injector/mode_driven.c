@@ -7,9 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/config.h"
-#include "common/records.h"
+#include "common/base/clock.h"
+#include "common/options/config.h"
+#include "common/records/records.h"
 #include "injector/loop.h"
 #include "injector/modes.h"
 #include "injector/report.h"

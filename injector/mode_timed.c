@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "common/clock.h"
-#include "common/timeline.h"
+#include "common/base/clock.h"
+#include "common/schedule/timeline.h"
 #include "injector/loop.h"
 #include "injector/modes.h"
 #include "injector/report.h"

@@ -4,7 +4,7 @@
 #include <libmnl/libmnl.h>
 #include <linux/rtnetlink.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 struct request {
     _Alignas(struct nlmsghdr) char bytes[256];

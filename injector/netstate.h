@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 /* An array of netlink requests in hexadecimal, fit for the journal. NULL on failure. */
 json_t *netstate_save(int index, struct error *error);

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 /*
  * Runs a script as one transaction, or with `dry` only has the kernel check it. Returns what it

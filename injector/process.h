@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 struct process {
     pid_t pid, parent;

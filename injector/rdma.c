@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/records.h"
+#include "common/records/records.h"
 #include "injector/files.h"
 
 /*

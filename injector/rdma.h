@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "common/strlist.h"
+#include "common/base/strlist.h"
 #include "injector/links.h"
 
 #define RDMA_SYSFS "/sys/class/infiniband"

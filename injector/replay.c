@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "common/clock.h"
-#include "common/words.h"
+#include "common/base/clock.h"
+#include "common/options/words.h"
 #include "injector/engine.h"
 #include "injector/loop.h"
 #include "injector/report.h"

@@ -1,7 +1,7 @@
 /* Undoes what dead injectors left in the journal. Entries that a live one holds are left alone. */
 #pragma once
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 /* Returns how many entries could not be undone, or did not come back. */
 size_t replay_all(void);

@@ -12,8 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/records.h"
+#include "common/base/clock.h"
+#include "common/records/records.h"
 #include "injector/loop.h"
 
 #define MOST_BACKLOG (16 << 20)

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 /* Lines go to stdout, unless the records will. The path may be NULL. */
 void report_open_lines(const char *events_path);

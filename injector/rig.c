@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/records.h"
+#include "common/base/clock.h"
+#include "common/records/records.h"
 #include "injector/lifeline.h"
 #include "injector/loop.h"
 #include "injector/netlink.h"

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/units.h"
+#include "common/options/units.h"
 
 /* Packets of this size are mostly payload. Smaller ones are taken only after many have passed. */
 #define LARGE_PACKET 1024

@@ -1,7 +1,7 @@
 /* The nftables scripts behind blackhole, loss and corrupt. The caller frees each. */
 #pragma once
 
-#include "common/schedule.h"
+#include "common/schedule/schedule.h"
 
 /*
  * netdev sees all that crosses an interface, a bridge's port too, but has its way out only from

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/records.h"
+#include "common/records/records.h"
 #include "injector/engine.h"
 #include "injector/guardian.h"
 #include "injector/loop.h"

@@ -5,13 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/config.h"
-#include "common/options.h"
-#include "common/random.h"
-#include "common/records.h"
-#include "common/units.h"
-#include "common/words.h"
+#include "common/base/clock.h"
+#include "common/base/random.h"
+#include "common/options/config.h"
+#include "common/options/options.h"
+#include "common/options/units.h"
+#include "common/options/words.h"
+#include "common/records/records.h"
 
 #define COMMAND_LINE "the command line"
 #define BLANKS " \t\r\n"

@@ -1,7 +1,7 @@
 /* The command line. Flags and stock's KEY=VALUE words both become a schedule. */
 #pragma once
 
-#include "common/schedule.h"
+#include "common/schedule/schedule.h"
 
 struct settings {
     char **argv; /* as given */

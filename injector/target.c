@@ -7,8 +7,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/words.h"
+#include "common/base/clock.h"
+#include "common/options/words.h"
 #include "injector/loop.h"
 
 #define GUARDIAN_WAIT 10 /* seconds for a dead injector's guardian to finish */

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/units.h"
+#include "common/options/units.h"
 
 void address_set(struct address *address, const struct sockaddr_storage *storage)
 {

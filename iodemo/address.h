@@ -3,7 +3,7 @@
 
 #include <sys/socket.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 #define ADDRESS_TEXT_SIZE 80
 #define ADDRESS_MAX_COUNT 64512

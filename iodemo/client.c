@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "iodemo/api.h"
 #include "iodemo/corruption.h"
 #include "iodemo/log.h"

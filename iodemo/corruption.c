@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/records.h"
+#include "common/records/records.h"
 #include "iodemo/log.h"
 #include "iodemo/mismatch.h"
 

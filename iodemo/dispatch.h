@@ -10,7 +10,7 @@
 
 #include <sys/queue.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 /* A connection. */
 struct dispatch_lane {

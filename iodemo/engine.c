@@ -5,7 +5,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "iodemo/api.h"
 #include "iodemo/inbox.h"
 #include "iodemo/link_wait.h"

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "common/records.h"
+#include "common/records/records.h"
 #include "iodemo/memory.h"
 #include "iodemo/ucx.h"
 #include "iodemo/vector.h"

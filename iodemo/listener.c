@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/units.h"
+#include "common/base/clock.h"
+#include "common/options/units.h"
 #include "iodemo/log.h"
 #include "iodemo/side.h"
 

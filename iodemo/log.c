@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/records.h"
+#include "common/records/records.h"
 
 #define PATIENCE_MS 1000 /* with a slow reader, before lines are dropped */
 

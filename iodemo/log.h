@@ -7,7 +7,7 @@
 
 #include <jansson.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 /* Exits if the events file, which may be NULL, cannot be opened. */
 void log_open(bool human_time, const char *events_path);

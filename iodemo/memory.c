@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/paths.h"
+#include "common/base/paths.h"
 #include "iodemo/log.h"
 
 const char *const memory_names[] = {"host", "cuda", "cuda-managed", NULL};

@@ -3,7 +3,7 @@
 
 #include <sys/queue.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 #include "iodemo/memory_backend.h"
 
 /* By enum memory_type, and NULL-terminated. */

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "common/random.h"
+#include "common/base/random.h"
 #include "iodemo/vector.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are stored as they are");

@@ -1,7 +1,7 @@
 /* Fills, checks and poisons host memory of any size and alignment. */
 #pragma once
 
-#include "common/base.h"
+#include "common/base/base.h"
 #include "iodemo/pattern_word.h"
 
 #define PATTERN_NO_CHUNKS UINT64_MAX

@@ -6,8 +6,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/records.h"
+#include "common/base/clock.h"
+#include "common/records/records.h"
 #include "iodemo/inbox.h"
 #include "iodemo/log.h"
 #include "iodemo/ucx.h"

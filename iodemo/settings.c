@@ -5,8 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/options.h"
-#include "common/units.h"
+#include "common/options/options.h"
+#include "common/options/units.h"
 #include "iodemo/memory.h"
 #include "iodemo/pattern.h"
 #include "iodemo/wire.h"

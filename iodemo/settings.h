@@ -1,7 +1,7 @@
 /* The command line. */
 #pragma once
 
-#include "common/strlist.h"
+#include "common/base/strlist.h"
 #include "iodemo/address.h"
 #include "iodemo/workload.h"
 

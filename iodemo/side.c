@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/random.h"
+#include "common/base/random.h"
 #include "iodemo/log.h"
 
 #define MAGIC UINT64_C(0x3172646461646f69) /* "iodaddr1" */

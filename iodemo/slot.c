@@ -1,9 +1,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/random.h"
-#include "common/units.h"
+#include "common/base/clock.h"
+#include "common/base/random.h"
+#include "common/options/units.h"
 #include "iodemo/client.h"
 #include "iodemo/inbox.h"
 #include "iodemo/log.h"

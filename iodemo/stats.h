@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/histogram.h"
+#include "common/records/histogram.h"
 
 /* Of operations that succeeded. The index is whether they were reads. */
 struct tally {

@@ -1,7 +1,7 @@
 /* A hash table whose nodes live inside their owners. A zeroed table is empty. */
 #pragma once
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 struct table_node {
     struct table_node *next;

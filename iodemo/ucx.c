@@ -11,7 +11,7 @@
 #include <ucs/config/global_opts.h>
 #include <uct/api/uct.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 #define MOST_TRANSPORTS 64
 

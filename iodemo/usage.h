@@ -1,7 +1,7 @@
 /* What this process holds of memory and descriptors. */
 #pragma once
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 uint64_t usage_resident_bytes(void);
 uint64_t usage_descriptors(void);

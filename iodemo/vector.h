@@ -1,7 +1,7 @@
 /* The inner loops of pattern.c, once for each instruction set. */
 #pragma once
 
-#include "common/base.h"
+#include "common/base/base.h"
 #include "iodemo/pattern_word.h"
 
 /* Both take whole words from word 0 of the pattern, at any alignment, and do not wrap stock's. */

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "iodemo/log.h"
 
 /* Waiting is counted in ticks, so that time spent stopped by SIGSTOP does not count. */

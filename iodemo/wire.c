@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/random.h"
+#include "common/base/random.h"
 #include "iodemo/pattern.h"
 
 #define SETUP_OFFSET 24

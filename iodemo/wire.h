@@ -1,7 +1,7 @@
 /* Control messages and tags, as docs/wire-protocol.md describes them. Nothing here does I/O. */
 #pragma once
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 #define WIRE_HEADER_SIZE 21
 #define WIRE_SETUP_SIZE 80

@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "iodemo/watchdog.h"
 
 #define BURST_NS 500000   /* of polling between passes of the loop, each a system call */

@@ -5,10 +5,10 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "common/random.h"
-#include "common/strlist.h"
-#include "common/units.h"
-#include "common/words.h"
+#include "common/base/random.h"
+#include "common/base/strlist.h"
+#include "common/options/units.h"
+#include "common/options/words.h"
 
 #define OPEN_RANGE_END 4096 /* where stock ends "MIN:" */
 

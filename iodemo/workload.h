@@ -1,7 +1,7 @@
 /* Which operations a client runs, and when: a function of the settings and the seed alone. */
 #pragma once
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 #define WORKLOAD_MAX_RANGES 64
 #define WORKLOAD_MAX_SIZE (UINT64_C(1) << 40)

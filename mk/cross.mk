@@ -3,7 +3,7 @@
 .PHONY: test-cross
 CROSS_CC  ?= aarch64-linux-gnu-gcc
 CROSS_RUN ?= qemu-aarch64
-CROSS_SOURCES := tests/unit/iodemo_pattern.c iodemo/pattern.c iodemo/vector.c
+CROSS_SOURCES := tests/unit/iodemo/pattern.c iodemo/pattern.c iodemo/vector.c
 CROSS_TEST := $(BUILD)/cross/iodemo_pattern
 
 $(CROSS_TEST): $(CROSS_SOURCES) $(wildcard common/*.h iodemo/*.h tests/*/*.h)

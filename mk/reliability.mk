@@ -26,7 +26,7 @@ reliability-programs:
 
 planted-bugs: reliability-programs
 	@BUILD=$(BUILD) SHIM_SEED=$(SEED) SHOW_REASONS=1 tests/run.sh \
-		tests/e2e/demo_detects.bats $(wildcard tests/full/planted_*.bats)
+		tests/e2e/iodemo/detects.bats $(wildcard tests/full/reliability/planted_*.bats)
 
 false-alarms: reliability-programs
 	@python3 -B tests/reliability/false_alarms.py --bin $(BUILD)/bin --count $(COUNT) \

@@ -11,4 +11,4 @@ roce-downloads:
 test-roce:
 	@scripts/deps.sh common $(TOOL_FOLDERS) test full-roce
 	+@$(SUBMAKE) -s all roce-downloads
-	@BUILD=$(BUILD) tests/run.sh tests/full/roce.bats
+	@BUILD=$(BUILD) tests/run.sh tests/full/runner/roce.bats

@@ -1,4 +1,4 @@
-# The UCX releases that tests/full/runner_scale.bats runs on.
+# The UCX releases that tests/full/runner/scale.bats runs on.
 
 .PHONY: runner-ucx
 FULL_PROGRAMS += runner-ucx

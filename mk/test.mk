@@ -10,9 +10,9 @@ full-programs: test-programs $$(FULL_PROGRAMS)
 test:
 	@scripts/deps.sh common $(TOOL_FOLDERS) test
 	+@$(SUBMAKE) -s test-programs
-	@$(WITH_UCX) BUILD=$(BUILD) tests/run.sh $(UNITS) $(wildcard tests/e2e/*.bats)
+	@$(WITH_UCX) BUILD=$(BUILD) tests/run.sh $(UNITS) $(wildcard tests/e2e/*/*.bats)
 
 test-full:
 	@scripts/deps.sh common $(TOOL_FOLDERS) test $(FULL_PACKAGES)
 	+@$(SUBMAKE) -s full-programs
-	@$(WITH_UCX) BUILD=$(BUILD) tests/run.sh $(wildcard tests/full/*.bats)
+	@$(WITH_UCX) BUILD=$(BUILD) tests/run.sh $(wildcard tests/full/*/*.bats)

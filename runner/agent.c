@@ -9,8 +9,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/records.h"
+#include "common/base/clock.h"
+#include "common/records/records.h"
 #include "runner/facts.h"
 #include "runner/job.h"
 #include "runner/message.h"

@@ -1,7 +1,7 @@
 /* A queue of bytes. A zeroed buffer is empty. Once it has held anything, a NUL follows its data. */
 #pragma once
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 struct buffer {
     char *data;

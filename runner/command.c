@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/records.h"
+#include "common/records/records.h"
 #include "runner/message.h"
 #include "runner/shell.h"
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 /* A line on stdout, and "io_run: line" on stderr. */
 PRINTF(1) void console_line(const char *format, ...);

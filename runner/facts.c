@@ -10,7 +10,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "common/records.h"
+#include "common/records/records.h"
 
 #define CARRIER 0x10000 /* IFF_LOWER_UP, whose header clashes with net/if.h */
 #define SETTLE_POLLS 150

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "common/strlist.h"
+#include "common/base/strlist.h"
 
 /*
  * interfaces  [{name, exists, up, address}] for the given names; IPv4 is preferred

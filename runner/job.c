@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/child.h"
-#include "common/records.h"
+#include "common/base/child.h"
+#include "common/records/records.h"
 #include "runner/message.h"
 
 #define RECORDS_FD 3

@@ -7,7 +7,7 @@
 
 #include <jansson.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 /* These carry out the orders of the same names; see message.h. `report` consumes its message. */
 void job_start(const json_t *order, void (*report)(json_t *message));

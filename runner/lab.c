@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/child.h"
+#include "common/base/child.h"
 
 #define NEEDS                                                                                      \
     "The local lab needs root, or user namespaces for ordinary users: sysctl "                     \

@@ -18,5 +18,5 @@ struct lab_host {
  */
 bool lab_create(const struct plan *plan, struct lab_host *hosts, struct error *error);
 
-/* A `prepare` for common/child.h, which puts the child on a struct lab_host. */
+/* A `prepare` for common/base/child.h, which puts the child on a struct lab_host. */
 bool lab_enter(void *host, struct error *error);

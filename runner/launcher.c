@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/words.h"
+#include "common/options/words.h"
 #include "runner/shell.h"
 
 enum {

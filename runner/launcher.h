@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "common/strlist.h"
+#include "common/base/strlist.h"
 
 struct launcher {
     struct strlist words;

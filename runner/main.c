@@ -9,12 +9,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/config.h"
-#include "common/options.h"
-#include "common/paths.h"
-#include "common/random.h"
-#include "common/words.h"
+#include "common/base/clock.h"
+#include "common/base/paths.h"
+#include "common/base/random.h"
+#include "common/options/config.h"
+#include "common/options/options.h"
+#include "common/options/words.h"
 #include "runner/agent.h"
 #include "runner/console.h"
 #include "runner/matrix.h"

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/config.h"
-#include "common/records.h"
-#include "common/strlist.h"
-#include "common/units.h"
-#include "common/words.h"
+#include "common/base/strlist.h"
+#include "common/options/config.h"
+#include "common/options/units.h"
+#include "common/options/words.h"
+#include "common/records/records.h"
 
 static bool same_key(const char *a, const char *b)
 {

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 #define MATRIX_MAX_TESTS 1000
 

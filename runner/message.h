@@ -21,7 +21,7 @@
 
 #include <jansson.h>
 
-#include "common/strlist.h"
+#include "common/base/strlist.h"
 #include "runner/pipe.h"
 
 #define MESSAGE_PROTOCOL 1

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "common/records.h"
-#include "common/words.h"
+#include "common/options/words.h"
+#include "common/records/records.h"
 #include "runner/shell.h"
 
 char *plan_lab_address(size_t host, size_t interface)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "common/timeline.h"
+#include "common/schedule/timeline.h"
 #include "runner/scenario.h"
 
 struct plan_interface {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "runner/command.h"
 #include "runner/console.h"
 #include "runner/findings.h"

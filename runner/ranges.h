@@ -1,7 +1,7 @@
 /* Lists with ranges in them, as Slurm and taskset write them. */
 #pragma once
 
-#include "common/strlist.h"
+#include "common/base/strlist.h"
 
 #define RANGES_MAX_ITEMS 1024
 

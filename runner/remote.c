@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/child.h"
-#include "common/clock.h"
+#include "common/base/child.h"
+#include "common/base/clock.h"
 #include "runner/command.h"
 
 #define TICK 0.5

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "runner/console.h"
 #include "runner/faults.h"
 #include "runner/host_script.h"

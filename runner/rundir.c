@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/records.h"
+#include "common/records/records.h"
 
 #define LONGEST_SLUG 48
 #define MANIFEST "run.json"

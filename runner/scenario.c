@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/records.h"
-#include "common/units.h"
-#include "common/words.h"
+#include "common/options/units.h"
+#include "common/options/words.h"
+#include "common/records/records.h"
 #include "runner/ranges.h"
 #include "runner/scenario_keys.h"
 

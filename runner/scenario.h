@@ -1,7 +1,7 @@
 /* One test, checked and with its defaults filled in. docs/scenarios.md has the form. */
 #pragma once
 
-#include "common/schedule.h"
+#include "common/schedule/schedule.h"
 #include "runner/launcher.h"
 
 #define SCENARIO_VERSION 1

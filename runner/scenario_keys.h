@@ -1,7 +1,8 @@
-/* Shared by the files that read a scenario. The getters follow the rules of common/config.h. */
+/* Shared by the files that read a scenario. The getters follow the rules of
+ * common/options/config.h. */
 #pragma once
 
-#include "common/config.h"
+#include "common/options/config.h"
 #include "runner/scenario.h"
 
 /* An array of words, or one string that is split as a shell would. Adds to the list. */

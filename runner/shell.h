@@ -1,7 +1,7 @@
 /* Words as a POSIX shell quotes them. Nothing here expands or runs anything. */
 #pragma once
 
-#include "common/strlist.h"
+#include "common/base/strlist.h"
 
 /* Adds the words of the text, honouring quotes and backslashes. Fails on an unclosed quote. */
 bool shell_split(struct strlist *words, const char *text, struct error *error);

@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/child.h"
-#include "common/paths.h"
+#include "common/base/child.h"
+#include "common/base/paths.h"
 #include "runner/console.h"
 #include "runner/dry_run.h"
 #include "runner/rundir.h"

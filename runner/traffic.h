@@ -7,7 +7,7 @@
 
 #include <jansson.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 /* A zeroed one has been watching since time 0. Times are those at which reports arrive. */
 struct traffic {

@@ -10,14 +10,19 @@
 # TEST_TIMEOUT  seconds that one file may take (900)
 set -euo pipefail
 
-tests=$(cd "$(dirname "$0")" && pwd)
+tests=$(cd "$(dirname "$0")" && pwd -P)
 BUILD=$(realpath "${BUILD:-$tests/../build}")
 export BUILD
 results=${TEST_LOGS:-$BUILD/test-logs}
 mkdir -p "$results"
 
+# Named after the file's path within tests/ or the build folder.
 log_of() {
-    echo "$results/$(basename "$(dirname "$1")")-$(basename "$1").tap"
+    local name
+    name=$(realpath -m "$1")
+    name=${name#"$BUILD"/}
+    name=${name#"$tests"/}
+    echo "$results/${name//\//-}.tap"
 }
 
 run_file() {

@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "iodemo/cuda/device.h"
 #include "iodemo/pattern.h"
 

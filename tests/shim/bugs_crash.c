@@ -2,7 +2,7 @@
 #include <ifaddrs.h>
 #include <net/if.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "tests/shim/shim.h"
 
 #define POLL_SECONDS 0.01

@@ -3,7 +3,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "tests/shim/backlog.h"
 
 #define LEAKED_BYTES (256 << 10)

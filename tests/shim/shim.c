@@ -7,8 +7,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/random.h"
+#include "common/base/clock.h"
+#include "common/base/random.h"
 
 const struct bug *shim_bug = &(const struct bug){"none"};
 bool shim_reconnected;

@@ -16,7 +16,7 @@
 #include <sys/queue.h>
 #include <ucp/api/ucp.h>
 
-#include "common/base.h"
+#include "common/base/base.h"
 
 /* UCX's own function of that name. */
 #define REAL(name)                                                                                 \

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "common/clock.h"
-#include "common/random.h"
+#include "common/base/clock.h"
+#include "common/base/random.h"
 #include "iodemo/cuda/kernel.h"
 #include "tests/gpu/simulated/setting.h"
 

@@ -1,0 +1,72 @@
+#include "common/base/strlist.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void adopt(struct strlist *list, char *text)
+{
+    list->items = xreallocarray(list->items, list->count + 2, sizeof(*list->items));
+    list->items[list->count++] = text;
+    list->items[list->count] = NULL;
+}
+
+void strlist_add(struct strlist *list, const char *text)
+{
+    adopt(list, xstrdup(text));
+}
+
+void strlist_addf(struct strlist *list, const char *format, ...)
+{
+    va_list args;
+    char *text;
+
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    if (length < 0)
+        die(EXIT_USAGE, "out of memory");
+    adopt(list, text);
+}
+
+void strlist_split(struct strlist *list, const char *text, const char *separators)
+{
+    while (*(text += strspn(text, separators))) {
+        size_t length = strcspn(text, separators);
+
+        adopt(list, xstrndup(text, length));
+        text += length;
+    }
+}
+
+bool strlist_contains(const struct strlist *list, const char *text)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (!strcmp(list->items[i], text))
+            return true;
+    }
+    return false;
+}
+
+char *strlist_join(const struct strlist *list, const char *separator)
+{
+    size_t size = 1;
+
+    for (size_t i = 0; i < list->count; i++)
+        size += strlen(list->items[i]) + strlen(separator);
+
+    char *text = xcalloc(size, 1), *end = text;
+
+    for (size_t i = 0; i < list->count; i++)
+        end = stpcpy(stpcpy(end, i ? separator : ""), list->items[i]);
+    return text;
+}
+
+void strlist_free(struct strlist *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+    *list = (struct strlist){0};
+}

@@ -1,0 +1,205 @@
+#include "common/options/config.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/options/units.h"
+#include "common/options/words.h"
+
+#define BOM "\xef\xbb\xbf"
+
+static json_t *parse(const char *path, const char *text, size_t length, struct error *error)
+{
+    size_t skip = strncmp(text, BOM, strlen(BOM)) ? 0 : strlen(BOM);
+    json_error_t why;
+    json_t *root = json_loadb(text + skip, length - skip, JSON_REJECT_DUPLICATES, &why);
+
+    if (!root) {
+        error_format(error, "%s:%d:%d: not valid JSON in UTF-8: %s", path, why.line, why.column,
+                     why.text);
+    } else if (!json_is_object(root)) {
+        error_format(error, "%s: must hold an object, in { }", path);
+        json_decref(root);
+        root = NULL;
+    }
+    return root;
+}
+
+json_t *config_load(const char *path, struct error *error)
+{
+    FILE *file = fopen(path, "re");
+
+    if (!file) {
+        error_format(error, "%s: %s", path, strerror(errno));
+        return NULL;
+    }
+
+    char *text = xcalloc(CONFIG_MAX_BYTES + 2, 1);
+    size_t length = fread(text, 1, CONFIG_MAX_BYTES + 1, file);
+    json_t *root = NULL;
+
+    if (ferror(file))
+        error_format(error, "%s: %s", path, strerror(errno));
+    else if (length > CONFIG_MAX_BYTES)
+        error_format(error, "%s: larger than the limit of %d MiB", path, CONFIG_MAX_BYTES >> 20);
+    else
+        root = parse(path, text, length, error);
+    free(text);
+    fclose(file);
+    return root;
+}
+
+bool config_check_keys(json_t *object, const char *where, const char *const keys[],
+                       struct error *error)
+{
+    const char *key;
+    json_t *value;
+    void *next;
+
+    if (!json_is_object(object))
+        return error_set(error, "%s: must be an object, in { }", where);
+    json_object_foreach_safe(object, next, key, value) {
+        int index = words_find(keys, key);
+
+        if (index < 0)
+            return error_set(error, "%s: unknown key \"%s\"; the nearest valid one is \"%s\"",
+                             where, key, words_nearest(keys, key));
+        if (!strcmp(key, keys[index]))
+            continue;
+        if (json_object_get(object, keys[index]))
+            return error_set(error, "%s: \"%s\" and \"%s\" are the same key; keep one", where, key,
+                             keys[index]);
+        json_object_set(object, keys[index], value);
+        json_object_del(object, key);
+    }
+    return true;
+}
+
+bool config_check_version(json_t *object, const char *where, int newest, struct error *error)
+{
+    uint64_t version = 1;
+
+    if (!config_get_count(object, where, "version", &version, error))
+        return false;
+    if (version < 1 || version > (uint64_t)newest)
+        return error_set(error, "%s: \"version\": this release reads format versions 1 to %d",
+                         where, newest);
+    return true;
+}
+
+static json_t *lookup(json_t *object, const char *key)
+{
+    json_t *value = json_object_get(object, key);
+
+    return json_is_null(value) ? NULL : value;
+}
+
+/* Puts the place before an error that a parser has set. */
+static bool locate(const char *where, const char *key, struct error *error)
+{
+    return error_set(error, "%s: \"%s\": %s", where, key, error->text);
+}
+
+bool config_require(json_t *object, const char *where, const char *key, struct error *error)
+{
+    return lookup(object, key) || error_set(error, "%s: \"%s\" is missing", where, key);
+}
+
+bool config_get(json_t *object, const char *where, const char *key, json_type type, json_t **value,
+                struct error *error)
+{
+    json_t *found = lookup(object, key);
+
+    if (!found)
+        return true;
+    if (json_typeof(found) != type)
+        return error_set(error, "%s: \"%s\": must be %s", where, key,
+                         type == JSON_ARRAY    ? "an array, in [ ]"
+                         : type == JSON_OBJECT ? "an object, in { }"
+                                               : "a string, in quotes");
+    *value = found;
+    return true;
+}
+
+bool config_get_string(json_t *object, const char *where, const char *key, const char **text,
+                       struct error *error)
+{
+    json_t *value = NULL;
+
+    if (!config_get(object, where, key, JSON_STRING, &value, error))
+        return false;
+    if (value)
+        *text = json_string_value(value);
+    return true;
+}
+
+bool config_get_bool(json_t *object, const char *where, const char *key, bool *flag,
+                     struct error *error)
+{
+    json_t *value = lookup(object, key);
+
+    if (!value)
+        return true;
+    if (!json_is_boolean(value))
+        return error_set(error, "%s: \"%s\": must be true or false, without quotes", where, key);
+    *flag = json_is_true(value);
+    return true;
+}
+
+bool config_get_choice(json_t *object, const char *where, const char *key,
+                       const char *const choices[], int *index, struct error *error)
+{
+    const char *text = NULL;
+
+    return config_get_string(object, where, key, &text, error) &&
+           (!text || words_choose(choices, text, index, error) || locate(where, key, error));
+}
+
+/* A string's own text, or any other value's JSON, for the parsers of common/options/units.h. */
+static char *scalar_text(json_t *value)
+{
+    if (json_is_string(value))
+        return xstrdup(json_string_value(value));
+    if (json_is_real(value))
+        return xasprintf("%.15g", json_real_value(value));
+    return json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT);
+}
+
+bool config_get_count(json_t *object, const char *where, const char *key, uint64_t *count,
+                      struct error *error)
+{
+    char *text = scalar_text(lookup(object, key));
+    bool ok = !text || units_parse_count(text, count, error) || locate(where, key, error);
+
+    free(text);
+    return ok;
+}
+
+bool config_get_number(json_t *object, const char *where, const char *key, double *number,
+                       struct error *error)
+{
+    char *text = scalar_text(lookup(object, key));
+    bool ok = !text || units_parse_number(text, number, error) || locate(where, key, error);
+
+    free(text);
+    return ok;
+}
+
+bool config_time(json_t *value, double *seconds, struct error *error)
+{
+    char *text = scalar_text(value);
+    bool ok = units_parse_time(text ? text : "", 1, seconds, error);
+
+    free(text);
+    return ok;
+}
+
+bool config_get_time(json_t *object, const char *where, const char *key, double *seconds,
+                     struct error *error)
+{
+    json_t *value = lookup(object, key);
+
+    return !value || config_time(value, seconds, error) || locate(where, key, error);
+}

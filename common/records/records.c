@@ -1,0 +1,90 @@
+#include "common/records/records.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+
+char *records_format(const char *type, double wall_time, json_t *fields)
+{
+    /* 15 digits keep 10 microseconds of an epoch time, and print 0.1 as 0.1. */
+    char *body = json_dumps(fields, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(15));
+    char *line = xasprintf("{\"v\":%d,\"type\":\"%s\",\"t\":%.6f%s%s}\n", RECORDS_VERSION, type,
+                           wall_time, body && *body ? "," : "", body ? body : "");
+
+    free(body);
+    json_decref(fields);
+    return line;
+}
+
+static bool ends_in_torn_line(const char *path, off_t size)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char last;
+
+    if (fd < 0)
+        return false;
+
+    bool torn = pread(fd, &last, 1, size - 1) == 1 && last != '\n';
+
+    close(fd);
+    return torn;
+}
+
+int records_open(const char *path, struct error *error)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0644);
+    struct stat status;
+
+    if (fd >= 0 && !fstat(fd, &status) &&
+        (!status.st_size || !ends_in_torn_line(path, status.st_size) || write(fd, "\n", 1) == 1))
+        return fd;
+    error_format(error, "cannot write %s: %s", path, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+bool records_write(int fd, const char *type, json_t *fields)
+{
+    char *line = records_format(type, clock_wall(), fields);
+    ssize_t length = (ssize_t)strlen(line);
+    ssize_t written = fd < 0 ? length : TEMP_FAILURE_RETRY(write(fd, line, length));
+    int why = written < 0 ? errno : ENOSPC;
+
+    free(line);
+    if (written != length)
+        errno = why;
+    return written == length;
+}
+
+json_t *records_text(const char *text)
+{
+    json_t *string = json_string(text);
+
+    if (string)
+        return string;
+
+    char *plain = xstrdup(text);
+
+    for (char *c = plain; *c; c++) {
+        if (*c & 0x80)
+            *c = '?';
+    }
+    string = json_string(plain);
+    free(plain);
+    return string;
+}
+
+json_t *records_texts(char *const texts[])
+{
+    json_t *array = json_array();
+
+    for (; texts && *texts; texts++)
+        json_array_append_new(array, records_text(*texts));
+    return array;
+}

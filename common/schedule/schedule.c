@@ -1,0 +1,341 @@
+#include "common/schedule/schedule.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/options/config.h"
+#include "common/options/units.h"
+
+#define LEAST_PERIOD 0.001
+#define LEAST_PERCENT 0.0001
+
+const char *const fault_kind_names[] = {"link",    "exec",  "blackhole", "loss",
+                                        "corrupt", "pause", "kill",      NULL};
+const char *const fault_direction_names[] = {"both", "in", "out", NULL};
+
+enum {
+    EXEC = 1 << FAULT_EXEC,
+    CORRUPT = 1 << FAULT_CORRUPT,
+    SAMPLED = 1 << FAULT_LOSS | CORRUPT,
+    FILTER = 1 << FAULT_BLACKHOLE | SAMPLED,
+    CARRIER = 1 << FAULT_LINK | EXEC,
+    NETWORK = CARRIER | FILTER,
+    PAUSE = 1 << FAULT_PAUSE,
+    PROCESS = PAUSE | 1 << FAULT_KILL,
+    ANY = NETWORK | PROCESS,
+};
+
+static const struct {
+    const char *name;
+    unsigned kinds;
+    bool scenario_only;
+} step_keys[] = {
+    {"kind", ANY},
+    {"interfaces", NETWORK},
+    {"mode", NETWORK},
+    {"downtime", ANY},
+    {"uptime", ANY},
+    {"cycles", ANY},
+    {"probe", NETWORK},
+    {"confirm_timeout", NETWORK | PAUSE},
+    {"restore_timeout", NETWORK | PAUSE},
+    {"down", EXEC},
+    {"up", EXEC},
+    {"timeout", EXEC},
+    {"direction", FILTER},
+    {"percent", SAMPLED},
+    {"packets", CORRUPT},
+    {"pid", PAUSE},
+    {"host", ANY, true},
+    {"process", PROCESS, true},
+    {"wait_for_recovery", ANY, true},
+};
+
+static json_t *given(json_t *object, const char *key)
+{
+    json_t *value = json_object_get(object, key);
+
+    return json_is_null(value) ? NULL : value;
+}
+
+static bool parse_range(json_t *value, bool may_be_endless, struct time_range *range,
+                        struct error *error)
+{
+    bool pair = json_is_array(value);
+
+    if (pair && json_array_size(value) != 2)
+        return error_set(error, "a range is [min, max]");
+    if (!config_time(pair ? json_array_get(value, 0) : value, &range->min, error) ||
+        !config_time(pair ? json_array_get(value, 1) : value, &range->max, error))
+        return false;
+    if (range->min > range->max)
+        return error_set(error, "a range is [min, max], the smaller first");
+    if (range->max > SCHEDULE_MAX_SECONDS && !(may_be_endless && isinf(range->min)))
+        return error_set(error, "above the limit of %.0f s", SCHEDULE_MAX_SECONDS);
+    return true;
+}
+
+static bool get_range(json_t *object, const char *where, const char *key, bool may_be_endless,
+                      struct time_range *range, struct error *error)
+{
+    json_t *value = given(object, key);
+
+    return !value || parse_range(value, may_be_endless, range, error) ||
+           error_set(error, "%s: \"%s\": %s", where, key, error->text);
+}
+
+static bool get_timeout(json_t *object, const char *where, const char *key, double *seconds,
+                        struct error *error)
+{
+    if (!config_get_time(object, where, key, seconds, error))
+        return false;
+    if (given(object, key) && (*seconds <= 0 || *seconds > SCHEDULE_MAX_SECONDS))
+        return error_set(error, "%s: \"%s\": must be above 0 and at most %.0f s", where, key,
+                         SCHEDULE_MAX_SECONDS);
+    return true;
+}
+
+bool schedule_get_interfaces(json_t *object, const char *where, struct strlist *interfaces,
+                             struct error *error)
+{
+    json_t *value = given(object, "interfaces");
+    bool list = json_is_array(value);
+
+    if (!value)
+        return true;
+    for (size_t i = 0; i < (list ? json_array_size(value) : 1); i++) {
+        const char *text = json_string_value(list ? json_array_get(value, i) : value);
+
+        if (!text)
+            return error_set(error, "%s: \"interfaces\": must be names, as in [\"eth0\"]", where);
+        strlist_split(interfaces, text, ", \t\r\n");
+        if (interfaces->count > SCHEDULE_MAX_INTERFACES)
+            return error_set(error, "%s: \"interfaces\": more than the limit of %d", where,
+                             SCHEDULE_MAX_INTERFACES);
+    }
+    if (!interfaces->count)
+        return error_set(error, "%s: \"interfaces\": names no interface", where);
+    for (size_t i = 1; i < interfaces->count; i++) {
+        if (strlist_contains(&(struct strlist){interfaces->items, i}, interfaces->items[i]))
+            return error_set(error, "%s: \"interfaces\": names %s twice", where,
+                             interfaces->items[i]);
+    }
+    return true;
+}
+
+bool schedule_get_pid(json_t *object, const char *where, pid_t *pid, struct error *error)
+{
+    uint64_t number = 0;
+
+    if (!given(object, "pid"))
+        return true;
+    if (!config_get_count(object, where, "pid", &number, error))
+        return false;
+    if (number < 2 || number > INT_MAX)
+        return error_set(error, "%s: \"pid\": must be a process id above 1", where);
+    *pid = (pid_t)number;
+    return true;
+}
+
+static bool get_argv(json_t *object, const char *where, const char *key, struct strlist *argv,
+                     struct error *error)
+{
+    json_t *list = given(object, key), *word;
+    size_t i;
+
+    if (!config_require(object, where, key, error))
+        return false;
+    json_array_foreach(list, i, word) {
+        if (json_is_string(word))
+            strlist_add(argv, json_string_value(word));
+    }
+    if (!argv->count || argv->count != json_array_size(list) || !*argv->items[0])
+        return error_set(error,
+                         "%s: \"%s\": must be a program and its arguments, each in quotes, as in "
+                         "[\"switch-port\", \"{interface}\", \"%s\"]",
+                         where, key, key);
+    return true;
+}
+
+static bool parse_kind(json_t *item, const char *where, enum schedule_dialect dialect,
+                       enum fault_kind *kind, struct error *error)
+{
+    const char *names[ARRAY_SIZE(step_keys) + 1] = {0};
+    int index = FAULT_LINK;
+
+    for (size_t i = 0; i < ARRAY_SIZE(step_keys); i++)
+        names[i] = step_keys[i].name;
+    if (!config_check_keys(item, where, names, error) ||
+        !config_get_choice(item, where, "kind", fault_kind_names, &index, error))
+        return false;
+    if (index == FAULT_KILL && dialect != SCHEDULE_SCENARIO)
+        return error_set(error, "%s: only io_run can kill and restart a process; use a scenario",
+                         where);
+    for (size_t i = 0; i < ARRAY_SIZE(step_keys); i++) {
+        if (!given(item, names[i]))
+            continue;
+        if (step_keys[i].scenario_only && dialect != SCHEDULE_SCENARIO)
+            return error_set(error, "%s: only io_run understands \"%s\"; use a scenario", where,
+                             names[i]);
+        if (!(step_keys[i].kinds & 1U << index))
+            return error_set(error, "%s: \"%s\" does not go with the kind \"%s\"", where, names[i],
+                             fault_kind_names[index]);
+    }
+    *kind = index;
+    return true;
+}
+
+static bool parse_times(json_t *item, const char *where, struct schedule_step *step,
+                        struct error *error)
+{
+    step->downtime = (struct time_range){5, 5};
+    step->uptime = (struct time_range){20, 20};
+    step->cycles = 1;
+    if (!get_range(item, where, "downtime", true, &step->downtime, error) ||
+        !get_range(item, where, "uptime", false, &step->uptime, error) ||
+        !config_get_count(item, where, "cycles", &step->cycles, error) ||
+        !get_timeout(item, where, "confirm_timeout", &step->confirm_timeout, error) ||
+        !get_timeout(item, where, "restore_timeout", &step->restore_timeout, error) ||
+        !config_get_bool(item, where, "wait_for_recovery", &step->wait_for_recovery, error))
+        return false;
+    if (step->downtime.min + step->uptime.min < LEAST_PERIOD)
+        return error_set(error, "%s: \"downtime\" and \"uptime\" must add up to at least 1 ms",
+                         where);
+    return true;
+}
+
+static bool parse_targets(json_t *item, const char *where, enum schedule_dialect dialect,
+                          struct schedule_step *step, struct error *error)
+{
+    static const char *const modes[] = {"together", "in_turn", NULL};
+    int mode = 0;
+
+    if (!schedule_get_interfaces(item, where, &step->interfaces, error) ||
+        !config_get_choice(item, where, "mode", modes, &mode, error) ||
+        !config_get_string(item, where, "probe", &step->probe, error) ||
+        !config_get_string(item, where, "host", &step->host, error) ||
+        !config_get_string(item, where, "process", &step->process, error) ||
+        !schedule_get_pid(item, where, &step->pid, error))
+        return false;
+    step->in_turn = mode;
+    if (!fault_kind_hits_process(step->kind))
+        return dialect == SCHEDULE_SCENARIO || config_require(item, where, "interfaces", error);
+    if (step->pid && step->process)
+        return error_set(error, "%s: has both \"pid\" and \"process\"; keep one", where);
+    return step->pid || dialect == SCHEDULE_DRIVEN ||
+           config_require(item, where, dialect == SCHEDULE_SCENARIO ? "process" : "pid", error);
+}
+
+static bool parse_filter(json_t *item, const char *where, struct schedule_step *step,
+                         struct error *error)
+{
+    int direction = DIRECTION_BOTH;
+
+    step->percent = 100;
+    step->packets = 1;
+    if ((step->kind == FAULT_LOSS && !config_require(item, where, "percent", error)) ||
+        !config_get_choice(item, where, "direction", fault_direction_names, &direction, error) ||
+        !config_get_number(item, where, "percent", &step->percent, error) ||
+        !config_get_count(item, where, "packets", &step->packets, error))
+        return false;
+    step->direction = direction;
+    if (step->percent < LEAST_PERCENT || step->percent > 100)
+        return error_set(error, "%s: \"percent\": must be from %g to 100", where, LEAST_PERCENT);
+    if (!step->packets || (step->packets > INT_MAX && step->packets != UNITS_ENDLESS))
+        return error_set(error, "%s: \"packets\": must be from 1 to %d, or \"inf\"", where,
+                         INT_MAX);
+    return true;
+}
+
+static bool parse_step(json_t *item, const char *where, enum schedule_dialect dialect,
+                       struct schedule_step *step, struct error *error)
+{
+    step->json = item;
+    if (!parse_kind(item, where, dialect, &step->kind, error) ||
+        !parse_times(item, where, step, error) || !parse_targets(item, where, dialect, step, error))
+        return false;
+    if (step->kind == FAULT_EXEC) {
+        step->timeout = 30;
+        return get_argv(item, where, "down", &step->down, error) &&
+               get_argv(item, where, "up", &step->up, error) &&
+               get_timeout(item, where, "timeout", &step->timeout, error);
+    }
+    return !(FILTER & 1U << step->kind) || parse_filter(item, where, step, error);
+}
+
+static bool never_ends(const struct schedule_step *step)
+{
+    return step->cycles == UNITS_ENDLESS || (step->cycles && isinf(step->downtime.min));
+}
+
+static bool parse_steps(json_t *list, const char *where, enum schedule_dialect dialect,
+                        struct schedule *schedule, struct error *error)
+{
+    size_t count = json_array_size(list);
+    bool ok = true;
+
+    if (!count && dialect != SCHEDULE_SCENARIO)
+        return error_set(error, "%s: \"faults\" must list at least one fault", where);
+    if (count > SCHEDULE_MAX_STEPS)
+        return error_set(error, "%s: \"faults\": more than the limit of %d", where,
+                         SCHEDULE_MAX_STEPS);
+    schedule->steps = xcalloc(count, sizeof(*schedule->steps));
+    schedule->count = count;
+    for (size_t i = 0; ok && i < count; i++) {
+        char *place = xasprintf("%s: faults[%zu]", where, i);
+
+        ok = parse_step(json_array_get(list, i), place, dialect, &schedule->steps[i], error);
+        if (ok && never_ends(&schedule->steps[i]) &&
+            (schedule->random_order ? count > 1 : i + 1 < count))
+            ok = error_set(error, "%s: never ends, so it must come last, in listed order", place);
+        free(place);
+    }
+    return ok;
+}
+
+bool schedule_parse(json_t *object, const char *where, enum schedule_dialect dialect,
+                    struct schedule *schedule, struct error *error)
+{
+    static const char *const keys[] = {"version", "seed", "initial_delay", "cycles", "order",
+                                       "faults",  NULL};
+    static const char *const orders[] = {"listed", "random", NULL};
+    struct schedule parsed = {.initial_delay = {10, 10}, .cycles = 1};
+    json_t *list = NULL;
+    int order = 0;
+
+    /* The version comes first too: a later format may have keys that this one lacks. */
+    if (!config_check_version(object, where, SCHEDULE_VERSION, error) ||
+        !config_check_keys(object, where, keys, error) ||
+        !config_check_version(object, where, SCHEDULE_VERSION, error) ||
+        !config_get_count(object, where, "seed", &parsed.seed, error) ||
+        !get_range(object, where, "initial_delay", false, &parsed.initial_delay, error) ||
+        !config_get_count(object, where, "cycles", &parsed.cycles, error) ||
+        !config_get_choice(object, where, "order", orders, &order, error) ||
+        !config_get(object, where, "faults", JSON_ARRAY, &list, error))
+        return false;
+    if (parsed.seed > INT64_MAX)
+        return error_set(error, "%s: \"seed\": must be below 2^63", where);
+    parsed.has_seed = given(object, "seed");
+    parsed.random_order = order;
+    if (!parse_steps(list, where, dialect, &parsed, error)) {
+        schedule_free(&parsed);
+        return false;
+    }
+    parsed.json = json_incref(object);
+    *schedule = parsed;
+    return true;
+}
+
+void schedule_free(struct schedule *schedule)
+{
+    for (size_t i = 0; i < schedule->count; i++) {
+        strlist_free(&schedule->steps[i].interfaces);
+        strlist_free(&schedule->steps[i].down);
+        strlist_free(&schedule->steps[i].up);
+    }
+    free(schedule->steps);
+    json_decref(schedule->json);
+    *schedule = (struct schedule){0};
+}
