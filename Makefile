@@ -77,6 +77,7 @@ $(BUILD)/share/iodemo:
 	@mkdir -p $(@D)
 	ln -sfnr configs $@
 
+common_LAYERS := base options records schedule
 common_LIBS := -ljansson -lm
 $(eval $(call library,common))
 include $(wildcard */tool.mk)

@@ -2,15 +2,9 @@
 #pragma once
 
 #include "analyzer/regex.h"
-#include "common/base/strlist.h"
+#include "common/records/vocabulary.h"
 
-enum role {
-    ROLE_CLIENT,
-    ROLE_SERVER,
-    ROLE_ANY,
-};
-
-extern const char *const role_names[];
+#define ROLE_ANY ROLE_UNKNOWN
 
 enum allow_when {
     WHEN_ALWAYS,

@@ -10,7 +10,7 @@
 
 #define VERSION_PART_MAX 0xffff
 
-const char *const role_names[] = {"client", "server", "any", NULL};
+static const char *const role_choices[] = {"client", "server", "any", NULL};
 const char *const when_names[] = {"always", "fault", "startup", "shutdown", "churn", NULL};
 
 uint64_t version_parse(struct text text, unsigned fill)
@@ -165,7 +165,7 @@ bool allow_entry_parse(json_t *object, const char *file, size_t index, const cha
                                        "max_count", "expires", NULL};
     const char *id = json_string_value(json_object_get(object, "id"));
     char where[512];
-    int role = ROLE_ANY;
+    int role = ARRAY_SIZE(role_choices) - 2;
 
     *entry = (struct allow_entry){.file = xstrdup(file),
                                   .when = WHEN_BIT(WHEN_ALWAYS),
@@ -183,14 +183,14 @@ bool allow_entry_parse(json_t *object, const char *file, size_t index, const cha
         !get_text(object, where, "example", true, &entry->example, error) ||
         !get_text(object, where, "issue", false, &entry->issue, error) ||
         !get_text(object, where, "expires", false, &entry->expires, error) ||
-        !config_get_choice(object, where, "role", role_names, &role, error) ||
+        !config_get_choice(object, where, "role", role_choices, &role, error) ||
         !get_when(object, where, &entry->when, error) ||
         !config_get_time(object, where, "grace", &entry->grace, error) ||
         !get_version(object, where, "min_ucx", 0, &entry->min_version, error) ||
         !get_version(object, where, "max_ucx", VERSION_PART_MAX, &entry->max_version, error) ||
         !config_get_count(object, where, "max_count", &entry->max_count, error))
         return false;
-    entry->role = role;
+    entry->role = name_index(role_names, role_choices[role]);
     if (entry->min_version > entry->max_version)
         return error_set(error, "%s: \"min_ucx\" is above \"max_ucx\"", where);
     return check_expiry(entry, where, today, error) && check_pattern(entry, where, error);

@@ -7,13 +7,13 @@
 #include "analyzer/checks.h"
 #include "analyzer/discover.h"
 #include "analyzer/fault_log.h"
-#include "analyzer/fields.h"
 #include "analyzer/phases.h"
 #include "analyzer/scan.h"
 #include "analyzer/state.h"
 #include "analyzer/traffic.h"
 #include "analyzer/trouble.h"
 #include "common/base/clock.h"
+#include "common/records/fields.h"
 
 #define DEFAULT_JOBS_MAX 8
 

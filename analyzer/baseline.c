@@ -1,7 +1,7 @@
 #include "analyzer/baseline.h"
 
-#include "analyzer/fields.h"
 #include "analyzer/figures.h"
+#include "common/records/fields.h"
 
 static const struct metric {
     const char *key;

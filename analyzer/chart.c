@@ -1,8 +1,8 @@
 #include "analyzer/chart.h"
 
-#include "analyzer/escape.h"
-#include "analyzer/fields.h"
 #include "analyzer/figures.h"
+#include "common/base/escape.h"
+#include "common/records/fields.h"
 
 enum {
     WIDTH = 1000,
@@ -240,9 +240,9 @@ static void draw_curve(const struct plot *plot, const struct curve *curve)
         last_y = y;
     }
     fputs("\"><title>", plot->out);
-    json_t *name = records_text(curve->name);
+    json_t *name = text_to_json(curve->name);
 
-    put_escaped(plot->out, AS_XML, json_string_value(name));
+    escape_put(plot->out, AS_XML, json_string_value(name));
     json_decref(name);
     fputs("</title></path>\n", plot->out);
 }

@@ -1,5 +1,5 @@
 #include "analyzer/checks.h"
-#include "analyzer/fields.h"
+#include "common/records/fields.h"
 
 static void unmeasured(struct run *run, const char *flag, const char *needs)
 {

@@ -1,8 +1,8 @@
 #include <signal.h>
 
 #include "analyzer/checks.h"
-#include "analyzer/fields.h"
 #include "analyzer/phases.h"
+#include "common/records/fields.h"
 
 #define STOCK_EXIT_ON_SIGNAL 255
 

@@ -1,7 +1,7 @@
 #include <signal.h>
 
 #include "analyzer/checks.h"
-#include "analyzer/fields.h"
+#include "common/records/fields.h"
 
 /* A target with less than this share of one path's traffic carried only keep-alives. */
 #define IDLE_SHARE 0.01

@@ -1,6 +1,6 @@
-#include "analyzer/fields.h"
 #include "analyzer/manifest.h"
 #include "analyzer/verdict.h"
+#include "common/records/fields.h"
 
 json_t *verdict_load(const char *path, struct error *error)
 {
@@ -24,7 +24,7 @@ static json_t *missing_verdict(const char *directory, const char *why)
     field_set_text(verdict, "reason", reason);
     json_object_set_new(verdict, "findings",
                         json_pack("[{ss ss so si}]", "check", check_name(CHECK_RIG), "outcome",
-                                  "inconclusive", "message", records_text(reason), "count", 1));
+                                  "inconclusive", "message", text_to_json(reason), "count", 1));
     free(reason);
     return verdict;
 }

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analyzer/fields.h"
 #include "analyzer/manifest.h"
+#include "common/records/fields.h"
 
 static bool is_named(const char *name, const char *glob)
 {

@@ -1,9 +1,9 @@
 #include "analyzer/fault_log.h"
 
-#include "analyzer/fields.h"
 #include "analyzer/manifest.h"
 #include "analyzer/reader.h"
 #include "analyzer/record_reader.h"
+#include "common/records/fields.h"
 
 struct fault_log {
     const json_t *manifest;

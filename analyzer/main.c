@@ -3,20 +3,20 @@
 #include <unistd.h>
 
 #include "analyzer/analyze.h"
-#include "analyzer/escape.h"
 #include "analyzer/output.h"
 #include "analyzer/render.h"
 #include "analyzer/verdict.h"
-#include "common/base/paths.h"
+#include "common/base/escape.h"
+#include "common/base/files.h"
 #include "common/records/records.h"
 
 /* Not die(): the message may quote a branch's name, and stderr may be a pipeline's log. */
 static enum exit_code refuse(const struct error *error)
 {
-    json_t *text = records_text(error->text);
+    json_t *text = text_to_json(error->text);
 
     fprintf(stderr, "%s: ", program_invocation_short_name);
-    put_escaped(stderr, AS_PLAIN, json_string_value(text));
+    escape_put(stderr, AS_PLAIN, json_string_value(text));
     putc('\n', stderr);
     json_decref(text);
     return EXIT_USAGE;
@@ -25,7 +25,7 @@ static enum exit_code refuse(const struct error *error)
 static bool load_allow_list(const struct settings *settings, struct allow_list *list,
                             struct strlist *notes, struct error *error)
 {
-    char *shipped = paths_in_prefix("share/iodemo/allowlists"), today[16];
+    char *shipped = files_in_prefix("share/iodemo/allowlists"), today[16];
     char *branches = strlist_join(&settings->branches, ",");
     struct tm date;
 

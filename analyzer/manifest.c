@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "analyzer/fields.h"
+#include "common/records/fields.h"
 
 /* Not config_load: a long run with many restarts outgrows the limit for files that people write. */
 json_t *manifest_load(const char *path, struct error *error)

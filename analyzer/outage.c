@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "analyzer/fields.h"
+#include "common/records/fields.h"
 
 /* A stall that overlaps a fault this long is its doing, however long the fault lasts. */
 #define SURE_OVERLAP 2.0

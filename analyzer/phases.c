@@ -1,6 +1,6 @@
 #include "analyzer/phases.h"
 
-#include "analyzer/fields.h"
+#include "common/records/fields.h"
 
 /* TCP's longest back-off, and one keep-alive period of UCX. */
 #define LATE_NOTICE (120.0 + 20.0)

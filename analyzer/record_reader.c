@@ -1,6 +1,6 @@
 #include "analyzer/record_reader.h"
 
-#include "analyzer/fields.h"
+#include "common/records/records.h"
 
 json_t *record_parse(struct text line)
 {

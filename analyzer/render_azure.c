@@ -1,8 +1,8 @@
 /* Azure Pipelines logging commands. They only annotate: the exit code is what fails a step. */
-#include "analyzer/fields.h"
 #include "analyzer/render.h"
 #include "analyzer/verdict.h"
 #include "analyzer/views.h"
+#include "common/records/fields.h"
 
 /* Azure keeps no more than this many of each kind for a step. */
 #define ISSUES_SHOWN 10
@@ -12,17 +12,17 @@ static void put_finding(FILE *out, const json_t *verdict, const json_t *finding)
     fputs("##vso[task.logissue type=error;", out);
     if (*field_text(finding, "file")) {
         fputs("sourcepath=", out);
-        put_escaped(out, AS_AZURE, field_text(finding, "file"));
+        escape_put(out, AS_AZURE, field_text(finding, "file"));
         putc(';', out);
     }
     if (field_amount(finding, "line"))
         fprintf(out, "linenumber=%.0f;", field_amount(finding, "line"));
     fputs("code=", out);
-    put_escaped(out, AS_AZURE, field_text(finding, "check"));
+    escape_put(out, AS_AZURE, field_text(finding, "check"));
     fputs(";]", out);
-    put_escaped(out, AS_AZURE, field_text(verdict, "name"));
+    escape_put(out, AS_AZURE, field_text(verdict, "name"));
     fputs(field_is(finding, "outcome", "fail") ? ": " : ": inconclusive: ", out);
-    put_escaped(out, AS_AZURE, field_text(finding, "message"));
+    escape_put(out, AS_AZURE, field_text(finding, "message"));
     putc('\n', out);
 }
 
@@ -39,7 +39,7 @@ static void put_test(FILE *out, const json_t *verdict, size_t most)
                        item) {
         if (most > 1 && field_is(item, "state", "expired")) {
             fputs("##vso[task.logissue type=warning;]This allow-list entry has expired: ", out);
-            put_escaped(out, AS_AZURE, field_text(item, "id"));
+            escape_put(out, AS_AZURE, field_text(item, "id"));
             putc('\n', out);
         }
     }
@@ -55,7 +55,7 @@ void render_azure(FILE *out, const json_t *verdict, const char *summary_path)
         put_test(out, json_array_get(tests, i), 1);
     if (summary_path) {
         fputs("##vso[task.uploadsummary]", out);
-        put_escaped(out, AS_AZURE, summary_path);
+        escape_put(out, AS_AZURE, summary_path);
         putc('\n', out);
     }
 }

@@ -1,9 +1,9 @@
 /* One page with no script and nothing to fetch. */
 #include "analyzer/chart.h"
-#include "analyzer/fields.h"
 #include "analyzer/figures.h"
 #include "analyzer/render.h"
 #include "analyzer/views.h"
+#include "common/records/fields.h"
 
 #define FAULTS_SHOWN 500
 #define FAULTS_UNFOLDED 20
@@ -50,7 +50,7 @@ static void put_element(FILE *out, const char *open, const char *text, const cha
     if (!text || !*text)
         return;
     fputs(open, out);
-    put_escaped(out, AS_XML, text);
+    escape_put(out, AS_XML, text);
     fputs(close, out);
 }
 
@@ -91,7 +91,7 @@ static void put_findings(FILE *out, const json_t *verdict)
         fprintf(out, "<li id=\"finding-%zu\" class=\"%s\">", index + 1,
                 field_is(finding, "outcome", "fail") ? "FAIL" : "INCONCLUSIVE");
         put_element(out, "<b>", field_text(finding, "check"), "</b> ");
-        put_escaped(out, AS_XML, field_text(finding, "message"));
+        escape_put(out, AS_XML, field_text(finding, "message"));
         put_element(out, "<div class=\"dim\">", place, "</div>");
         fputs(detail ? "<pre>" : "", out);
         json_array_foreach(detail, line_index, line)
@@ -184,10 +184,10 @@ static void put_tests(FILE *out, const json_t *tests)
         char *totals = view_totals(test);
 
         fprintf(out, "<li class=\"%s\"><b>%s</b> <a href=\"./", view_word(test), view_word(test));
-        put_escaped(out, AS_URL, field_text(test, "directory"));
+        escape_put(out, AS_URL, field_text(test, "directory"));
         put_element(out, "/report.html\">",
                     *field_text(test, "name") ? field_text(test, "name") : "?", "</a>: ");
-        put_escaped(out, AS_XML, field_text(test, "reason"));
+        escape_put(out, AS_XML, field_text(test, "reason"));
         put_element(out, "<div class=\"dim\">", totals, "</div></li>\n");
         free(totals);
     }
@@ -207,7 +207,7 @@ void render_html(FILE *out, const json_t *verdict, const struct run *run)
     put_element(out, ": ", field_text(verdict, "name"), "");
     fprintf(out, "</title>\n<style>\n%s</style></head><body>\n<header class=\"%s\"><h1><b>%s</b> ",
             style, word, word);
-    put_escaped(out, AS_XML, field_text(verdict, "name"));
+    escape_put(out, AS_XML, field_text(verdict, "name"));
     fputs("</h1>\n", out);
     put_element(out, "<p class=\"why\">", field_text(verdict, "reason"), "</p>\n");
     if (run)

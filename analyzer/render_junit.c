@@ -1,13 +1,13 @@
 /* One suite with one case for each test. An inconclusive one is an <error>, so it is not green. */
-#include "analyzer/fields.h"
 #include "analyzer/render.h"
 #include "analyzer/verdict.h"
 #include "analyzer/views.h"
+#include "common/records/fields.h"
 
 static void put_attribute(FILE *out, const char *name, const char *value)
 {
     fprintf(out, " %s=\"", name);
-    put_escaped(out, AS_XML, value);
+    escape_put(out, AS_XML, value);
     putc('"', out);
 }
 
@@ -23,7 +23,7 @@ static void put_report(FILE *out, const json_t *verdict)
     render_terminal(memory, verdict, false);
     fclose(memory);
     for (char *rest = report, *line; (line = strsep(&rest, "\n")) && rest;) {
-        put_escaped(out, AS_XML, line);
+        escape_put(out, AS_XML, line);
         putc('\n', out);
     }
     free(report);

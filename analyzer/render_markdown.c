@@ -1,6 +1,6 @@
-#include "analyzer/fields.h"
 #include "analyzer/render.h"
 #include "analyzer/views.h"
+#include "common/records/fields.h"
 
 #define ROWS_SHOWN 30
 
@@ -9,7 +9,7 @@ static void put_paragraph(FILE *out, const char *lead, const char *text)
     if (!text)
         return;
     fprintf(out, "\n%s", lead);
-    put_escaped(out, AS_MARKDOWN, text);
+    escape_put(out, AS_MARKDOWN, text);
     putc('\n', out);
 }
 
@@ -47,7 +47,7 @@ static void put_test(FILE *out, const json_t *verdict, const char *heading)
     json_t *note;
 
     fprintf(out, "%s %s: ", heading, view_word(verdict));
-    put_escaped(out, AS_MARKDOWN, field_text(verdict, "name"));
+    escape_put(out, AS_MARKDOWN, field_text(verdict, "name"));
     putc('\n', out);
     put_paragraph(out, "**Why:** ", field_text(verdict, "reason"));
     put_paragraph(out, "**Run:** ", totals);

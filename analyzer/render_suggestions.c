@@ -1,9 +1,9 @@
 #include <ctype.h>
 
-#include "analyzer/fields.h"
 #include "analyzer/line.h"
 #include "analyzer/phases.h"
 #include "analyzer/render.h"
+#include "common/records/fields.h"
 
 #define PATTERN_SOURCE_MAX 300
 #define ID_WORDS 5

@@ -1,7 +1,7 @@
-#include "analyzer/fields.h"
 #include "analyzer/render.h"
 #include "analyzer/verdict.h"
 #include "analyzer/views.h"
+#include "common/records/fields.h"
 
 #define FAULTS_SHOWN 12
 #define FINDINGS_SHOWN 30
@@ -12,7 +12,7 @@ static void put_line(FILE *out, const char *lead, const char *text)
     if (!text || !*text)
         return;
     fputs(lead, out);
-    put_escaped(out, AS_PLAIN, text);
+    escape_put(out, AS_PLAIN, text);
     putc('\n', out);
 }
 
@@ -30,7 +30,7 @@ static void put_finding(FILE *out, const json_t *verdict, const json_t *finding)
     json_t *line;
 
     fputs("  ", out);
-    put_escaped(out, AS_PLAIN, field_text(finding, "check"));
+    escape_put(out, AS_PLAIN, field_text(finding, "check"));
     put_line(out, ": ", field_text(finding, "message"));
     put_line(out, "      ", place);
     json_array_foreach(json_object_get(finding, "detail"), index, line) {
@@ -48,7 +48,7 @@ static void put_test(FILE *out, const json_t *verdict)
     size_t index;
     json_t *item;
 
-    put_escaped(out, AS_PLAIN, field_text(verdict, "name"));
+    escape_put(out, AS_PLAIN, field_text(verdict, "name"));
     put_line(out, ": ", totals);
     put_table(out, view_faults(verdict, FAULTS_SHOWN));
     put_table(out, view_baseline(verdict));

@@ -2,9 +2,9 @@
 
 #include <strings.h>
 
-#include "analyzer/fields.h"
 #include "analyzer/traffic.h"
 #include "analyzer/trouble.h"
+#include "common/records/fields.h"
 
 #define MOMENT 0.25
 

@@ -1,12 +1,12 @@
 #include <sys/stat.h>
 
 #include "analyzer/classify.h"
-#include "analyzer/fields.h"
 #include "analyzer/manifest.h"
 #include "analyzer/reader.h"
 #include "analyzer/scan.h"
 #include "analyzer/traffic.h"
 #include "analyzer/trouble.h"
+#include "common/records/fields.h"
 
 #define ADDRESSES_MAX 256
 

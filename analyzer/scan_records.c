@@ -1,9 +1,9 @@
-#include "analyzer/fields.h"
 #include "analyzer/growth.h"
 #include "analyzer/reader.h"
 #include "analyzer/record_reader.h"
 #include "analyzer/scan.h"
 #include "analyzer/traffic.h"
+#include "common/records/fields.h"
 
 #define MEBIBYTE 1048576.0
 

@@ -16,7 +16,7 @@ static bool parse_minutes(const char *text, void *field, struct error *error)
            (*seconds > 0 || error_set(error, "must be more than 0"));
 }
 
-static const char *const roles[] = {[ROLE_CLIENT] = "client", [ROLE_SERVER] = "server", NULL};
+static const char *const roles[] = {[ROLE_SERVER] = "server", [ROLE_CLIENT] = "client", NULL};
 
 static const struct option_row rows[] = {
     {.type = OPTION_HEADING, .help = "The run"},

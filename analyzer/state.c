@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "analyzer/fields.h"
 #include "common/options/config.h"
+#include "common/records/fields.h"
 
 #define STATE_VERSION 1
 

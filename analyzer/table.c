@@ -42,7 +42,7 @@ static void draw_plain(FILE *out, const struct table *table, size_t columns)
         bool right = table->align[column] == 'r';
 
         fprintf(out, "%*s", 2 + (right ? padding : 0), "");
-        put_escaped(out, AS_PLAIN, table->cells.items[i]);
+        escape_put(out, AS_PLAIN, table->cells.items[i]);
         if (column == columns - 1)
             putc('\n', out);
         else if (!right)
@@ -57,7 +57,7 @@ static void draw_markdown(FILE *out, const struct table *table, size_t columns)
 {
     for (size_t i = 0; i < table->cells.count; i++) {
         fputs("| ", out);
-        put_escaped(out, AS_MARKDOWN, table->cells.items[i]);
+        escape_put(out, AS_MARKDOWN, table->cells.items[i]);
         fputs(i % columns == columns - 1 ? " |\n" : " ", out);
         if (i != columns - 1)
             continue;
@@ -77,7 +77,7 @@ static void draw_html(FILE *out, const struct table *table, size_t columns)
 
         fprintf(out, "%s<%s%s>", i % columns ? "" : "<tr>", tag,
                 table->align[i % columns] == 'r' ? " class=\"r\"" : "");
-        put_escaped(out, AS_XML, table->cells.items[i]);
+        escape_put(out, AS_XML, table->cells.items[i]);
         fprintf(out, "</%s>%s", tag, i % columns == columns - 1 ? "</tr>\n" : "");
     }
     fputs("</table></div>\n", out);

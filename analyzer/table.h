@@ -1,7 +1,7 @@
 /* A table of text, drawn for a terminal, Markdown or HTML. Cells are escaped when it is drawn. */
 #pragma once
 
-#include "analyzer/escape.h"
+#include "common/base/escape.h"
 #include "common/base/strlist.h"
 
 struct table {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "analyzer/fields.h"
+#include "common/records/fields.h"
 
 struct fault *timeline_add(struct timeline *timeline)
 {

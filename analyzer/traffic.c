@@ -1,6 +1,6 @@
 #include "analyzer/traffic_state.h"
 
-#include "analyzer/fields.h"
+#include "common/records/fields.h"
 
 /* What is in flight when a fault hits still completes, and clocks differ a little. */
 #define FAULT_MARGIN 0.25

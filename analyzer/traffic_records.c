@@ -2,8 +2,8 @@
  * Outages from records. A connection's own events time them to the millisecond. The intervals are a
  * second witness, for a client that hangs or stops submitting without saying so.
  */
-#include "analyzer/fields.h"
 #include "analyzer/traffic_state.h"
+#include "common/records/fields.h"
 
 #define LINKS_MAX (1 << 20)
 

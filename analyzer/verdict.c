@@ -2,8 +2,8 @@
 
 #include "analyzer/baseline.h"
 #include "analyzer/checks.h"
-#include "analyzer/fields.h"
 #include "analyzer/figures.h"
+#include "common/records/fields.h"
 
 /* In a long run each fault lists fewer connections, so that all together stay below this. */
 #define VICTIMS_MAX 2000
@@ -160,7 +160,7 @@ static json_t *finding_json(const struct run *run, const struct finding *finding
     field_set_number(item, "count", (double)finding->count);
     field_set_number(item, "files", (double)finding->files);
     if (finding->detail.count)
-        json_object_set_new(item, "detail", records_texts(finding->detail.items));
+        json_object_set_new(item, "detail", texts_to_json(finding->detail.items));
     free(context);
     return item;
 }
@@ -201,7 +201,7 @@ static json_t *allow_list_json(const struct run *run)
                                       : "unused");
         json_array_append_new(entries, item);
     }
-    return json_pack("{so so}", "files", records_texts(run->allow->files.items), "entries",
+    return json_pack("{so so}", "files", texts_to_json(run->allow->files.items), "entries",
                      entries);
 }
 
@@ -273,9 +273,9 @@ json_t *verdict_build(struct run *run, const json_t *baseline, char *const argv[
     json_object_set_new(verdict, "allow_list", allow_list_json(run));
     if (comparison)
         json_object_set_new(verdict, "baseline", comparison);
-    json_object_set_new(verdict, "notes", records_texts(run->notes.items));
+    json_object_set_new(verdict, "notes", texts_to_json(run->notes.items));
     if (json_is_array(json_object_get(run->manifest, "command")))
         json_object_set(verdict, "command", json_object_get(run->manifest, "command"));
-    json_object_set_new(verdict, "analyzer_command", records_texts(argv));
+    json_object_set_new(verdict, "analyzer_command", texts_to_json(argv));
     return verdict;
 }

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "analyzer/fields.h"
 #include "analyzer/figures.h"
 #include "analyzer/verdict.h"
+#include "common/records/fields.h"
 
 #define HITS_NAMED 4
 

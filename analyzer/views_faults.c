@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
-#include "analyzer/fields.h"
 #include "analyzer/figures.h"
 #include "analyzer/views.h"
+#include "common/records/fields.h"
 
 #define PORT_ITEMS_MAX 12
 

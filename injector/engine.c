@@ -36,7 +36,7 @@ static void set_state(struct fault *fault, const char *state)
 static void publish(const struct fault *fault)
 {
     if (fault->recorded)
-        report_record("fault", json_incref(fault->record));
+        report_record(RECORD_FAULT, json_incref(fault->record));
 }
 
 /* Lets the guardian carry the record on. The undo is journalled already, so a failure is borne. */
@@ -53,7 +53,7 @@ static void add_error(struct fault *fault, const struct error *error)
     struct error all;
 
     error_format(&all, "%s%s%s", earlier, *earlier ? "; " : "", error->text);
-    json_object_set_new(fault->record, "error", records_text(all.text));
+    json_object_set_new(fault->record, "error", text_to_json(all.text));
 }
 
 static double span(const struct fault *fault, const char *from, const char *to)

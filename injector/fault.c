@@ -15,7 +15,7 @@ const struct fault_ops *fault_ops_of(enum fault_kind kind)
         return &fault_filter_ops;
     case FAULT_PAUSE:
         return &fault_pause_ops;
-    case FAULT_KILL:
+    default:
         break;
     }
     return NULL;

@@ -103,8 +103,8 @@ static json_t *plan(const struct fault *fault, struct error *error)
         fill(&fault->step->up, fault->target, &up, error))
         undo = json_pack("{s:o,s:o,s:o,s:o,s:f}", "path",
                          path_describe(fault->target, netlink_may_configure(), error), "down",
-                         records_texts(down.items), "up", records_texts(up.items), "folder",
-                         records_text(folder ? folder : "/"), "timeout", fault->step->timeout);
+                         texts_to_json(down.items), "up", texts_to_json(up.items), "folder",
+                         text_to_json(folder ? folder : "/"), "timeout", fault->step->timeout);
     strlist_free(&down);
     strlist_free(&up);
     free(folder);
@@ -139,7 +139,7 @@ static enum progress run(struct fault *fault, const char *which, struct error *e
                                  : PROGRESS_FAILED;
 
     if (*fault->command.output)
-        json_object_set_new(fault->record, "output", records_text(fault->command.output));
+        json_object_set_new(fault->record, "output", text_to_json(fault->command.output));
     if (progress != PROGRESS_DONE)
         error_format(error, "the \"%s\" command %s", which, error->text);
     return progress;

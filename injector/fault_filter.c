@@ -75,7 +75,7 @@ static bool choose_family(const struct schedule_step *step, const struct link *l
 static bool check(const struct schedule_step *step, const struct target *target,
                   struct error *error)
 {
-    const char *kind = fault_kind_names[step->kind];
+    const char *kind = fault_kinds[step->kind].name;
     enum ruleset_family family;
 
     for (size_t i = 0; target->ports[i]; i++) {

@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "injector/files.h"
+#include "common/base/files.h"
 
 #define JOURNAL_VERSION 1
 #define ADVICE "choose another folder with --journal-dir"
@@ -33,7 +33,7 @@ static struct {
     int fd;
     const char *folder;
     char interfaces[48], processes[48]; /* how the names of entries start */
-    struct line boot, owner;
+    struct first_line boot, owner;
     LIST_HEAD(, journal_entry) held;
 } journal = {-1};
 

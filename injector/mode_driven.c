@@ -144,7 +144,7 @@ static void run_on_process(struct session *session, const struct order *order)
     if (!target)
         json_object_update_new(fault.record,
                                json_pack("{s:o,s:o}", "target", json_sprintf("pid %d", order->pid),
-                                         "error", records_text(error.text)));
+                                         "error", text_to_json(error.text)));
     run_round(session, order, &fault, 1);
     target_free(guest);
 }

@@ -57,9 +57,9 @@ static json_t *describe(const struct host *host, const struct link *link)
     char *devices = strlist_join(&names, ",");
     const char *state = !link->up ? "down" : link->carrier ? "up" : "no-carrier";
     json_t *description =
-        json_pack("{s:o,s:s,s:o,s:o,s:o}", "name", records_text(link->name), "state", state,
+        json_pack("{s:o,s:s,s:o,s:o,s:o}", "name", text_to_json(link->name), "state", state,
                   "addresses", describe_addresses(&host->links, link), "ucx_net_devices",
-                  records_text(devices), "rdma_ports", ports);
+                  text_to_json(devices), "rdma_ports", ports);
 
     free(devices);
     strlist_free(&names);

@@ -73,7 +73,7 @@ enum exit_code mode_dry_run(const struct settings *settings)
             break;
         }
         printf("%6d %14.6f %14.6f  %-9s ", number, next.start, next.start + next.downtime,
-               fault_kind_names[step->kind]);
+               fault_kinds[step->kind].name);
         if (step->pid)
             printf(" pid %d", step->pid);
         for (size_t i = 0; i < next.interface_count; i++)

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "injector/files.h"
+#include "common/base/files.h"
 
 /* Counted from 1, as in proc(5). */
 enum {

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/files.h"
 #include "common/records/records.h"
-#include "injector/files.h"
 
 /*
  * The kernel fills a GID table from the front, and reading all of rxe's 1,024 slots would make each
@@ -13,10 +13,10 @@
  */
 #define LONGEST_GAP 64
 
-static void set_text(json_t *object, const char *key, struct line line)
+static void set_text(json_t *object, const char *key, struct first_line line)
 {
     if (*line.text)
-        json_object_set_new(object, key, records_text(line.text));
+        json_object_set_new(object, key, text_to_json(line.text));
 }
 
 json_t *rdma_gids(const struct rdma_port *port)
@@ -56,7 +56,8 @@ static void add_siblings(struct rdma_port *port, const char *folder)
 
     files_list(&names, "%s/device/net", folder);
     for (size_t i = 0; i < names.count; i++) {
-        struct line from_zero = files_line("%s/device/net/%s/dev_port", folder, names.items[i]);
+        struct first_line from_zero =
+            files_line("%s/device/net/%s/dev_port", folder, names.items[i]);
 
         if (strtol(from_zero.text, NULL, 10) + 1 == port->number)
             add_interface(port, names.items[i]);
@@ -73,7 +74,7 @@ static struct rdma_port load_port(const char *root, const char *device, const ch
         .number = (int)strtol(number, NULL, 10),
         .path = xasprintf("%s/ports/%s", folder, number),
     };
-    struct line parent = files_line("%s/parent", folder); /* only rxe has it */
+    struct first_line parent = files_line("%s/parent", folder); /* only rxe has it */
     json_t *gids = rdma_gids(&port), *gid;
     size_t i;
 

@@ -24,10 +24,9 @@ static bool revive(json_t *fields, struct fault *fault)
     if (!journal_is_readable(fields) ||
         json_unpack(fields, "{s:o,s:o,s:F}", "record", &record, "undo", &undo, "restore_timeout",
                     &fault->restore_timeout) ||
-        json_unpack(record, "{s:s}", "kind", &kind) ||
-        !fault_ops_of(words_find(fault_kind_names, kind)))
+        json_unpack(record, "{s:s}", "kind", &kind) || !fault_ops_of(fault_kind_named(kind)))
         return false;
-    fault->kind = words_find(fault_kind_names, kind);
+    fault->kind = fault_kind_named(kind);
     fault->record = json_incref(record);
     fault->undo = json_incref(undo);
     return true;

@@ -166,7 +166,7 @@ void report_inherit(void)
     attach(&lines, lines.fd);
 }
 
-void report_record(const char *type, json_t *fields)
+void report_record(enum record_type type, json_t *fields)
 {
     put(&records, records_format(type, clock_wall(), fields));
 }
@@ -191,7 +191,7 @@ void report_line(const char *format, ...)
 
 void report_error(const char *message)
 {
-    report_record("error", json_pack("{s:o}", "message", records_text(message)));
+    report_record(RECORD_ERROR, json_pack("{s:o}", "message", text_to_json(message)));
     if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, 0) > 0)
         complain("%s", message);
 }

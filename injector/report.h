@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include <jansson.h>
-
-#include "common/base/base.h"
+#include "common/records/vocabulary.h"
 
 /* Lines go to stdout, unless the records will. The path may be NULL. */
 void report_open_lines(const char *events_path);
@@ -18,7 +16,7 @@ bool report_open_records(const char *events_path, struct error *error);
 void report_inherit(void);
 
 /* Consumes the fields. */
-void report_record(const char *type, json_t *fields);
+void report_record(enum record_type type, json_t *fields);
 
 /* A stamped line for people. */
 PRINTF(1) void report_line(const char *format, ...);

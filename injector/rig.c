@@ -92,7 +92,7 @@ static void find_step(struct rig *rig, const struct schedule_step *step, struct 
     }
     if (step->kind != FAULT_PAUSE && step->kind != FAULT_EXEC && !netlink_may_configure()) {
         error_format(&error, "%s faults need CAP_NET_ADMIN; run as root",
-                     fault_kind_names[step->kind]);
+                     fault_kinds[step->kind].name);
         refuse(rig, &error);
     }
 }
@@ -215,8 +215,8 @@ struct fault rig_make_fault(const struct rig *rig, size_t index, struct target *
         .target = target,
         .probe = probe,
         .entry = target ? target->entry : NULL,
-        .record = json_pack("{s:s,s:o}", "kind", fault_kind_names[step->kind], "target",
-                            records_text(target ? target->name : "")),
+        .record = json_pack("{s:s,s:o}", "kind", fault_kinds[step->kind].name, "target",
+                            text_to_json(target ? target->name : "")),
         .confirm_timeout =
             step->confirm_timeout ? step->confirm_timeout : settings->confirm_timeout,
         .restore_timeout =

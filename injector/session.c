@@ -25,10 +25,10 @@ static void announce(const struct settings *settings)
     char host[HOST_NAME_MAX + 1] = {0};
 
     gethostname(host, HOST_NAME_MAX);
-    report_record("start",
-                  json_pack("{s:o,s:i,s:s,s:I,s:o}", "host", records_text(host), "pid", getpid(),
+    report_record(RECORD_START,
+                  json_pack("{s:o,s:i,s:s,s:I,s:o}", "host", text_to_json(host), "pid", getpid(),
                             "version", IODEMO_VERSION, "seed", (json_int_t)settings->seed, "argv",
-                            records_texts(settings->argv)));
+                            texts_to_json(settings->argv)));
     report_line("Running io_injector %s, pid %d, seed %" PRIu64, IODEMO_VERSION, getpid(),
                 settings->seed);
 }
@@ -108,8 +108,9 @@ enum exit_code session_close(struct session *session, enum exit_code code)
     if (code == EXIT_PASS && session->failed)
         code = EXIT_INCONCLUSIVE;
     if (session->started) {
-        report_record("summary", json_pack("{s:I,s:I,s:i}", "faults", (json_int_t)session->faults,
-                                           "failed", (json_int_t)session->failed, "exit", code));
+        report_record(RECORD_SUMMARY,
+                      json_pack("{s:I,s:I,s:i}", "faults", (json_int_t)session->faults, "failed",
+                                (json_int_t)session->failed, "exit", code));
         report_line("%s: %" PRIu64 " faults, %" PRIu64 " failed",
                     loop_stopping() ? loop_stopping() : "Done", session->faults, session->failed);
     }

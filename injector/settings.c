@@ -126,7 +126,7 @@ static void parse_word(struct flags *flags, const char *word)
 
 static json_t *as_text(const char *text)
 {
-    return text ? records_text(text) : NULL;
+    return text ? text_to_json(text) : NULL;
 }
 
 static json_t *as_range(const char *text)
@@ -151,7 +151,7 @@ static json_t *as_argv(const char *text)
         return NULL;
     strlist_split(&words, text, BLANKS);
 
-    json_t *argv = records_texts(words.items);
+    json_t *argv = texts_to_json(words.items);
 
     strlist_free(&words);
     return argv;
@@ -162,7 +162,7 @@ static json_t *step_from_flags(const struct flags *flags)
 {
     return json_pack(
         "{s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*}", "interfaces",
-        flags->interfaces.count ? records_texts(flags->interfaces.items) : NULL, "kind",
+        flags->interfaces.count ? texts_to_json(flags->interfaces.items) : NULL, "kind",
         as_text(flags->kind), "mode", as_text(flags->mode), "downtime", as_range(flags->downtime),
         "uptime", as_range(flags->uptime), "down", as_argv(flags->down), "up", as_argv(flags->up),
         "timeout", as_text(flags->timeout), "direction", as_text(flags->direction), "percent",

@@ -200,7 +200,7 @@ static void lay_out(struct client *client, const struct settings *settings)
 
 int client_run(const struct settings *settings)
 {
-    static const struct role role = {
+    static const struct role_ops role = {
         .name = "Client",
         .tick_seconds = 0.05,
         .on_endpoint = greeting_start,

@@ -233,7 +233,7 @@ void conn_record(const char *peer, uint64_t number, const char *event, json_t *f
 
     if (fields)
         json_object_update_new(record, fields);
-    log_record("conn", record);
+    log_record(RECORD_CONN, record);
 }
 
 void conn_release(struct conn *conn)

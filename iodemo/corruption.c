@@ -46,7 +46,7 @@ static json_t *announce(const struct suspect *suspect, const char *kind, const c
 
 static _Noreturn void conclude(struct engine *engine, json_t *fields)
 {
-    log_record("corruption", fields);
+    log_record(RECORD_CORRUPTION, fields);
     engine_abort(engine, "data corruption", EXIT_CORRUPTION);
 }
 
@@ -66,7 +66,7 @@ static void save(const struct settings *settings, const char *which, const void 
 
     if (file && !fclose(file) && written) {
         log_demo("saved the %s bytes in %s", which, path);
-        json_object_set_new(fields, key, records_text(path));
+        json_object_set_new(fields, key, text_to_json(path));
     } else {
         log_warn("cannot save %s: %s", path, strerror(errno));
     }

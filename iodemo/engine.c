@@ -62,7 +62,8 @@ static void open_worker(struct engine *engine)
         am_listen(engine);
 }
 
-void engine_open(struct engine *engine, const struct settings *settings, const struct role *role)
+void engine_open(struct engine *engine, const struct settings *settings,
+                 const struct role_ops *role)
 {
     struct error error;
 

@@ -10,7 +10,7 @@ struct conn;
 struct engine;
 struct incoming;
 
-struct role {
+struct role_ops {
     const char *name; /* as in the exit line */
     double tick_seconds;
 
@@ -32,7 +32,7 @@ struct role {
 
 struct engine {
     const struct settings *settings;
-    const struct role *role;
+    const struct role_ops *role;
     struct worker worker;
     struct memory memory;
     struct buffer_pool pool;
@@ -65,7 +65,8 @@ struct engine {
 };
 
 /* Exits if the process cannot be set up. */
-void engine_open(struct engine *engine, const struct settings *settings, const struct role *role);
+void engine_open(struct engine *engine, const struct settings *settings,
+                 const struct role_ops *role);
 
 /* Runs until a stop has ended every connection. */
 void engine_run(struct engine *engine);

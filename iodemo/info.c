@@ -45,7 +45,7 @@ int info_print(const struct settings *settings)
     json_t *types = memory_types(settings);
     json_t *info =
         json_pack("{ss ss so ss so so}", "version", IODEMO_VERSION, "ucx_version",
-                  ucp_get_version_string(), "ucx_path", records_text(ucx_path()), "vector",
+                  ucp_get_version_string(), "ucx_path", text_to_json(ucx_path()), "vector",
                   vector_best->name, "transports", transports, "memory_types", types);
 
     if (settings->info_json) {

@@ -102,7 +102,7 @@ void listener_tick(struct listener *listener)
     if (status == UCS_OK) {
         listener->listening = true;
         log_ucx("started listener %p on %s", (void *)listener, settings->listen.text);
-        log_record("listen", json_pack("{ss}", "address", settings->listen.text));
+        log_record(RECORD_LISTEN, json_pack("{ss}", "address", settings->listen.text));
         return;
     }
     log_ucx("ucp_listener_create() failed: %s", ucs_status_string(status));

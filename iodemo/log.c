@@ -52,7 +52,7 @@ void log_tell_loss(const char *what)
     if (is_writable(STDERR_FILENO, 0))
         complain("%s", what);
     if (output.events >= 0 && is_writable(output.events, 0))
-        records_write(output.events, "error", json_pack("{ss}", "message", what));
+        records_write(output.events, RECORD_ERROR, json_pack("{ss}", "message", what));
 }
 
 static int stamp(char *text, size_t size)
@@ -113,7 +113,7 @@ void log_line(const char *source, const char *format, ...)
     }
 }
 
-void log_record(const char *type, json_t *fields)
+void log_record(enum record_type type, json_t *fields)
 {
     errno = EAGAIN;
     if (output.events >= 0 && !is_writable(output.events, output.records_lost ? 0 : PATIENCE_MS))

@@ -5,9 +5,7 @@
  */
 #pragma once
 
-#include <jansson.h>
-
-#include "common/base/base.h"
+#include "common/records/vocabulary.h"
 
 /* Exits if the events file, which may be NULL, cannot be opened. */
 void log_open(bool human_time, const char *events_path);
@@ -21,7 +19,7 @@ PRINTF(2) void log_line(const char *source, const char *format, ...);
 #define log_error(...) log_line("[DEMO] ERROR:", __VA_ARGS__)
 
 /* Consumes the fields. */
-void log_record(const char *type, json_t *fields);
+void log_record(enum record_type type, json_t *fields);
 
 bool log_has_records(void);
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/base/paths.h"
+#include "common/base/files.h"
 #include "iodemo/log.h"
 
 const char *const memory_names[] = {"host", "cuda", "cuda-managed", NULL};
@@ -12,7 +12,7 @@ const char *const memory_names[] = {"host", "cuda", "cuda-managed", NULL};
 static const struct memory_backend *load_plugin(struct error *error)
 {
     const char *chosen = getenv("IODEMO_MEMORY_PLUGIN");
-    char *path = chosen && *chosen ? xstrdup(chosen) : paths_in_prefix("lib/iodemo/cuda.so");
+    char *path = chosen && *chosen ? xstrdup(chosen) : files_in_prefix("lib/iodemo/cuda.so");
     void *plugin = dlopen(path, RTLD_NOW);
     const struct memory_backend *backend = plugin ? dlsym(plugin, MEMORY_BACKEND_SYMBOL) : NULL;
 

@@ -69,9 +69,9 @@ void report_start(const struct settings *settings)
     char *command = strlist_join(&words, " ");
     json_t *fields =
         json_pack("{ss so si ss ss so so ss ss so* so*}", "role", client ? "client" : "server",
-                  "host", records_text(host), "pid", getpid(), "version", IODEMO_VERSION,
-                  "ucx_version", ucp_get_version_string(), "ucx_path", records_text(ucx_path()),
-                  "argv", records_texts(settings->argv), "memory", memory_names[settings->memory],
+                  "host", text_to_json(host), "pid", getpid(), "version", IODEMO_VERSION,
+                  "ucx_version", ucp_get_version_string(), "ucx_path", text_to_json(ucx_path()),
+                  "argv", texts_to_json(settings->argv), "memory", memory_names[settings->memory],
                   "vector", vector_best->name, "interval", json_real(settings->report_interval),
                   "stall_time", json_real(settings->stall_time));
 
@@ -84,7 +84,7 @@ void report_start(const struct settings *settings)
         log_demo("random seed: %lu", settings->seed.value);
         json_object_update_new(fields, client_fields(settings));
     }
-    log_record("start", fields);
+    log_record(RECORD_START, fields);
     free(command);
 }
 
@@ -93,8 +93,8 @@ uint64_t report_parked(const struct engine *engine)
     return engine->parked + (engine->inbox ? inbox_stuck(engine->inbox) : 0);
 }
 
-static void record(const struct engine *engine, const char *type, double seconds, json_t *counters,
-                   json_t *extra)
+static void record(const struct engine *engine, enum record_type type, double seconds,
+                   json_t *counters, json_t *extra)
 {
     json_t *fields = json_pack("{sf}", "seconds", seconds);
 
@@ -117,7 +117,7 @@ void report_interval(struct engine *engine)
     json_t *extra = engine->role->report(engine, seconds);
 
     engine->last_report = now;
-    record(engine, "interval", seconds, stats_end_interval(&engine->stats), extra);
+    record(engine, RECORD_INTERVAL, seconds, stats_end_interval(&engine->stats), extra);
 }
 
 static void print_kind(const struct stats *stats, bool is_read, double seconds)
@@ -148,6 +148,6 @@ void report_summary(struct engine *engine, const char *status, int code)
              stats->total.submitted, tally_ops(&stats->total.done),
              stats->total.failed + stats_in_flight(stats), report_parked(engine), seconds);
     log_demo("%s exit with status '%s'", engine->role->name, status);
-    record(engine, "summary", seconds, stats_summary(stats),
+    record(engine, RECORD_SUMMARY, seconds, stats_summary(stats),
            json_pack("{ss si}", "status", status, "exit", code));
 }

@@ -256,7 +256,7 @@ static json_t *report(struct engine *engine, double seconds)
 
 int server_run(const struct settings *settings)
 {
-    static const struct role role = {
+    static const struct role_ops role = {
         .name = "Server",
         .tick_seconds = 0.2,
         .on_endpoint = tag_await_id,

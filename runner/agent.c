@@ -25,7 +25,7 @@
 /* Time is counted in ticks, so that a host which stalls does not take that for silence. */
 static struct {
     struct reader orders;
-    struct buffer line;
+    struct lines line;
     struct writer reports;
     char *scratch;
     double silence, patience;
@@ -56,38 +56,38 @@ static void probe(const json_t *order)
 {
     struct strlist names = {0};
 
-    message_texts(order, "interfaces", &names);
+    field_texts(order, "interfaces", &names);
 
     json_t *facts = facts_gather(&names);
 
     json_object_update_new(facts,
                            json_pack("{ss so so}", "op", "facts", "scratch",
-                                     records_text(agent.scratch), "ports",
-                                     facts_reserve_ports((int)message_number(order, "port"),
-                                                         (size_t)message_number(order, "ports"))));
+                                     text_to_json(agent.scratch), "ports",
+                                     facts_reserve_ports((int)field_amount(order, "port"),
+                                                         (size_t)field_amount(order, "ports"))));
     report(facts);
     strlist_free(&names);
 }
 
-static void on_line(void *context, char *line)
+static void on_line(void *context, const char *line)
 {
     json_t *order = message_parse(MESSAGE_ORDER, line);
 
     if (!order)
         return;
     agent.patience = agent.silence;
-    if (message_is(order, "op", "ping")) {
-        report(json_pack("{ss sf sf}", "op", "pong", "sent", message_number(order, "sent"), "now",
+    if (field_is(order, "op", "ping")) {
+        report(json_pack("{ss sf sf}", "op", "pong", "sent", field_amount(order, "sent"), "now",
                          clock_wall()));
-    } else if (message_is(order, "op", "probe")) {
+    } else if (field_is(order, "op", "probe")) {
         probe(order);
-    } else if (message_is(order, "op", "start") && !agent.leaving) {
+    } else if (field_is(order, "op", "start") && !agent.leaving) {
         job_start(order, report);
-    } else if (message_is(order, "op", "input")) {
+    } else if (field_is(order, "op", "input")) {
         job_input(order);
-    } else if (message_is(order, "op", "signal")) {
+    } else if (field_is(order, "op", "signal")) {
         job_signal(order);
-    } else if (message_is(order, "op", "quit")) {
+    } else if (field_is(order, "op", "quit")) {
         leave(NULL);
     }
     json_decref(order);
@@ -95,7 +95,7 @@ static void on_line(void *context, char *line)
 
 static void on_orders(struct reader *reader, const char *data, size_t length)
 {
-    buffer_lines(&agent.line, data, length, on_line, NULL);
+    lines_feed(&agent.line, data, length, on_line, NULL);
     if (!length)
         leave("its agent's orders ended; does the launcher pass stdin?");
 }
@@ -161,7 +161,7 @@ static void send_file(const char *path, const char *name)
     char data[8192];
 
     for (ssize_t length; agent.patience >= 0 && (length = read(fd, data, sizeof(data))) > 0;) {
-        report(json_pack("{ss so so}", "op", "file", "name", records_text(name), "data",
+        report(json_pack("{ss so so}", "op", "file", "name", text_to_json(name), "data",
                          message_pack_bytes(data, length)));
         flush_reports();
     }

@@ -125,14 +125,14 @@ bool command_may_use_rdma(const struct plan *plan, const struct plan_host *host)
                                 ? host->spec->env
                                 : plan->scenario->roles[role].env;
 
-        may |= host->processes[role] && allows_rdma(message_text(env, "UCX_TLS"));
+        may |= host->processes[role] && allows_rdma(field_text(env, "UCX_TLS"));
     }
     return may;
 }
 
 static json_t *net_devices(const struct plan_host *host, const json_t *env)
 {
-    bool rdma = allows_rdma(message_text(env, "UCX_TLS"));
+    bool rdma = allows_rdma(field_text(env, "UCX_TLS"));
     struct strlist devices = {0};
 
     for (size_t i = 0; i < host->interface_count; i++) {
@@ -185,7 +185,7 @@ static json_t *pack(const struct plan *plan, const struct plan_host *host, enum 
     /* The Makefile exports it, and UCX warns of any UCX_ variable that it does not know. */
     json_object_set_new(env, "UCX_PREFIX", json_null());
 
-    json_t *command = json_pack("{so so so so*}", "argv", records_texts(argv->items), "defaults",
+    json_t *command = json_pack("{so so so so*}", "argv", texts_to_json(argv->items), "defaults",
                                 defaults_for(plan->scenario, host, env), "env", env, "library_path",
                                 ucx ? json_sprintf("%s/lib:%s/lib64", ucx, ucx) : NULL);
 
@@ -277,7 +277,7 @@ static void begin_injector(struct strlist *argv, const struct plan *plan,
 
 static json_t *pack_injector(struct strlist *argv)
 {
-    json_t *command = json_pack("{so sb}", "argv", records_texts(argv->items), "injector", true);
+    json_t *command = json_pack("{so sb}", "argv", texts_to_json(argv->items), "injector", true);
 
     strlist_free(argv);
     return command;
@@ -356,7 +356,7 @@ static void add_default(struct strlist *line, const char *name, const char *valu
 
 char *command_format(const json_t *command)
 {
-    const char *libraries = message_text(command, "library_path"), *name;
+    const char *libraries = field_text(command, "library_path"), *name;
     json_t *env = json_object_get(command, "env"), *value;
     struct strlist line = {0}, argv = {0};
 
@@ -377,9 +377,9 @@ char *command_format(const json_t *command)
     }
     if (*libraries) {
         char *first = shell_quote(libraries),
-             *rest = shell_quote(message_text(env, "LD_LIBRARY_PATH"));
+             *rest = shell_quote(field_text(env, "LD_LIBRARY_PATH"));
 
-        if (*message_text(env, "LD_LIBRARY_PATH"))
+        if (*field_text(env, "LD_LIBRARY_PATH"))
             strlist_addf(&line, "LD_LIBRARY_PATH=%s:%s", first, rest);
         else
             strlist_addf(&line, "LD_LIBRARY_PATH=%s%s", first,
@@ -390,8 +390,8 @@ char *command_format(const json_t *command)
         free(rest);
     }
     if (json_object_get(command, "cpu"))
-        strlist_addf(&line, "taskset -c %d", (int)message_number(command, "cpu"));
-    message_texts(command, "argv", &argv);
+        strlist_addf(&line, "taskset -c %d", (int)field_amount(command, "cpu"));
+    field_texts(command, "argv", &argv);
 
     char *words = shell_join(&argv);
 

@@ -93,7 +93,7 @@ json_t *facts_gather(const struct strlist *names)
     }
     for (const struct ifaddrs *entry = all; entry; entry = entry->ifa_next) {
         if (find(all, entry->ifa_name) == entry)
-            json_array_append_new(known, records_text(entry->ifa_name));
+            json_array_append_new(known, text_to_json(entry->ifa_name));
     }
     freeifaddrs(all);
 

@@ -84,7 +84,7 @@ char *faults_describe(const struct plan *plan, const struct timeline_fault *faul
         strlist_addf(&targets, "pid %d", step->pid);
 
     char *names = strlist_join(&targets, ", ");
-    char *text = xasprintf("%s %s on %s for %.4g s", fault_kind_names[step->kind], names,
+    char *text = xasprintf("%s %s on %s for %.4g s", fault_kinds[step->kind].name, names,
                            bound->host->spec->name, fault->downtime);
 
     free(names);
@@ -120,7 +120,7 @@ static bool is_back(const struct run *run, const void *argument)
     return process->role == ROLE_SERVER ? process->ready : process->task.pid != 0;
 }
 
-static void write_kill_record(struct sequence *sequence, const char *type, json_t *fields)
+static void write_kill_record(struct sequence *sequence, enum record_type type, json_t *fields)
 {
     struct run *run = sequence->run;
     struct error error;
@@ -130,7 +130,7 @@ static void write_kill_record(struct sequence *sequence, const char *type, json_
 
         sequence->kill_records = records_open(path, &error);
         free(path);
-        records_write(sequence->kill_records, "start",
+        records_write(sequence->kill_records, RECORD_START,
                       json_pack("{si ss sI}", "pid", getpid(), "version", IODEMO_VERSION, "seed",
                                 (json_int_t)run->scenario->seed));
     }
@@ -144,7 +144,7 @@ static void write_kill_record(struct sequence *sequence, const char *type, json_
 static void reach_state(struct sequence *sequence, json_t *record, const char *state)
 {
     json_object_update_new(record, json_pack("{ss sf}", "state", state, state, clock_wall()));
-    write_kill_record(sequence, "fault", json_incref(record));
+    write_kill_record(sequence, RECORD_FAULT, json_incref(record));
 }
 
 static void kill_and_restart(struct sequence *sequence, struct process *victim, double downtime)
@@ -172,7 +172,7 @@ static void kill_and_restart(struct sequence *sequence, struct process *victim, 
     if (!run->stopped_early && !json_object_get(record, "restored")) {
         json_object_update_new(record, json_pack("{ss ss}", "state", "not_restored", "error",
                                                  "the process did not come back in time"));
-        write_kill_record(sequence, "fault", json_incref(record));
+        write_kill_record(sequence, RECORD_FAULT, json_incref(record));
         run->path_lost = true;
     }
     json_decref(record);
@@ -330,7 +330,7 @@ void faults_run(struct run *run)
         !run->path_lost && traffic_flows(run, NULL))
         run_problem(run, "the run ended before each step of the schedule had had its turn");
     if (sequence.kill_records >= 0) {
-        write_kill_record(&sequence, "summary", json_pack("{sI}", "faults", sequence.kills));
+        write_kill_record(&sequence, RECORD_SUMMARY, json_pack("{sI}", "faults", sequence.kills));
         close(sequence.kill_records);
     }
 }

@@ -18,10 +18,10 @@ static void read_interfaces(struct plan_host *host, const json_t *facts, struct 
 {
     struct strlist known = {0};
 
-    message_texts(facts, "known", &known);
+    field_texts(facts, "known", &known);
     for (size_t i = 0; i < host->interface_count; i++) {
         const json_t *found = json_array_get(json_object_get(facts, "interfaces"), i);
-        const char *name = host->interfaces[i].name, *address = message_text(found, "address");
+        const char *name = host->interfaces[i].name, *address = field_text(found, "address");
 
         if (!json_is_true(json_object_get(found, "exists"))) {
             char *others = strlist_join(&known, ", ");
@@ -82,9 +82,9 @@ static void check_cpus(const struct plan *plan, const struct plan_host *host,
 void findings_from_facts(struct plan *plan, struct plan_host *host, const json_t *facts,
                          struct strlist *problems)
 {
-    if (*message_text(facts, "scratch"))
-        replace(&host->scratch, message_text(facts, "scratch"));
-    message_texts(facts, "cpus", &host->cpus);
+    if (*field_text(facts, "scratch"))
+        replace(&host->scratch, field_text(facts, "scratch"));
+    field_texts(facts, "cpus", &host->cpus);
     read_interfaces(host, facts, problems);
     read_ports(plan, host, json_object_get(facts, "ports"), problems);
     check_cpus(plan, host, problems);
@@ -112,12 +112,12 @@ static void read_rdma(struct plan_interface *interface, const json_t *listed, bo
 
     if (!json_array_size(ports))
         return;
-    replace(&interface->rdma_port, message_text(listed, "ucx_net_devices"));
+    replace(&interface->rdma_port, field_text(listed, "ucx_net_devices"));
     json_array_foreach(ports, i, port)
-        active |= message_is(port, "state", "active");
+        active |= field_is(port, "state", "active");
     if (needed && !active)
         strlist_addf(problems, "the RDMA port %s of %s is not active",
-                     message_text(listed, "ucx_net_devices"), interface->name);
+                     field_text(listed, "ucx_net_devices"), interface->name);
 }
 
 void findings_from_list(const struct plan *plan, struct plan_host *host, const char *output,
@@ -129,18 +129,18 @@ void findings_from_list(const struct plan *plan, struct plan_host *host, const c
 
     for (size_t j = 0; j < host->interface_count; j++) {
         json_array_foreach(json_object_get(list, "interfaces"), i, listed) {
-            if (message_is(listed, "name", host->interfaces[j].name))
+            if (field_is(listed, "name", host->interfaces[j].name))
                 read_rdma(&host->interfaces[j], listed, may_use_rdma, problems);
         }
         has_rdma |= host->interfaces[j].rdma_port != NULL;
     }
     if (may_use_rdma && has_rdma && json_object_get(facts, "memlock") &&
-        message_number(facts, "memlock") < FINDINGS_LEAST_MEMLOCK)
+        field_amount(facts, "memlock") < FINDINGS_LEAST_MEMLOCK)
         strlist_addf(
             problems,
             "may lock only %.0f KiB of memory, and RDMA needs at least %d MiB; set memlock "
             "to unlimited in limits.conf, or LimitMEMLOCK=infinity for slurmd",
-            message_number(facts, "memlock") / 1024, FINDINGS_LEAST_MEMLOCK >> 20);
+            field_amount(facts, "memlock") / 1024, FINDINGS_LEAST_MEMLOCK >> 20);
     json_decref(list);
 }
 
@@ -167,14 +167,14 @@ bool findings_from_info(const struct plan *plan, struct plan_host *host, enum ro
     const char *prefix = plan->scenario->roles[role].ucx_prefix;
     const char *stock = strstr(output, STOCK_LIBRARY), *loader = strstr(output, "ERROR: ld.so: ");
     json_t *info = find_object(output);
-    bool ours = *message_text(info, "ucx_version");
+    bool ours = *field_text(info, "ucx_version");
 
     if (ours || stock) {
         char *path =
-            rest_of_line(ours ? message_text(info, "ucx_path") : stock + strlen(STOCK_LIBRARY));
+            rest_of_line(ours ? field_text(info, "ucx_path") : stock + strlen(STOCK_LIBRARY));
 
         host->stock[role] = !ours;
-        replace(&host->ucx_versions[role], message_text(info, "ucx_version"));
+        replace(&host->ucx_versions[role], field_text(info, "ucx_version"));
         if (prefix && !lies_in(path, prefix))
             strlist_addf(problems, "the %s loads %s, and not the UCX in its \"ucx_prefix\", %s",
                          role_names[role], path, prefix);

@@ -43,7 +43,7 @@ static struct job *find(const json_t *order)
     struct job *job;
 
     LIST_FOREACH(job, &jobs, link) {
-        if (job->id == (int)message_number(order, "id"))
+        if (job->id == (int)field_amount(order, "id"))
             break;
     }
     return job;
@@ -80,7 +80,7 @@ static void on_end(struct ev_loop *loop, ev_child *watcher, int events)
 
 static void set_environment(const json_t *order)
 {
-    const char *libraries = message_text(order, "library_path"), *name;
+    const char *libraries = field_text(order, "library_path"), *name;
     json_t *value;
 
     json_object_foreach(json_object_get(order, "defaults"), name, value)
@@ -125,11 +125,11 @@ static bool prepare(void *argument, struct error *error)
 void job_start(const json_t *order, void (*report)(json_t *message))
 {
     bool injector = json_is_true(json_object_get(order, "injector"));
-    int id = (int)message_number(order, "id"), input[2], log[2], records[2];
+    int id = (int)field_amount(order, "id"), input[2], log[2], records[2];
     struct strlist argv = {0};
     struct error error = {"the command is empty"};
 
-    message_texts(order, "argv", &argv);
+    field_texts(order, "argv", &argv);
     pipe_make(input);
     pipe_make(log);
     pipe_make(records);
@@ -155,7 +155,7 @@ void job_start(const json_t *order, void (*report)(json_t *message))
         close(input[1]);
         close(log[0]);
         close(records[0]);
-        report(json_pack("{ss si so}", "op", "ended", "id", id, "error", records_text(error.text)));
+        report(json_pack("{ss si so}", "op", "ended", "id", id, "error", text_to_json(error.text)));
         return;
     }
 
@@ -175,7 +175,7 @@ void job_start(const json_t *order, void (*report)(json_t *message))
 void job_input(const json_t *order)
 {
     struct job *job = find(order);
-    const char *text = message_text(order, "text");
+    const char *text = field_text(order, "text");
 
     if (job && *text)
         writer_add(&job->input, text, strlen(text));
@@ -188,7 +188,7 @@ void job_signal(const json_t *order)
     struct job *job = find(order);
 
     if (job)
-        kill(-job->child.pid, (int)message_number(order, "signal"));
+        kill(-job->child.pid, (int)field_amount(order, "signal"));
 }
 
 bool jobs_running(void)

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
-#include "common/base/paths.h"
+#include "common/base/files.h"
 #include "common/base/random.h"
 #include "common/options/config.h"
 #include "common/options/options.h"
@@ -103,7 +103,7 @@ static char *stem(const char *path)
 
 static void find_shipped(struct strlist *names, struct strlist *paths)
 {
-    char *directory = paths_in_prefix("share/iodemo/scenarios");
+    char *directory = files_in_prefix("share/iodemo/scenarios");
     struct dirent **entries;
     int count = scandir(directory, &entries, NULL, alphasort);
 
@@ -174,7 +174,7 @@ static void load_tests(struct settings *settings, const char *operand)
 {
     struct suite *suite = &settings->suite;
     const char *label = strcmp(operand, "-") ? operand : "stdin";
-    char *directory = get_current_dir_name(), *prefix = paths_in_prefix("");
+    char *directory = get_current_dir_name(), *prefix = files_in_prefix("");
     struct error error, where;
 
     if (!directory)

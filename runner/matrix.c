@@ -59,7 +59,7 @@ json_t *matrix_parse_override(const char *text, bool as_text, struct error *erro
         json_t *value = as_text ? NULL : json_loads(equals + 1, JSON_DECODE_ANY, NULL);
 
         override =
-            json_pack("{so so so}", "path", json_string(path), "keys", records_texts(keys.items),
+            json_pack("{so so so}", "path", json_string(path), "keys", texts_to_json(keys.items),
                       "value", value ? value : json_string(equals + 1));
     }
     if (!override)

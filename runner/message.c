@@ -41,47 +41,19 @@ json_t *message_pack_bytes(const char *data, size_t length)
     return string;
 }
 
-void message_unpack_bytes(const char *text, struct buffer *bytes)
+void message_unpack_bytes(const char *text, struct bytes *bytes)
 {
     for (;;) {
         size_t plain = strcspn(text, "%");
 
-        buffer_add(bytes, text, plain);
+        bytes_add(bytes, text, plain);
         text += plain;
         if (strnlen(text, 3) < 3)
             return;
 
         unsigned char byte = strtoul((char[]){text[1], text[2], 0}, NULL, 16);
 
-        buffer_add(bytes, &byte, 1);
+        bytes_add(bytes, &byte, 1);
         text += 3;
     }
-}
-
-const char *message_text(const json_t *message, const char *key)
-{
-    const char *text = json_string_value(json_object_get(message, key));
-
-    return text ? text : "";
-}
-
-double message_number(const json_t *message, const char *key)
-{
-    return json_number_value(json_object_get(message, key));
-}
-
-void message_texts(const json_t *message, const char *key, struct strlist *list)
-{
-    json_t *item;
-    size_t i;
-
-    json_array_foreach(json_object_get(message, key), i, item) {
-        if (json_is_string(item))
-            strlist_add(list, json_string_value(item));
-    }
-}
-
-bool message_is(const json_t *message, const char *key, const char *text)
-{
-    return !strcmp(message_text(message, key), text);
 }

@@ -19,9 +19,8 @@
  */
 #pragma once
 
-#include <jansson.h>
-
-#include "common/base/strlist.h"
+#include "common/base/lines.h"
+#include "common/records/fields.h"
 #include "runner/pipe.h"
 
 #define MESSAGE_PROTOCOL 1
@@ -44,10 +43,4 @@ json_t *message_parse(const char *mark, const char *line);
 
 /* Any bytes as a JSON string, and back. */
 json_t *message_pack_bytes(const char *data, size_t length);
-void message_unpack_bytes(const char *text, struct buffer *bytes);
-
-/* Fields of a message or a record. One that is absent reads as "", 0 or no items. */
-const char *message_text(const json_t *message, const char *key);
-double message_number(const json_t *message, const char *key);
-void message_texts(const json_t *message, const char *key, struct strlist *list);
-bool message_is(const json_t *message, const char *key, const char *text);
+void message_unpack_bytes(const char *text, struct bytes *bytes);

@@ -73,7 +73,7 @@ static void on_writable(struct ev_loop *loop, ev_io *watcher, int events)
         writer_close(writer);
         return;
     }
-    buffer_drop(&writer->queue, length < 0 ? 0 : length);
+    bytes_drop(&writer->queue, length < 0 ? 0 : length);
     (writer->queue.length ? ev_io_start : ev_io_stop)(loop, watcher);
 }
 
@@ -88,7 +88,7 @@ void writer_add(struct writer *writer, const void *data, size_t length)
 {
     if (!writer->open)
         return;
-    buffer_add(&writer->queue, data, length);
+    bytes_add(&writer->queue, data, length);
     if (!ev_is_active(&writer->watcher))
         on_writable(EV_DEFAULT, &writer->watcher, EV_WRITE);
 }
@@ -99,7 +99,7 @@ void writer_close(struct writer *writer)
         return;
     ev_io_stop(EV_DEFAULT, &writer->watcher);
     close(writer->watcher.fd);
-    buffer_free(&writer->queue);
+    bytes_free(&writer->queue);
     writer->open = false;
 }
 

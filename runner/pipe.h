@@ -3,7 +3,7 @@
 
 #include <ev.h>
 
-#include "runner/buffer.h"
+#include "common/base/bytes.h"
 
 /* A zeroed reader or writer is closed. */
 struct reader {
@@ -25,7 +25,7 @@ void reader_close(struct reader *reader);
 struct writer {
     ev_io watcher;
     bool open;
-    struct buffer queue;
+    struct bytes queue;
 };
 
 void writer_open(struct writer *writer, int fd);

@@ -187,7 +187,7 @@ static json_t *injector_step(const struct schedule_step *step)
     for (size_t i = 0; i < ARRAY_SIZE(ours); i++)
         json_object_del(json, ours[i]);
     if (step->interfaces.count)
-        json_object_set_new(json, "interfaces", records_texts(step->interfaces.items));
+        json_object_set_new(json, "interfaces", texts_to_json(step->interfaces.items));
     return json;
 }
 
@@ -205,7 +205,7 @@ static bool bind_step(struct plan *plan, struct schedule_step *step, struct plan
     if (bound->process && bound->process->host != bound->host)
         return error_set(error, "\"host\": %s runs on %s", bound->process->tag,
                          bound->process->host->spec->name);
-    if (!fault_kind_hits_process(step->kind) && !step->interfaces.count) {
+    if (fault_kinds[step->kind].reach == REACH_INTERFACE && !step->interfaces.count) {
         default_interfaces(plan, bound->host, &step->interfaces);
         if (!step->interfaces.count)
             return error_set(error, "\"interfaces\" is missing");

@@ -20,7 +20,7 @@ enum {
 
 struct question {
     struct task task;
-    struct buffer answers[STREAM_COUNT];
+    struct bytes answers[STREAM_COUNT];
 };
 
 struct interview {
@@ -30,10 +30,10 @@ struct interview {
 
 static void on_answer(struct task *task, enum stream stream, const char *data, size_t length)
 {
-    struct buffer *answer = &container_of(task, struct question, task)->answers[stream];
+    struct bytes *answer = &container_of(task, struct question, task)->answers[stream];
 
     if (answer->length < LONGEST_ANSWER)
-        buffer_add(answer, data, length);
+        bytes_add(answer, data, length);
 }
 
 static void ask(struct question *question, struct remote *remote, json_t *command)
@@ -145,7 +145,7 @@ static void end(struct interview *interview)
     for (int i = 0; i < QUESTIONS; i++) {
         task_forget(&interview->questions[i].task);
         for (int stream = 0; stream < STREAM_COUNT; stream++)
-            buffer_free(&interview->questions[i].answers[stream]);
+            bytes_free(&interview->questions[i].answers[stream]);
     }
     strlist_free(&interview->problems);
 }

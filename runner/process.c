@@ -26,7 +26,7 @@ static void on_corruption(struct process *process)
     fail(process, "corruption");
 }
 
-static void on_log_line(void *context, char *line)
+static void on_log_line(void *context, const char *line)
 {
     struct process *process = context;
 
@@ -52,32 +52,32 @@ static void on_log_line(void *context, char *line)
 static void on_fault_record(struct process *injector, const json_t *record)
 {
     struct run *run = injector->run;
-    bool lost = message_is(record, "state", "not_restored");
-    bool failed = lost || message_is(record, "state", "not_applied");
+    bool lost = field_is(record, "state", "not_restored");
+    bool failed = lost || field_is(record, "state", "not_applied");
 
     if (failed)
         console_event(run_elapsed(run), "the fault on %s was not %s: %s",
-                      message_text(record, "target"), lost ? "restored" : "applied",
-                      message_text(record, "error"));
-    if ((failed || message_is(record, "state", "restored")) && injector->busy)
+                      field_text(record, "target"), lost ? "restored" : "applied",
+                      field_text(record, "error"));
+    if ((failed || field_is(record, "state", "restored")) && injector->busy)
         injector->busy--;
     run->path_lost |= lost;
 }
 
-static void on_record(void *context, char *line)
+static void on_record(void *context, const char *line)
 {
     struct process *process = context;
     json_t *record = json_loads(line, 0, NULL);
 
-    if (message_is(record, "type", "start"))
-        process->reported_pid = (pid_t)message_number(record, "pid");
-    if (message_is(record, "type", process->role == ROLE_INJECTOR ? "start" : "listen"))
+    if (field_is(record, "type", "start"))
+        process->reported_pid = (pid_t)field_amount(record, "pid");
+    if (field_is(record, "type", process->role == ROLE_INJECTOR ? "start" : "listen"))
         process->ready = true;
-    else if (message_is(record, "type", "interval") && process->role == ROLE_CLIENT)
+    else if (field_is(record, "type", "interval") && process->role == ROLE_CLIENT)
         traffic_add_interval(&process->traffic, record, clock_mono());
-    else if (message_is(record, "type", "corruption"))
+    else if (field_is(record, "type", "corruption"))
         on_corruption(process);
-    else if (message_is(record, "type", "fault"))
+    else if (field_is(record, "type", "fault"))
         on_fault_record(process, record);
     json_decref(record);
 }
@@ -110,8 +110,8 @@ static void on_output(struct task *task, enum stream stream, const char *data, s
     struct process *process = container_of(task, struct process, task);
 
     save(process, stream, data, length);
-    buffer_lines(&process->lines[stream], data, length,
-                 stream == STREAM_LOG ? on_log_line : on_record, process);
+    lines_feed(&process->lines[stream], data, length,
+               stream == STREAM_LOG ? on_log_line : on_record, process);
 }
 
 /* The process ended with nobody asking it to. */
@@ -149,7 +149,7 @@ static void on_end(struct task *task)
 
     /* So that a restart does not continue a torn line. */
     for (int stream = 0; stream < STREAM_COUNT; stream++) {
-        if (process->lines[stream].length && !strcmp(process->ended_by, "fault"))
+        if (lines_unfinished(&process->lines[stream]) && !strcmp(process->ended_by, "fault"))
             on_output(task, stream, "\n", 1);
     }
     if (task->pid)
@@ -254,7 +254,7 @@ void process_free(struct process *process)
         if (process->fds[stream] >= 0)
             close(process->fds[stream]);
         free(process->files[stream]);
-        buffer_free(&process->lines[stream]);
+        lines_free(&process->lines[stream]);
     }
     traffic_watch(&process->traffic, 0);
     free(process->label);

@@ -15,7 +15,7 @@ struct process {
     char *label; /* for messages */
     char *files[STREAM_COUNT];
     int fds[STREAM_COUNT];
-    struct buffer lines[STREAM_COUNT];
+    struct lines lines[STREAM_COUNT];
     struct error last_line;
 
     json_t *entry;        /* in the run's history; NULL before the first start */

@@ -71,7 +71,7 @@ static void on_hello(struct remote *remote, const json_t *report)
     order(remote,
           json_pack("{ss so si si}", "op", "probe", "interfaces", interfaces, "port",
                     (int)remote->scenario->port, "ports", (int)host->processes[ROLE_SERVER]));
-    if (message_number(report, "protocol") != MESSAGE_PROTOCOL) {
+    if (field_amount(report, "protocol") != MESSAGE_PROTOCOL) {
         error_format(&remote->why_lost, "its io_run is of another release; install %s there",
                      IODEMO_VERSION);
         lose(remote);
@@ -81,8 +81,8 @@ static void on_hello(struct remote *remote, const json_t *report)
 /* The quickest exchange gives the best reading, and an offset within its error counts as none. */
 static void on_pong(struct remote *remote, const json_t *report)
 {
-    double sent = message_number(report, "sent"), round_trip = clock_wall() - sent;
-    double offset = message_number(report, "now") - (sent + round_trip / 2);
+    double sent = field_amount(report, "sent"), round_trip = clock_wall() - sent;
+    double offset = field_amount(report, "now") - (sent + round_trip / 2);
 
     if (round_trip >= 0 && round_trip < remote->best_round_trip) {
         remote->best_round_trip = round_trip;
@@ -96,9 +96,9 @@ static void on_pong(struct remote *remote, const json_t *report)
         remote->state = REMOTE_READY;
 }
 
-static void on_file(const struct remote *remote, const json_t *report, const struct buffer *data)
+static void on_file(const struct remote *remote, const json_t *report, const struct bytes *data)
 {
-    char *path = xasprintf("%s/%s", remote->directory, basename(message_text(report, "name")));
+    char *path = xasprintf("%s/%s", remote->directory, basename(field_text(report, "name")));
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0644);
 
     if (fd < 0 || write(fd, data->data, data->length) != (ssize_t)data->length)
@@ -108,60 +108,60 @@ static void on_file(const struct remote *remote, const json_t *report, const str
     free(path);
 }
 
-static void on_task_report(struct remote *remote, const json_t *report, const struct buffer *data)
+static void on_task_report(struct remote *remote, const json_t *report, const struct bytes *data)
 {
     struct task *task;
 
     LIST_FOREACH(task, &remote->tasks, link) {
-        if (task->id == (int)message_number(report, "id"))
+        if (task->id == (int)field_amount(report, "id"))
             break;
     }
     if (!task)
         return;
-    if (message_is(report, "op", "started")) {
-        task->pid = (pid_t)message_number(report, "pid");
-    } else if (message_is(report, "op", "output")) {
-        task->on_output(task, message_number(report, "stream") != 0 ? STREAM_RECORDS : STREAM_LOG,
+    if (field_is(report, "op", "started")) {
+        task->pid = (pid_t)field_amount(report, "pid");
+    } else if (field_is(report, "op", "output")) {
+        task->on_output(task, field_amount(report, "stream") != 0 ? STREAM_RECORDS : STREAM_LOG,
                         data->data, data->length);
-    } else if (message_is(report, "op", "ended")) {
+    } else if (field_is(report, "op", "ended")) {
         if (json_object_get(report, "exit"))
-            task->exit = (int)message_number(report, "exit");
-        task->signal = (int)message_number(report, "signal");
-        error_format(&task->failure, "%s", message_text(report, "error"));
+            task->exit = (int)field_amount(report, "exit");
+        task->signal = (int)field_amount(report, "signal");
+        error_format(&task->failure, "%s", field_text(report, "error"));
         end_task(task);
     }
 }
 
 static void on_report(struct remote *remote, json_t *report)
 {
-    struct buffer data = {0};
+    struct bytes data = {0};
 
     remote->patience = remote->scenario->silence;
     if (remote->state == REMOTE_STARTING)
         remote->patience = fmax(remote->patience, remote->scenario->start_timeout);
     remote->last_heard = clock_wall();
-    message_unpack_bytes(message_text(report, "data"), &data);
-    if (message_is(report, "op", "hello")) {
+    message_unpack_bytes(field_text(report, "data"), &data);
+    if (field_is(report, "op", "hello")) {
         on_hello(remote, report);
-    } else if (message_is(report, "op", "facts") && !remote->facts) {
+    } else if (field_is(report, "op", "facts") && !remote->facts) {
         remote->facts = json_incref(report);
         ping(remote);
-    } else if (message_is(report, "op", "pong")) {
+    } else if (field_is(report, "op", "pong")) {
         on_pong(remote, report);
-    } else if (message_is(report, "op", "file")) {
+    } else if (field_is(report, "op", "file")) {
         on_file(remote, report, &data);
-    } else if (message_is(report, "op", "abandon")) {
-        error_format(&remote->why_lost, "%s", message_text(report, "why"));
+    } else if (field_is(report, "op", "abandon")) {
+        error_format(&remote->why_lost, "%s", field_text(report, "why"));
         lose(remote);
-    } else if (message_is(report, "op", "bye")) {
+    } else if (field_is(report, "op", "bye")) {
         hang_up(remote, REMOTE_DONE);
     } else {
         on_task_report(remote, report, &data);
     }
-    buffer_free(&data);
+    bytes_free(&data);
 }
 
-static void on_other_line(void *context, char *line)
+static void on_other_line(void *context, const char *line)
 {
     struct strlist *said = &((struct remote *)context)->said;
 
@@ -174,7 +174,7 @@ static void on_other_line(void *context, char *line)
     strlist_addf(said, "%.240s", line);
 }
 
-static void on_line(void *context, char *line)
+static void on_line(void *context, const char *line)
 {
     struct remote *remote = context;
     json_t *report = is_live(remote) ? message_parse(MESSAGE_REPORT, line) : NULL;
@@ -195,15 +195,15 @@ static void on_reports(struct reader *reader, const char *data, size_t length)
 {
     struct remote *remote = container_of(reader, struct remote, reports);
 
-    buffer_lines(&remote->report_line, data, length, on_line, remote);
+    lines_feed(&remote->report_line, data, length, on_line, remote);
 }
 
 static void on_errors(struct reader *reader, const char *data, size_t length)
 {
     struct remote *remote = container_of(reader, struct remote, errors);
 
-    buffer_lines(&remote->error_line, length ? data : "\n", length ? length : 1, on_other_line,
-                 remote);
+    lines_feed(&remote->error_line, length ? data : "\n", length ? length : 1, on_other_line,
+               remote);
 }
 
 static void on_launcher_end(struct ev_loop *loop, ev_child *watcher, int events)
@@ -331,8 +331,8 @@ void remote_close(struct remote *remote)
         hang_up(remote, REMOTE_DONE);
     reader_close(&remote->reports);
     reader_close(&remote->errors);
-    buffer_free(&remote->report_line);
-    buffer_free(&remote->error_line);
+    lines_free(&remote->report_line);
+    lines_free(&remote->error_line);
     strlist_free(&remote->said);
     json_decref(remote->facts);
     free(remote->orders_path);

@@ -44,7 +44,7 @@ struct remote {
     struct writer orders;
     char *orders_path; /* or NULL */
     struct reader reports, errors;
-    struct buffer report_line, error_line;
+    struct lines report_line, error_line;
     struct strlist said; /* the last lines that were not reports */
     LIST_HEAD(, task) tasks;
     bool greeted;

@@ -178,11 +178,11 @@ static json_t *describe_run(const struct run *run)
     json_t *json = json_pack(
         "{si ss ss sI so sO so* sf so* ss* so* so so sO}", "v", RECORDS_VERSION, "name",
         scenario->name, "version", IODEMO_VERSION, "seed", (json_int_t)scenario->seed, "command",
-        records_texts((char *[]){program_invocation_name, repeat, NULL}), "scenario",
+        texts_to_json((char *[]){program_invocation_name, repeat, NULL}), "scenario",
         scenario->json, "started", time_if_known(run->started), "duration", scenario->duration,
         "ended", time_if_known(run->ended), "stopped_early", run->stopped_early, "faults_planned",
         run->faults_planned < 0 ? NULL : json_integer(run->faults_planned), "problems",
-        records_texts(run->problems.items), "hosts", hosts, "processes", run->history);
+        texts_to_json(run->problems.items), "hosts", hosts, "processes", run->history);
 
     free(repeat);
     return json;

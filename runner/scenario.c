@@ -15,8 +15,6 @@
 /* Keys that a scenario sets for both roles, and a role for itself. */
 #define SHARED_KEYS "env", "program", "ucx_prefix", "memory", "wrapper", "cpus"
 
-const char *const role_names[] = {"server", "client", "injector", NULL};
-
 static bool expand_cpus(struct strlist *cpus, const char *text, struct error *error)
 {
     if (strlist_contains(cpus, "auto"))
@@ -86,7 +84,7 @@ static bool adopt_environment(struct scenario *scenario, const struct surroundin
 
         if (!strncmp(name, "UCX_", 4) && strcmp(name, "UCX_PREFIX") != 0 && (*entry)[length] &&
             !(lab && !strcmp(name, "UCX_NET_DEVICES")) && !json_object_get(env, name))
-            json_object_set_new(env, name, records_text(*entry + length + 1));
+            json_object_set_new(env, name, text_to_json(*entry + length + 1));
         free(name);
     }
     return true;
@@ -231,7 +229,7 @@ static bool read_identity(struct scenario *scenario, const struct surroundings *
         !config_get_string(json, scenario->where, "name", &scenario->name, error))
         return false;
     if (!scenario->name)
-        json_object_set_new(json, "name", records_text(surroundings->name));
+        json_object_set_new(json, "name", text_to_json(surroundings->name));
     scenario->name = json_string_value(json_object_get(json, "name"));
     json_object_update_new(json, json_pack("{si sI sf sf}", "version", SCENARIO_VERSION, "seed",
                                            (json_int_t)scenario->seed, "duration",

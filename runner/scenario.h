@@ -1,6 +1,7 @@
 /* One test, checked and with its defaults filled in. docs/scenarios.md has the form. */
 #pragma once
 
+#include "common/records/vocabulary.h"
 #include "common/schedule/schedule.h"
 #include "runner/launcher.h"
 
@@ -9,14 +10,6 @@
 #define SCENARIO_MAX_INTERFACES 16
 #define SCENARIO_MAX_LAB_HOSTS 250
 #define SCENARIO_SWITCH "switch" /* the last host of the lab, which holds the bridges */
-
-enum role {
-    ROLE_SERVER,
-    ROLE_CLIENT,
-    ROLE_INJECTOR
-};
-#define TRAFFIC_ROLES 2
-extern const char *const role_names[];
 
 enum placement {
     PLACE_SPLIT,

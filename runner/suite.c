@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "common/base/child.h"
-#include "common/base/paths.h"
+#include "common/base/files.h"
 #include "runner/console.h"
 #include "runner/dry_run.h"
 #include "runner/rundir.h"
@@ -60,7 +60,7 @@ static int wait_for(pid_t pid, const char *what, int spare)
 
 static void begin_analyzer(struct strlist *argv)
 {
-    char *program = paths_in_prefix("bin/io_analyzer");
+    char *program = files_in_prefix("bin/io_analyzer");
 
     strlist_add(argv, program);
     free(program);

@@ -43,9 +43,9 @@ static void narrow_stuck(struct traffic *traffic, const json_t *stalled)
 
 void traffic_add_interval(struct traffic *traffic, const json_t *record, double now)
 {
-    double seconds = message_number(record, "seconds");
-    double bytes = message_number(json_object_get(record, "read"), "bytes") +
-                   message_number(json_object_get(record, "write"), "bytes");
+    double seconds = field_amount(record, "seconds");
+    double bytes = field_amount(json_object_get(record, "read"), "bytes") +
+                   field_amount(json_object_get(record, "write"), "bytes");
     json_t *peers = json_object_get(record, "peers"), *peer;
     bool all_moved = json_array_size(peers);
     size_t i;
@@ -54,7 +54,7 @@ void traffic_add_interval(struct traffic *traffic, const json_t *record, double 
     if (!begin_report(traffic, now) || traffic->flowing)
         return;
     json_array_foreach(peers, i, peer)
-        all_moved &= message_number(peer, "ops") > 0;
+        all_moved &= field_amount(peer, "ops") > 0;
     narrow_stuck(traffic, json_object_get(record, "stalled"));
     traffic->flowing = all_moved && !json_object_size(traffic->stuck);
 }

@@ -1,11 +1,12 @@
 #include "common/base/base.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "common/base/escape.h"
 
 void error_format(struct error *error, const char *format, ...)
 {
@@ -20,14 +21,11 @@ void error_format(struct error *error, const char *format, ...)
 
 __attribute__((format(printf, 1, 0))) static void vcomplain(const char *format, va_list args)
 {
-    char text[4096];
+    char text[4096], line[4096];
 
     vsnprintf(text, sizeof(text), format, args);
-    for (char *c = text; *c; c++) {
-        if (iscntrl((unsigned char)*c))
-            *c = '?';
-    }
-    fprintf(stderr, "%s: %s\n", program_invocation_short_name, text);
+    escape_line(line, sizeof(line), text);
+    fprintf(stderr, "%s: %s\n", program_invocation_short_name, line);
 }
 
 void complain(const char *format, ...)

@@ -28,7 +28,7 @@ PRINTF(2) void error_format(struct error *error, const char *format, ...);
 /* As error_format, and false: `return error_set(error, ...);`. */
 #define error_set(...) (error_format(__VA_ARGS__), false)
 
-/* Prints "program: message" to stderr, with control characters shown as '?'. */
+/* Prints "program: message" to stderr, as one line of plain text (escape.h). */
 PRINTF(1) void complain(const char *format, ...);
 
 /* Complains, then exits. */

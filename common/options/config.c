@@ -1,20 +1,20 @@
 #include "common/options/config.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/files.h"
+#include "common/base/text.h"
 #include "common/options/units.h"
 #include "common/options/words.h"
 
-#define BOM "\xef\xbb\xbf"
-
-static json_t *parse(const char *path, const char *text, size_t length, struct error *error)
+static json_t *parse(const char *path, struct text text, struct error *error)
 {
-    size_t skip = strncmp(text, BOM, strlen(BOM)) ? 0 : strlen(BOM);
+    text_skip_bom(&text);
+
     json_error_t why;
-    json_t *root = json_loadb(text + skip, length - skip, JSON_REJECT_DUPLICATES, &why);
+    json_t *root = json_loadb(text.at, text_length(text), JSON_REJECT_DUPLICATES, &why);
 
     if (!root) {
         error_format(error, "%s:%d:%d: not valid JSON in UTF-8: %s", path, why.line, why.column,
@@ -29,25 +29,16 @@ static json_t *parse(const char *path, const char *text, size_t length, struct e
 
 json_t *config_load(const char *path, struct error *error)
 {
-    FILE *file = fopen(path, "re");
-
-    if (!file) {
-        error_format(error, "%s: %s", path, strerror(errno));
-        return NULL;
-    }
-
-    char *text = xcalloc(CONFIG_MAX_BYTES + 2, 1);
-    size_t length = fread(text, 1, CONFIG_MAX_BYTES + 1, file);
+    struct bytes file = {0};
     json_t *root = NULL;
 
-    if (ferror(file))
-        error_format(error, "%s: %s", path, strerror(errno));
-    else if (length > CONFIG_MAX_BYTES)
+    if (files_read(path, CONFIG_MAX_BYTES, &file))
+        root = parse(path, (struct text){file.data, file.data + file.length}, error);
+    else if (errno == EFBIG)
         error_format(error, "%s: larger than the limit of %d MiB", path, CONFIG_MAX_BYTES >> 20);
     else
-        root = parse(path, text, length, error);
-    free(text);
-    fclose(file);
+        error_format(error, "%s: %s", path, strerror(errno));
+    bytes_free(&file);
     return root;
 }
 
@@ -89,7 +80,7 @@ bool config_check_version(json_t *object, const char *where, int newest, struct 
     return true;
 }
 
-static json_t *lookup(json_t *object, const char *key)
+json_t *config_given(json_t *object, const char *key)
 {
     json_t *value = json_object_get(object, key);
 
@@ -104,13 +95,13 @@ static bool locate(const char *where, const char *key, struct error *error)
 
 bool config_require(json_t *object, const char *where, const char *key, struct error *error)
 {
-    return lookup(object, key) || error_set(error, "%s: \"%s\" is missing", where, key);
+    return config_given(object, key) || error_set(error, "%s: \"%s\" is missing", where, key);
 }
 
 bool config_get(json_t *object, const char *where, const char *key, json_type type, json_t **value,
                 struct error *error)
 {
-    json_t *found = lookup(object, key);
+    json_t *found = config_given(object, key);
 
     if (!found)
         return true;
@@ -138,7 +129,7 @@ bool config_get_string(json_t *object, const char *where, const char *key, const
 bool config_get_bool(json_t *object, const char *where, const char *key, bool *flag,
                      struct error *error)
 {
-    json_t *value = lookup(object, key);
+    json_t *value = config_given(object, key);
 
     if (!value)
         return true;
@@ -170,7 +161,7 @@ static char *scalar_text(json_t *value)
 bool config_get_count(json_t *object, const char *where, const char *key, uint64_t *count,
                       struct error *error)
 {
-    char *text = scalar_text(lookup(object, key));
+    char *text = scalar_text(config_given(object, key));
     bool ok = !text || units_parse_count(text, count, error) || locate(where, key, error);
 
     free(text);
@@ -180,7 +171,7 @@ bool config_get_count(json_t *object, const char *where, const char *key, uint64
 bool config_get_number(json_t *object, const char *where, const char *key, double *number,
                        struct error *error)
 {
-    char *text = scalar_text(lookup(object, key));
+    char *text = scalar_text(config_given(object, key));
     bool ok = !text || units_parse_number(text, number, error) || locate(where, key, error);
 
     free(text);
@@ -199,7 +190,7 @@ bool config_time(json_t *value, double *seconds, struct error *error)
 bool config_get_time(json_t *object, const char *where, const char *key, double *seconds,
                      struct error *error)
 {
-    json_t *value = lookup(object, key);
+    json_t *value = config_given(object, key);
 
     return !value || config_time(value, seconds, error) || locate(where, key, error);
 }

@@ -26,6 +26,9 @@ bool config_check_keys(json_t *object, const char *where, const char *const keys
 /* An absent "version" means 1. A version above `newest` is an error. */
 bool config_check_version(json_t *object, const char *where, int newest, struct error *error);
 
+/* The value, or NULL if the key is absent or null. */
+json_t *config_given(json_t *object, const char *key);
+
 bool config_require(json_t *object, const char *where, const char *key, struct error *error);
 
 /* Any value of one type: JSON_ARRAY, JSON_OBJECT or JSON_STRING. */

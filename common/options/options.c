@@ -98,8 +98,8 @@ static void print_help(const struct option_table *table)
         else
             print_row(&table->rows[i]);
     }
-    print_row(&(struct option_row){"help", 'h', .help = "Print this help"});
-    print_row(&(struct option_row){"version", .help = "Print the version"});
+    print_row(&(struct option_row){.name = "help", .letter = 'h', .help = "Print this help"});
+    print_row(&(struct option_row){.name = "version", .help = "Print the version"});
     if (table->closing)
         printf("\n%s\n", table->closing);
 }

@@ -1,7 +1,8 @@
 #include "common/records/histogram.h"
 
-#include <math.h>
 #include <sys/param.h>
+
+#include "common/records/fields.h"
 
 void histogram_merge(struct histogram *into, const struct histogram *from)
 {
@@ -52,8 +53,8 @@ json_t *histogram_to_json(const struct histogram *histogram)
 bool histogram_merge_json(struct histogram *into, const json_t *latency)
 {
     const json_t *buckets = json_object_get(latency, "buckets");
-    json_int_t max = json_integer_value(json_object_get(latency, "max_ns"));
-    json_int_t sum = json_integer_value(json_object_get(latency, "sum_ns"));
+    json_int_t max = field_integer(latency, "max_ns");
+    json_int_t sum = field_integer(latency, "sum_ns");
     size_t size = json_array_size(buckets);
 
     if (!json_is_array(buckets) || size % 2 || max < 0 || sum < 0)

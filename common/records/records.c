@@ -9,12 +9,13 @@
 
 #include "common/base/clock.h"
 
-char *records_format(const char *type, double wall_time, json_t *fields)
+char *records_format(enum record_type type, double wall_time, json_t *fields)
 {
     /* 15 digits keep 10 microseconds of an epoch time, and print 0.1 as 0.1. */
     char *body = json_dumps(fields, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(15));
-    char *line = xasprintf("{\"v\":%d,\"type\":\"%s\",\"t\":%.6f%s%s}\n", RECORDS_VERSION, type,
-                           wall_time, body && *body ? "," : "", body ? body : "");
+    char *line =
+        xasprintf("{\"v\":%d,\"type\":\"%s\",\"t\":%.6f%s%s}\n", RECORDS_VERSION,
+                  record_type_names[type], wall_time, body && *body ? "," : "", body ? body : "");
 
     free(body);
     json_decref(fields);
@@ -49,7 +50,7 @@ int records_open(const char *path, struct error *error)
     return -1;
 }
 
-bool records_write(int fd, const char *type, json_t *fields)
+bool records_write(int fd, enum record_type type, json_t *fields)
 {
     char *line = records_format(type, clock_wall(), fields);
     ssize_t length = (ssize_t)strlen(line);
@@ -60,31 +61,4 @@ bool records_write(int fd, const char *type, json_t *fields)
     if (written != length)
         errno = why;
     return written == length;
-}
-
-json_t *records_text(const char *text)
-{
-    json_t *string = json_string(text);
-
-    if (string)
-        return string;
-
-    char *plain = xstrdup(text);
-
-    for (char *c = plain; *c; c++) {
-        if (*c & 0x80)
-            *c = '?';
-    }
-    string = json_string(plain);
-    free(plain);
-    return string;
-}
-
-json_t *records_texts(char *const texts[])
-{
-    json_t *array = json_array();
-
-    for (; texts && *texts; texts++)
-        json_array_append_new(array, records_text(*texts));
-    return array;
 }

@@ -11,54 +11,35 @@
 #define LEAST_PERIOD 0.001
 #define LEAST_PERCENT 0.0001
 
-const char *const fault_kind_names[] = {"link",    "exec",  "blackhole", "loss",
-                                        "corrupt", "pause", "kill",      NULL};
-const char *const fault_direction_names[] = {"both", "in", "out", NULL};
+#define SCENARIO_KEYS (KEY_HOST | KEY_PROCESS | KEY_WAIT_FOR_RECOVERY)
 
-enum {
-    EXEC = 1 << FAULT_EXEC,
-    CORRUPT = 1 << FAULT_CORRUPT,
-    SAMPLED = 1 << FAULT_LOSS | CORRUPT,
-    FILTER = 1 << FAULT_BLACKHOLE | SAMPLED,
-    CARRIER = 1 << FAULT_LINK | EXEC,
-    NETWORK = CARRIER | FILTER,
-    PAUSE = 1 << FAULT_PAUSE,
-    PROCESS = PAUSE | 1 << FAULT_KILL,
-    ANY = NETWORK | PROCESS,
+const char *const fault_direction_names[] = {
+    [DIRECTION_BOTH] = "both", [DIRECTION_IN] = "in", [DIRECTION_OUT] = "out", NULL};
+
+#define KEY(bit) [__builtin_ctz(bit)]
+
+static const char *const step_keys[] = {
+    KEY(KEY_KIND) = "kind",
+    KEY(KEY_INTERFACES) = "interfaces",
+    KEY(KEY_MODE) = "mode",
+    KEY(KEY_DOWNTIME) = "downtime",
+    KEY(KEY_UPTIME) = "uptime",
+    KEY(KEY_CYCLES) = "cycles",
+    KEY(KEY_PROBE) = "probe",
+    KEY(KEY_CONFIRM_TIMEOUT) = "confirm_timeout",
+    KEY(KEY_RESTORE_TIMEOUT) = "restore_timeout",
+    KEY(KEY_DOWN) = "down",
+    KEY(KEY_UP) = "up",
+    KEY(KEY_TIMEOUT) = "timeout",
+    KEY(KEY_DIRECTION) = "direction",
+    KEY(KEY_PERCENT) = "percent",
+    KEY(KEY_PACKETS) = "packets",
+    KEY(KEY_PID) = "pid",
+    KEY(KEY_HOST) = "host",
+    KEY(KEY_PROCESS) = "process",
+    KEY(KEY_WAIT_FOR_RECOVERY) = "wait_for_recovery",
+    NULL,
 };
-
-static const struct {
-    const char *name;
-    unsigned kinds;
-    bool scenario_only;
-} step_keys[] = {
-    {"kind", ANY},
-    {"interfaces", NETWORK},
-    {"mode", NETWORK},
-    {"downtime", ANY},
-    {"uptime", ANY},
-    {"cycles", ANY},
-    {"probe", NETWORK},
-    {"confirm_timeout", NETWORK | PAUSE},
-    {"restore_timeout", NETWORK | PAUSE},
-    {"down", EXEC},
-    {"up", EXEC},
-    {"timeout", EXEC},
-    {"direction", FILTER},
-    {"percent", SAMPLED},
-    {"packets", CORRUPT},
-    {"pid", PAUSE},
-    {"host", ANY, true},
-    {"process", PROCESS, true},
-    {"wait_for_recovery", ANY, true},
-};
-
-static json_t *given(json_t *object, const char *key)
-{
-    json_t *value = json_object_get(object, key);
-
-    return json_is_null(value) ? NULL : value;
-}
 
 static bool parse_range(json_t *value, bool may_be_endless, struct time_range *range,
                         struct error *error)
@@ -80,7 +61,7 @@ static bool parse_range(json_t *value, bool may_be_endless, struct time_range *r
 static bool get_range(json_t *object, const char *where, const char *key, bool may_be_endless,
                       struct time_range *range, struct error *error)
 {
-    json_t *value = given(object, key);
+    json_t *value = config_given(object, key);
 
     return !value || parse_range(value, may_be_endless, range, error) ||
            error_set(error, "%s: \"%s\": %s", where, key, error->text);
@@ -91,7 +72,7 @@ static bool get_timeout(json_t *object, const char *where, const char *key, doub
 {
     if (!config_get_time(object, where, key, seconds, error))
         return false;
-    if (given(object, key) && (*seconds <= 0 || *seconds > SCHEDULE_MAX_SECONDS))
+    if (config_given(object, key) && (*seconds <= 0 || *seconds > SCHEDULE_MAX_SECONDS))
         return error_set(error, "%s: \"%s\": must be above 0 and at most %.0f s", where, key,
                          SCHEDULE_MAX_SECONDS);
     return true;
@@ -100,7 +81,7 @@ static bool get_timeout(json_t *object, const char *where, const char *key, doub
 bool schedule_get_interfaces(json_t *object, const char *where, struct strlist *interfaces,
                              struct error *error)
 {
-    json_t *value = given(object, "interfaces");
+    json_t *value = config_given(object, "interfaces");
     bool list = json_is_array(value);
 
     if (!value)
@@ -129,7 +110,7 @@ bool schedule_get_pid(json_t *object, const char *where, pid_t *pid, struct erro
 {
     uint64_t number = 0;
 
-    if (!given(object, "pid"))
+    if (!config_given(object, "pid"))
         return true;
     if (!config_get_count(object, where, "pid", &number, error))
         return false;
@@ -142,11 +123,9 @@ bool schedule_get_pid(json_t *object, const char *where, pid_t *pid, struct erro
 static bool get_argv(json_t *object, const char *where, const char *key, struct strlist *argv,
                      struct error *error)
 {
-    json_t *list = given(object, key), *word;
+    json_t *list = config_given(object, key), *word;
     size_t i;
 
-    if (!config_require(object, where, key, error))
-        return false;
     json_array_foreach(list, i, word) {
         if (json_is_string(word))
             strlist_add(argv, json_string_value(word));
@@ -162,28 +141,37 @@ static bool get_argv(json_t *object, const char *where, const char *key, struct 
 static bool parse_kind(json_t *item, const char *where, enum schedule_dialect dialect,
                        enum fault_kind *kind, struct error *error)
 {
-    const char *names[ARRAY_SIZE(step_keys) + 1] = {0};
+    const char *names[FAULT_SCHEDULED_KINDS + 1] = {0};
     int index = FAULT_LINK;
 
-    for (size_t i = 0; i < ARRAY_SIZE(step_keys); i++)
-        names[i] = step_keys[i].name;
-    if (!config_check_keys(item, where, names, error) ||
-        !config_get_choice(item, where, "kind", fault_kind_names, &index, error))
+    for (int i = 0; i < FAULT_SCHEDULED_KINDS; i++)
+        names[i] = fault_kinds[i].name;
+    if (!config_check_keys(item, where, step_keys, error) ||
+        !config_get_choice(item, where, "kind", names, &index, error))
         return false;
-    if (index == FAULT_KILL && dialect != SCHEDULE_SCENARIO)
+    if (fault_kinds[index].by_runner && dialect != SCHEDULE_SCENARIO)
         return error_set(error, "%s: only io_run can kill and restart a process; use a scenario",
                          where);
-    for (size_t i = 0; i < ARRAY_SIZE(step_keys); i++) {
-        if (!given(item, names[i]))
+    for (unsigned i = 0; step_keys[i]; i++) {
+        if (!config_given(item, step_keys[i]))
             continue;
-        if (step_keys[i].scenario_only && dialect != SCHEDULE_SCENARIO)
+        if (SCENARIO_KEYS & 1U << i && dialect != SCHEDULE_SCENARIO)
             return error_set(error, "%s: only io_run understands \"%s\"; use a scenario", where,
-                             names[i]);
-        if (!(step_keys[i].kinds & 1U << index))
-            return error_set(error, "%s: \"%s\" does not go with the kind \"%s\"", where, names[i],
-                             fault_kind_names[index]);
+                             step_keys[i]);
+        if (!(fault_kinds[index].keys & 1U << i))
+            return error_set(error, "%s: \"%s\" does not go with the kind \"%s\"", where,
+                             step_keys[i], names[index]);
     }
     *kind = index;
+    return true;
+}
+
+static bool require_keys(json_t *item, const char *where, unsigned keys, struct error *error)
+{
+    for (unsigned i = 0; step_keys[i]; i++) {
+        if (keys & 1U << i && !config_require(item, where, step_keys[i], error))
+            return false;
+    }
     return true;
 }
 
@@ -220,7 +208,7 @@ static bool parse_targets(json_t *item, const char *where, enum schedule_dialect
         !schedule_get_pid(item, where, &step->pid, error))
         return false;
     step->in_turn = mode;
-    if (!fault_kind_hits_process(step->kind))
+    if (fault_kinds[step->kind].reach == REACH_INTERFACE)
         return dialect == SCHEDULE_SCENARIO || config_require(item, where, "interfaces", error);
     if (step->pid && step->process)
         return error_set(error, "%s: has both \"pid\" and \"process\"; keep one", where);
@@ -235,8 +223,7 @@ static bool parse_filter(json_t *item, const char *where, struct schedule_step *
 
     step->percent = 100;
     step->packets = 1;
-    if ((step->kind == FAULT_LOSS && !config_require(item, where, "percent", error)) ||
-        !config_get_choice(item, where, "direction", fault_direction_names, &direction, error) ||
+    if (!config_get_choice(item, where, "direction", fault_direction_names, &direction, error) ||
         !config_get_number(item, where, "percent", &step->percent, error) ||
         !config_get_count(item, where, "packets", &step->packets, error))
         return false;
@@ -249,20 +236,29 @@ static bool parse_filter(json_t *item, const char *where, struct schedule_step *
     return true;
 }
 
+static bool parse_commands(json_t *item, const char *where, struct schedule_step *step,
+                           struct error *error)
+{
+    step->timeout = 30;
+    return get_argv(item, where, "down", &step->down, error) &&
+           get_argv(item, where, "up", &step->up, error) &&
+           get_timeout(item, where, "timeout", &step->timeout, error);
+}
+
 static bool parse_step(json_t *item, const char *where, enum schedule_dialect dialect,
                        struct schedule_step *step, struct error *error)
 {
     step->json = item;
-    if (!parse_kind(item, where, dialect, &step->kind, error) ||
-        !parse_times(item, where, step, error) || !parse_targets(item, where, dialect, step, error))
+    if (!parse_kind(item, where, dialect, &step->kind, error))
         return false;
-    if (step->kind == FAULT_EXEC) {
-        step->timeout = 30;
-        return get_argv(item, where, "down", &step->down, error) &&
-               get_argv(item, where, "up", &step->up, error) &&
-               get_timeout(item, where, "timeout", &step->timeout, error);
-    }
-    return !(FILTER & 1U << step->kind) || parse_filter(item, where, step, error);
+
+    const struct fault_traits *traits = &fault_kinds[step->kind];
+
+    return parse_times(item, where, step, error) &&
+           parse_targets(item, where, dialect, step, error) &&
+           require_keys(item, where, traits->required_keys, error) &&
+           (!(traits->keys & KEY_DOWN) || parse_commands(item, where, step, error)) &&
+           (!(traits->keys & KEY_DIRECTION) || parse_filter(item, where, step, error));
 }
 
 static bool never_ends(const struct schedule_step *step)
@@ -317,7 +313,7 @@ bool schedule_parse(json_t *object, const char *where, enum schedule_dialect dia
         return false;
     if (parsed.seed > INT64_MAX)
         return error_set(error, "%s: \"seed\": must be below 2^63", where);
-    parsed.has_seed = given(object, "seed");
+    parsed.has_seed = config_given(object, "seed");
     parsed.random_order = order;
     if (!parse_steps(list, where, dialect, &parsed, error)) {
         schedule_free(&parsed);

@@ -9,21 +9,12 @@
 #include <sys/types.h>
 
 #include "common/base/strlist.h"
+#include "common/records/fault_kind.h"
 
 #define SCHEDULE_VERSION 1
 #define SCHEDULE_MAX_STEPS 1000
 #define SCHEDULE_MAX_INTERFACES 64 /* in one step */
 #define SCHEDULE_MAX_SECONDS 1e8
-
-enum fault_kind {
-    FAULT_LINK,
-    FAULT_EXEC,
-    FAULT_BLACKHOLE,
-    FAULT_LOSS,
-    FAULT_CORRUPT,
-    FAULT_PAUSE,
-    FAULT_KILL, /* io_run only */
-};
 
 enum fault_direction {
     DIRECTION_BOTH,
@@ -31,8 +22,6 @@ enum fault_direction {
     DIRECTION_OUT,
 };
 
-/* Indexed by the enums above, and NULL-terminated. */
-extern const char *const fault_kind_names[];
 extern const char *const fault_direction_names[];
 
 /* Seconds. A fixed time has min == max, and only a fixed downtime can be INFINITY. */
@@ -76,11 +65,8 @@ struct schedule {
 
 enum schedule_dialect {
     SCHEDULE_STANDALONE,
-    SCHEDULE_DRIVEN, /* io_injector --driven: a pause needs no "pid" */
-
-    /* Adds "kill", "host", "process", "wait_for_recovery"; "interfaces" and "faults" may be absent.
-     */
-    SCHEDULE_SCENARIO,
+    SCHEDULE_DRIVEN,   /* io_injector --driven: a pause needs no "pid" */
+    SCHEDULE_SCENARIO, /* adds io_run's kinds and keys; "interfaces" and "faults" may be absent */
 };
 
 /*
@@ -98,8 +84,3 @@ bool schedule_get_interfaces(json_t *object, const char *where, struct strlist *
 
 /* Reads "pid". Leaves the output alone if the key is absent. */
 bool schedule_get_pid(json_t *object, const char *where, pid_t *pid, struct error *error);
-
-static inline bool fault_kind_hits_process(enum fault_kind kind)
-{
-    return kind == FAULT_PAUSE || kind == FAULT_KILL;
-}

@@ -1,7 +1,7 @@
 # Starting and judging io_demo, ours and stock, on loopback. A process called NAME writes NAME.log
 # and NAME.jsonl in the test's own folder.
 
-load ../lib/common
+load ../../lib/common
 
 STOCK=/usr/bin/io_demo
 # shellcheck disable=SC2034

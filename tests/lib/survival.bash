@@ -1,6 +1,6 @@
 # Kills one side again and again in mid-transfer, and watches what that does to the other.
 
-load ../lib/demo
+load ../../lib/demo
 
 LOAD=(-q -o 'read,write' -d 1M:2M -i 0 -y 0.01)
 

@@ -45,7 +45,7 @@ static void expect_argv(const struct fixture *fixture, size_t process, const cha
     json_t *command = command_traffic(&fixture->plan, &fixture->plan.processes[process], NULL);
     struct strlist argv = {0};
 
-    message_texts(command, "argv", &argv);
+    field_texts(command, "argv", &argv);
     assert_items(&argv, expected);
     json_decref(command);
 }
@@ -148,7 +148,7 @@ static void expect_rdma(const char *transports, const char *list, const char *fa
 
     json_t *command = command_info(&fixture.plan, fixture.plan.hosts, ROLE_SERVER);
 
-    assert_string_equal(message_text(json_object_get(command, "defaults"), "UCX_NET_DEVICES"),
+    assert_string_equal(field_text(json_object_get(command, "defaults"), "UCX_NET_DEVICES"),
                         device);
     assert_int_equal(problems.count, problem != NULL);
     if (problem)

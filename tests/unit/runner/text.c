@@ -91,7 +91,7 @@ static void templates_are_filled_once(void **state)
 
 static void any_bytes_survive_a_message(void **state)
 {
-    struct buffer back = {0};
+    struct bytes back = {0};
     char bytes[512];
 
     for (size_t i = 0; i < sizeof(bytes); i++)
@@ -103,14 +103,14 @@ static void any_bytes_survive_a_message(void **state)
     assert_int_equal(back.length, sizeof(bytes));
     assert_memory_equal(back.data, bytes, sizeof(bytes));
     json_decref(packed);
-    buffer_free(&back);
+    bytes_free(&back);
 }
 
-static void collect_op(void *ops, char *line)
+static void collect_op(void *ops, const char *line)
 {
     json_t *message = message_parse(MESSAGE_REPORT, line);
 
-    strlist_add(ops, message ? message_text(message, "op") : "-");
+    strlist_add(ops, message ? field_text(message, "op") : "-");
     json_decref(message);
 }
 
@@ -120,14 +120,14 @@ static void messages_are_found_however_they_are_cut(void **state)
                                "{\"op\":\"echo\"}\n" MESSAGE_REPORT "{\"op\":\"b\"}\ntorn";
 
     for (size_t cut = 0; cut < sizeof(text); cut++) {
-        struct buffer buffer = {0};
+        struct lines buffer = {0};
         struct strlist ops = {0};
 
-        buffer_lines(&buffer, text, cut, collect_op, &ops);
-        buffer_lines(&buffer, text + cut, sizeof(text) - 1 - cut, collect_op, &ops);
+        lines_feed(&buffer, text, cut, collect_op, &ops);
+        lines_feed(&buffer, text + cut, sizeof(text) - 1 - cut, collect_op, &ops);
         assert_items(&ops, "-|a|-|b");
-        assert_string_equal(buffer.data, "torn");
-        buffer_free(&buffer);
+        assert_string_equal(buffer.queue.data, "torn");
+        lines_free(&buffer);
     }
 }
 

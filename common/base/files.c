@@ -1,0 +1,117 @@
+#include "common/base/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct first_line files_line(const char *path_format, ...)
+{
+    struct first_line line = {0};
+    char path[PATH_MAX];
+    va_list args;
+
+    va_start(args, path_format);
+    vsnprintf(path, sizeof(path), path_format, args);
+    va_end(args);
+
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        return line;
+    if (!fgets(line.text, sizeof(line.text), file))
+        line.text[0] = '\0';
+    line.text[strcspn(line.text, "\n")] = '\0';
+    fclose(file);
+    return line;
+}
+
+void files_list(struct strlist *names, const char *path_format, ...)
+{
+    struct dirent **entries = NULL;
+    char path[PATH_MAX];
+    va_list args;
+
+    va_start(args, path_format);
+    vsnprintf(path, sizeof(path), path_format, args);
+    va_end(args);
+
+    int count = scandir(path, &entries, NULL, versionsort);
+
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_name[0] != '.')
+            strlist_add(names, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+}
+
+bool files_read(const char *path, size_t limit, struct bytes *bytes)
+{
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        return false;
+    while (bytes->length <= limit && !feof(file) && !ferror(file))
+        bytes_commit(bytes, fread(bytes_reserve(bytes, BUFSIZ), 1, BUFSIZ, file));
+
+    bool ok = bytes->length <= limit && !ferror(file);
+    int why = ferror(file) ? errno : EFBIG;
+
+    fclose(file);
+    errno = why;
+    return ok;
+}
+
+bool files_make_parents(const char *path)
+{
+    char *copy = xstrdup(path);
+    bool ok = true;
+
+    for (char *slash = copy; ok && *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        ok = !access(copy, F_OK) || !mkdir(copy, 0777) || errno == EEXIST;
+        *slash = '/';
+    }
+    free(copy);
+    return ok;
+}
+
+bool files_replace(const char *path, const char *text)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    char *draft = xasprintf("%.*s.%s.%d", (int)(name - path), path, name, getpid());
+    FILE *file = fopen(draft, "wxe");
+    bool ok = false;
+
+    if (file) {
+        ok = fputs(text, file) != EOF;
+        ok = !fclose(file) && ok && !rename(draft, path);
+    }
+
+    int why = errno;
+
+    unlink(draft);
+    free(draft);
+    errno = why;
+    return ok;
+}
+
+char *files_in_prefix(const char *relative)
+{
+    char *program = realpath("/proc/self/exe", NULL);
+
+    if (!program)
+        die(EXIT_USAGE, "cannot find this program through /proc/self/exe: %s", strerror(errno));
+
+    char *path = xasprintf("%s/%s", dirname(dirname(program)), relative);
+
+    free(program);
+    return path;
+}

@@ -1,0 +1,27 @@
+/* Small jobs on files and folders. */
+#pragma once
+
+#include "common/base/bytes.h"
+#include "common/base/strlist.h"
+
+struct first_line {
+    char text[512];
+};
+
+/* A file's first line without its newline, as in sysfs and procfs; empty if it cannot be read. */
+PRINTF(1) struct first_line files_line(const char *path_format, ...);
+
+/* Adds a folder's names that do not start with a dot, in version order. */
+PRINTF(2) void files_list(struct strlist *names, const char *path_format, ...);
+
+/* Adds a whole file. These set errno on failure: here EFBIG, if it has more than `limit` bytes. */
+bool files_read(const char *path, size_t limit, struct bytes *bytes);
+
+/* Creates the folders that are named before the last slash. */
+bool files_make_parents(const char *path);
+
+/* A reader sees the old file or the whole new one, whenever this process is killed. */
+bool files_replace(const char *path, const char *text);
+
+/* PREFIX/relative, for a program in PREFIX/bin, so that the tree can be moved. The caller frees. */
+char *files_in_prefix(const char *relative);
