@@ -4,14 +4,14 @@
 #include <sched.h>
 #include <stdatomic.h>
 
-#include "analyzer/checks.h"
-#include "analyzer/discover.h"
-#include "analyzer/fault_log.h"
-#include "analyzer/phases.h"
+#include "analyzer/checks/checks.h"
+#include "analyzer/checks/excuses.h"
+#include "analyzer/input/discover.h"
+#include "analyzer/input/fault_source.h"
+#include "analyzer/model/phases.h"
+#include "analyzer/model/traffic.h"
 #include "analyzer/scan.h"
 #include "analyzer/state.h"
-#include "analyzer/traffic.h"
-#include "analyzer/trouble.h"
 #include "common/base/clock.h"
 #include "common/records/fields.h"
 
@@ -74,14 +74,14 @@ static void finish_process(struct run *run, struct process *process)
 
 static void read_faults(struct run *run)
 {
-    run->timeline.grace = run->settings->grace;
-    run->timeline.recorded = !isnan(field_number(run->manifest, "faults_planned"));
+    run->history.grace = run->settings->grace;
+    run->history.recorded = !isnan(field_number(run->manifest, "faults_planned"));
     for (size_t i = 0; i < run->fault_files.count; i++) {
         const char *path = run->fault_files.items[i];
 
-        fault_log_read(path, basename(path), run->manifest, &run->timeline, &run->findings);
+        fault_log_read(path, basename(path), run->manifest, &run->history, &run->findings);
     }
-    timeline_seal(&run->timeline);
+    history_settle(&run->history);
 }
 
 static void gather_findings(struct run *run)
@@ -122,12 +122,12 @@ static void note_thin_evidence(struct run *run)
             strlist_addf(&run->notes, "%s has only -H stamps; they were taken as UTC.",
                          process->name);
     }
-    if (run->count && !run->timeline.recorded && run->allow->count)
+    if (run->count && !run->history.recorded && run->allow->count)
         strlist_add(&run->notes,
                     "There is no fault record, so \"under a fault\" covers the whole run.");
     if (run->count && isnan(run->duration) && !run->settings->state)
         strlist_add(&run->notes, "Without --duration, an early end may go unnoticed.");
-    if (text_only && run->timeline.count)
+    if (text_only && run->history.count)
         strlist_add(&run->notes, "Times come from report lines, and can be one interval too long.");
 }
 

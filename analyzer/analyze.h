@@ -1,7 +1,7 @@
 /* Reads a run and judges it. */
 #pragma once
 
-#include "analyzer/run.h"
+#include "analyzer/model/run.h"
 
 /*
  * Needs run->settings and run->allow, and fills in the rest. It fails only on bad usage, or on an

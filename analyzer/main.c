@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "analyzer/analyze.h"
-#include "analyzer/output.h"
-#include "analyzer/render.h"
-#include "analyzer/verdict.h"
+#include "analyzer/report/output.h"
+#include "analyzer/report/render.h"
+#include "analyzer/report/verdict.h"
 #include "common/base/escape.h"
 #include "common/base/files.h"
 #include "common/records/records.h"

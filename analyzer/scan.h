@@ -1,7 +1,7 @@
 /* Reads the files of one process. Different processes may be read at the same time. */
 #pragma once
 
-#include "analyzer/run.h"
+#include "analyzer/model/run.h"
 
 /* Call it first: where there are records, traffic is judged from them and not from the log. */
 void scan_records(struct run *run, struct process *process);

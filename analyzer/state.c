@@ -17,7 +17,7 @@ static json_t *check_log(struct run *run, const struct process *process, const j
     if (field_number(earlier, "lines") == lines)
         since = fmin(now, field_time(earlier, "since", 0));
     if (!process->exit.line &&
-        timeline_healthy(&run->timeline, since, now) > run->settings->no_traffic)
+        history_healthy(&run->history, since, now) > run->settings->no_traffic)
         findings_add(&run->findings, CHECK_LOG_STOPS, process->last,
                      "the log has not grown for %.1f s: the %s hung or was killed", now - since,
                      role_names[process->role]);

@@ -1,9 +1,9 @@
 /* What traffic.c, traffic_lines.c and traffic_records.c share. */
 #pragma once
 
-#include "analyzer/outage.h"
-#include "analyzer/pace.h"
-#include "analyzer/traffic.h"
+#include "analyzer/model/outage.h"
+#include "analyzer/model/pace.h"
+#include "analyzer/model/traffic.h"
 
 #define PEERS_MAX 4096
 

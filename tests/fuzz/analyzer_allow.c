@@ -1,7 +1,7 @@
 /* Loads the input as an allow-list, in the current directory. */
 #include <stdio.h>
 
-#include "analyzer/allow.h"
+#include "analyzer/input/allow.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,8 +1,8 @@
 /* The parsers of one line, on a buffer that ends where the line does. */
 #include <stdlib.h>
 
-#include "analyzer/classify.h"
-#include "analyzer/report_line.h"
+#include "analyzer/input/report_line.h"
+#include "analyzer/input/topic.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct text text = {(const char *)data, (const char *)data + size};
     struct calendar calendar = {0};
     struct report_line report;
-    struct line line;
+    struct log_line line;
     char *shape = xcalloc(size, 1);
 
     text_hash((struct text){shape, text_shape(text, shape)});

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "analyzer/analyze.h"
-#include "analyzer/render.h"
-#include "analyzer/verdict.h"
+#include "analyzer/report/render.h"
+#include "analyzer/report/verdict.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,0 +1,108 @@
+#include "analyzer/checks/figures.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "common/base/base.h"
+
+PRINTF(2) static struct figure figure(double value, const char *format, ...)
+{
+    struct figure result = {"-"};
+    va_list args;
+
+    va_start(args, format);
+    if (isfinite(value))
+        vsnprintf(result.text, sizeof(result.text), format, args);
+    va_end(args);
+    return result;
+}
+
+struct figure figure_seconds(double seconds)
+{
+    double size = fabs(seconds);
+
+    if (seconds >= 7200)
+        return figure(seconds, "%.0f h %02.0f min", floor(size / 3600),
+                      floor(fmod(size, 3600) / 60));
+    return figure(seconds, "%.*f s", size < 9.995 ? 2 : size < 1000, seconds);
+}
+
+/* Three digits, in the largest unit that leaves a whole part. */
+static struct figure scaled(double value, double step, const char *const units[],
+                            const char *suffix)
+{
+    for (; value >= step && units[1]; units++)
+        value /= step;
+    return figure(value, "%.*f %s%s",
+                  value == trunc(value) || value >= 100 ? 0
+                  : value >= 10                         ? 1
+                                                        : 2,
+                  value, *units, suffix);
+}
+
+static const char *const byte_units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", NULL};
+
+struct figure figure_latency(double seconds)
+{
+    return scaled(round(seconds * 1e9), 1000, (const char *const[]){"ns", "us", "ms", "s", NULL},
+                  "");
+}
+
+struct figure figure_bytes(double bytes)
+{
+    return scaled(bytes, 1024, byte_units, "");
+}
+
+struct figure figure_rate(double bytes_per_second)
+{
+    return scaled(bytes_per_second, 1024, byte_units, "/s");
+}
+
+struct figure figure_count(double count)
+{
+    if (!(count >= 1000 && count < 1e21))
+        return figure(count, "%.0f", count);
+    return figure(count, "%s,%03.0f", figure_count(floor(count / 1000)).text,
+                  floor(fmod(count, 1000)));
+}
+
+struct figure figure_percent(double share)
+{
+    return figure(share, "%.0f%%", 100 * share);
+}
+
+struct figure figure_date(double time)
+{
+    struct figure result = {"-"};
+    struct tm date;
+
+    if (fabs(time) < 1e11 && gmtime_r(&(time_t){(time_t)time}, &date))
+        strftime(result.text, sizeof(result.text), "%Y-%m-%d %H:%M:%S UTC", &date);
+    return result;
+}
+
+struct figure figure_metric(const char *key, double value)
+{
+    if (strstr(key, "_ns"))
+        return figure_latency(value / 1e9);
+    return strstr(key, "recovery") ? figure_seconds(value) : figure_rate(value);
+}
+
+const char *metric_label(const char *key)
+{
+    static const char *const labels[][2] = {
+        {"p50_ns", "median latency"},
+        {"p99_ns", "p99 latency"},
+        {"median_recovery", "median recovery"},
+        {"max_recovery", "slowest recovery"},
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(labels); i++) {
+        if (!strcmp(key, labels[i][0]))
+            return labels[i][1];
+    }
+    return key;
+}

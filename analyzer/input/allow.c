@@ -1,0 +1,287 @@
+#include "analyzer/input/allow.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "analyzer/input/allow_entry.h"
+#include "common/options/config.h"
+
+#define ALLOW_VERSION 1
+#define ENTRIES_MAX 10000
+#define DEFAULT_LIST "default"
+
+struct loader {
+    char *folder; /* with no links in it */
+    const char *today;
+    struct strlist *files;
+    struct strlist chain; /* the files that are being loaded, outermost first */
+    size_t loads;
+    struct error *error;
+};
+
+/* The path of a list that is a file inside the folder, whatever dots and links the name has. */
+static char *find_file(const struct loader *loader, const char *name)
+{
+    char *wanted = xasprintf("%s/%s.json", loader->folder, name), *path = realpath(wanted, NULL);
+    size_t length = strlen(loader->folder);
+    struct stat status;
+
+    free(wanted);
+    if (path && !strncmp(path, loader->folder, length) && path[length] == '/' &&
+        !stat(path, &status) && S_ISREG(status.st_mode))
+        return path;
+    free(path);
+    return NULL;
+}
+
+/* refs/heads/team/x is team/x.json or team_x.json, as typed or else in lower case. */
+static char *resolve(const struct loader *loader, const char *branch)
+{
+    struct text text = text_of(branch);
+    char *path = NULL;
+
+    text_skip_blanks(&text);
+    while (text.end > text.at && isspace((unsigned char)text.end[-1]))
+        text.end--;
+    if (!text_skip(&text, "refs/heads/"))
+        text_skip(&text, "refs/tags/");
+    if (text_length(text) > 5 && !memcmp(text.end - 5, ".json", 5))
+        text.end -= 5;
+    for (int spelling = 0; spelling < 4 && !path; spelling++) {
+        char *name = xstrndup(text.at, text_length(text));
+
+        for (char *c = name; *c; c++) {
+            if (spelling & 1 && *c == '/')
+                *c = '_';
+            if (spelling & 2)
+                *c = (char)tolower((unsigned char)*c);
+        }
+        path = find_file(loader, name);
+        free(name);
+    }
+    return path;
+}
+
+static struct allow_entry *find_entry(const struct allow_list *list, const char *id)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (!strcmp(list->entries[i].id, id))
+            return &list->entries[i];
+    }
+    return NULL;
+}
+
+static void append(struct allow_list *list, const struct allow_entry *entry)
+{
+    list->entries = xreallocarray(list->entries, list->count + 1, sizeof(*entry));
+    list->entries[list->count++] = *entry;
+}
+
+/* Empties `from`. An entry that comes by two ways counts once. */
+static bool merge(struct allow_list *into, struct allow_list *from, bool ids_may_repeat,
+                  struct error *error)
+{
+    bool ok = true;
+
+    for (size_t i = 0; i < from->count; i++) {
+        struct allow_entry *entry = &from->entries[i];
+        const struct allow_entry *twin = find_entry(into, entry->id);
+        bool clash = twin && strcmp(twin->file, entry->file) != 0;
+
+        if (clash && !ids_may_repeat && ok)
+            ok = error_set(error,
+                           "%s: entry \"%s\": duplicate id, also in %s; to replace that entry, "
+                           "name it in \"remove\"",
+                           twin->file, twin->id, entry->file);
+        if (twin && !clash)
+            allow_entry_free(entry);
+        else
+            append(into, entry);
+    }
+    from->count = 0;
+    allow_free(from);
+    return ok;
+}
+
+/* A string, or an array of them. */
+static bool get_names(json_t *object, const char *path, const char *key, struct strlist *names,
+                      struct error *error)
+{
+    json_t *value = json_object_get(object, key);
+    size_t count = json_is_array(value) ? json_array_size(value) : value && !json_is_null(value);
+
+    for (size_t i = 0; i < count; i++) {
+        const char *name =
+            json_string_value(json_is_array(value) ? json_array_get(value, i) : value);
+
+        if (!name)
+            return error_set(error, "%s: \"%s\": must be a string or an array of strings", path,
+                             key);
+        strlist_add(names, name);
+    }
+    return true;
+}
+
+static bool load_file(struct loader *loader, const char *path, struct allow_list *list);
+
+static bool inherit(struct loader *loader, const char *path, const char *name,
+                    struct allow_list *inherited)
+{
+    char *parent_path = resolve(loader, name);
+    struct allow_list parent = {0};
+
+    if (!parent_path)
+        return error_set(loader->error, "%s: \"extends\": there is no list \"%s\" in %s", path,
+                         name, loader->folder);
+
+    bool ok =
+        load_file(loader, parent_path, &parent) && merge(inherited, &parent, false, loader->error);
+
+    allow_free(&parent);
+    free(parent_path);
+    return ok;
+}
+
+static bool remove_entry(struct allow_list *list, const char *path, const char *id,
+                         struct error *error)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        struct allow_entry *entry = &list->entries[i];
+
+        if (!strcmp(entry->id, id)) {
+            allow_entry_free(entry);
+            memmove(entry, entry + 1, (--list->count - i) * sizeof(*entry));
+            return true;
+        }
+    }
+    return error_set(error, "%s: \"remove\": it inherits no entry \"%s\"", path, id);
+}
+
+static bool add_entries(struct loader *loader, const char *path, json_t *entries,
+                        struct allow_list *list)
+{
+    size_t index;
+    json_t *object;
+
+    if (json_array_size(entries) > ENTRIES_MAX)
+        return error_set(loader->error, "%s: more than the limit of %d entries", path, ENTRIES_MAX);
+    json_array_foreach(entries, index, object) {
+        struct allow_entry entry;
+        bool ok = allow_entry_parse(object, path, index, loader->today, &entry, loader->error);
+
+        if (ok && find_entry(list, entry.id))
+            ok = error_set(loader->error, "%s: entry \"%s\": duplicate id", path, entry.id);
+        if (!ok) {
+            allow_entry_free(&entry);
+            return false;
+        }
+        append(list, &entry);
+    }
+    return true;
+}
+
+static bool load_object(struct loader *loader, const char *path, json_t *root,
+                        struct allow_list *list)
+{
+    static const char *const keys[] = {"version", "description", "extends",
+                                       "remove",  "entries",     NULL};
+    struct error *error = loader->error;
+    struct strlist parents = {0}, removals = {0};
+    struct allow_list inherited = {0};
+    json_t *entries = NULL;
+    const char *description;
+    bool ok = config_check_keys(root, path, keys, error) &&
+              config_check_version(root, path, ALLOW_VERSION, error) &&
+              config_get_string(root, path, "description", &description, error) &&
+              config_get(root, path, "entries", JSON_ARRAY, &entries, error) &&
+              get_names(root, path, "extends", &parents, error) &&
+              get_names(root, path, "remove", &removals, error);
+
+    for (size_t i = 0; ok && i < parents.count; i++)
+        ok = inherit(loader, path, parents.items[i], &inherited);
+    for (size_t i = 0; ok && i < removals.count; i++)
+        ok = remove_entry(&inherited, path, removals.items[i], error);
+    ok = ok && add_entries(loader, path, entries, list) && merge(list, &inherited, false, error);
+    allow_free(&inherited);
+    strlist_free(&parents);
+    strlist_free(&removals);
+    return ok;
+}
+
+static bool load_file(struct loader *loader, const char *path, struct allow_list *list)
+{
+    if (strlist_contains(&loader->chain, path)) {
+        char *chain = strlist_join(&loader->chain, " -> ");
+
+        error_format(loader->error, "%s: \"extends\" makes a cycle: %s -> %s", path, chain, path);
+        free(chain);
+        return false;
+    }
+    if (++loader->loads > 256)
+        return error_set(loader->error, "%s: more than the limit of 256 lists are extended", path);
+    if (!strlist_contains(loader->files, path))
+        strlist_add(loader->files, path);
+
+    json_t *root = config_load(path, loader->error);
+
+    strlist_add(&loader->chain, path);
+
+    bool ok = root && load_object(loader, path, root, list);
+
+    free(loader->chain.items[--loader->chain.count]);
+    loader->chain.items[loader->chain.count] = NULL;
+    json_decref(root);
+    return ok;
+}
+
+static bool load_branch(struct loader *loader, const char *branch, struct allow_list *list,
+                        struct strlist *notes)
+{
+    char *path = resolve(loader, branch);
+    struct allow_list one = {0};
+
+    if (!path) {
+        strlist_addf(notes, "There is no allow-list for \"%.200s\", so the default was used.",
+                     branch);
+        path = resolve(loader, DEFAULT_LIST);
+    }
+    if (!path)
+        return error_set(loader->error, "%s has no list for \"%s\", and no " DEFAULT_LIST ".json",
+                         loader->folder, branch);
+
+    bool ok = load_file(loader, path, &one) && merge(list, &one, true, loader->error);
+
+    allow_free(&one);
+    free(path);
+    return ok;
+}
+
+bool allow_load(struct allow_list *list, const char *folder, const char *branches,
+                const char *today, struct strlist *notes, struct error *error)
+{
+    struct loader loader = {realpath(folder, NULL), today, &list->files, .error = error};
+    struct strlist names = {0};
+    bool ok = true;
+
+    if (!loader.folder)
+        return error_set(error, "--allow-list-dir: %s: %s", folder, strerror(errno));
+    strlist_split(&names, branches, ",");
+    if (!names.count)
+        strlist_add(&names, DEFAULT_LIST);
+    for (size_t i = 0; ok && i < names.count; i++)
+        ok = load_branch(&loader, names.items[i], list, notes);
+    strlist_free(&names);
+    strlist_free(&loader.chain);
+    free(loader.folder);
+    return ok;
+}
+
+void allow_free(struct allow_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        allow_entry_free(&list->entries[i]);
+    free(list->entries);
+    strlist_free(&list->files);
+    *list = (struct allow_list){0};
+}

@@ -1,0 +1,209 @@
+#include "analyzer/input/allow_entry.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "analyzer/input/line.h"
+#include "common/options/config.h"
+#include "common/options/words.h"
+
+#define VERSION_PART_MAX 0xffff
+
+static const char *const role_choices[] = {"client", "server", "any", NULL};
+const char *const when_names[] = {"always", "fault", "startup", "shutdown", "churn", NULL};
+
+uint64_t version_parse(struct text text, unsigned fill)
+{
+    uint64_t version = 1, part;
+    bool more = true;
+
+    text_skip_blanks(&text);
+    text_skip(&text, "v");
+    for (int i = 0; i < 3; i++) {
+        if (!more || (i && text_skip(&text, "x")))
+            part = fill;
+        else if (!text_count(&text, &part) || part > VERSION_PART_MAX)
+            return 0;
+        version = version << 16 | part;
+        more = more && text_skip(&text, ".");
+    }
+    return version;
+}
+
+const char *allow_rules_out(const struct allow_entry *entry, enum role role, uint64_t version)
+{
+    if (entry->expired)
+        return "it has expired";
+    if (entry->role != ROLE_ANY && entry->role != role)
+        return "it is for the other role";
+    if (!version && (entry->min_version || entry->max_version != UINT64_MAX))
+        return "the log does not give the UCX version (set UCX_LOG_LEVEL=info)";
+    if (version < entry->min_version || version > entry->max_version)
+        return "it is for other UCX versions";
+    return NULL;
+}
+
+static bool get_text(json_t *object, const char *where, const char *key, bool required, char **copy,
+                     struct error *error)
+{
+    const char *text = NULL;
+
+    if ((required && !config_require(object, where, key, error)) ||
+        !config_get_string(object, where, key, &text, error))
+        return false;
+    if (text && required && !text[strspn(text, " \t\r\n")])
+        return error_set(error, "%s: \"%s\" is empty", where, key);
+    if (text)
+        *copy = xstrdup(text);
+    return true;
+}
+
+static bool get_when(json_t *object, const char *where, unsigned *when, struct error *error)
+{
+    json_t *value = json_object_get(object, "when");
+    size_t count = json_is_array(value) ? json_array_size(value) : 1;
+
+    if (!value || json_is_null(value))
+        return true;
+    *when = 0;
+    for (size_t i = 0; i < count || !*when; i++) {
+        const char *word =
+            json_string_value(json_is_array(value) ? json_array_get(value, i) : value);
+        int index;
+
+        if (!words_choose(when_names, word ? word : "", &index, error))
+            return error_set(error, "%s: \"when\": %s", where, error->text);
+        *when |= WHEN_BIT(index);
+    }
+    return true;
+}
+
+static bool get_version(json_t *object, const char *where, const char *key, unsigned fill,
+                        uint64_t *version, struct error *error)
+{
+    const char *text = NULL;
+
+    if (!config_get_string(object, where, key, &text, error))
+        return false;
+    if (text &&
+        (!(*version = version_parse(text_of(text), fill)) || text[strspn(text, "0123456789.vx ")]))
+        return error_set(error, "%s: \"%s\": '%s' is not a version such as 1.18 or 1.18.1", where,
+                         key, text);
+    return true;
+}
+
+static bool check_expiry(struct allow_entry *entry, const char *where, const char *today,
+                         struct error *error)
+{
+    struct tm date = {0};
+    char normal[32];
+
+    if (!entry->expires)
+        return true;
+
+    const char *rest = strptime(entry->expires, " %Y-%m-%d ", &date);
+    int day = date.tm_mday;
+
+    timegm(&date);
+    if (!rest || *rest || date.tm_mday != day || date.tm_year < 70)
+        return error_set(error, "%s: \"expires\": '%s' is not a date such as 2027-03-31", where,
+                         entry->expires);
+    strftime(normal, sizeof(normal), "%Y-%m-%d", &date);
+    entry->expired = strcmp(normal, today) < 0;
+    return true;
+}
+
+/* Unrelated lines of each kind. A pattern that matches them all tells no line from another. */
+static bool matches_everything(const struct allow_entry *entry, struct matcher *matcher)
+{
+    static const char *const probes[] = {
+        "[node1:4242 :0]  probe.c:17   UCX  ERROR the quick brown fox jumps over 9 lazy dogs",
+        "[DEMO] WARN: pack my box with 5 dozen liquor jugs",
+        "[UCX-connection 0x5f: #3 192.0.2.9:7] sphinx of black quartz, judge my vow",
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(probes); i++) {
+        if (regex_search(entry->code, text_of(probes[i]), matcher) != MATCH_YES)
+            return false;
+    }
+    return true;
+}
+
+static bool check_pattern(struct allow_entry *entry, const char *where, struct error *error)
+{
+    struct text example = text_of(entry->example);
+    struct log_line line;
+    struct matcher matcher;
+
+    entry->code = regex_compile(entry->pattern, error);
+    if (!entry->code)
+        return error_set(error, "%s: \"pattern\": %s", where, error->text);
+    while (example.end > example.at && (unsigned char)example.end[-1] <= ' ')
+        example.end--;
+    line_parse(&example, &line);
+    matcher_init(&matcher);
+
+    bool everything = matches_everything(entry, &matcher);
+    enum match match = regex_search(entry->code, line.body, &matcher);
+
+    matcher_free(&matcher);
+    if (everything)
+        return error_set(error, "%s: the pattern matches every line; make it specific", where);
+    if (match == MATCH_GAVE_UP)
+        return error_set(error, "%s: the pattern backtracks too much; avoid nested repeats", where);
+    if (match == MATCH_NO)
+        return error_set(error, "%s: the pattern does not match the example", where);
+    return true;
+}
+
+bool allow_entry_parse(json_t *object, const char *file, size_t index, const char *today,
+                       struct allow_entry *entry, struct error *error)
+{
+    static const char *const keys[] = {"id",        "pattern", "reason",  "example", "role",
+                                       "when",      "grace",   "min_ucx", "max_ucx", "issue",
+                                       "max_count", "expires", NULL};
+    const char *id = json_string_value(json_object_get(object, "id"));
+    char where[512];
+    int role = ARRAY_SIZE(role_choices) - 2;
+
+    *entry = (struct allow_entry){.file = xstrdup(file),
+                                  .when = WHEN_BIT(WHEN_ALWAYS),
+                                  .grace = NAN,
+                                  .max_version = UINT64_MAX,
+                                  .max_count = UINT64_MAX};
+    if (id)
+        snprintf(where, sizeof(where), "%s: entry \"%s\"", file, id);
+    else
+        snprintf(where, sizeof(where), "%s: entries[%zu]", file, index);
+    if (!config_check_keys(object, where, keys, error) ||
+        !get_text(object, where, "id", true, &entry->id, error) ||
+        !get_text(object, where, "pattern", true, &entry->pattern, error) ||
+        !get_text(object, where, "reason", true, &entry->reason, error) ||
+        !get_text(object, where, "example", true, &entry->example, error) ||
+        !get_text(object, where, "issue", false, &entry->issue, error) ||
+        !get_text(object, where, "expires", false, &entry->expires, error) ||
+        !config_get_choice(object, where, "role", role_choices, &role, error) ||
+        !get_when(object, where, &entry->when, error) ||
+        !config_get_time(object, where, "grace", &entry->grace, error) ||
+        !get_version(object, where, "min_ucx", 0, &entry->min_version, error) ||
+        !get_version(object, where, "max_ucx", VERSION_PART_MAX, &entry->max_version, error) ||
+        !config_get_count(object, where, "max_count", &entry->max_count, error))
+        return false;
+    entry->role = name_index(role_names, role_choices[role]);
+    if (entry->min_version > entry->max_version)
+        return error_set(error, "%s: \"min_ucx\" is above \"max_ucx\"", where);
+    return check_expiry(entry, where, today, error) && check_pattern(entry, where, error);
+}
+
+void allow_entry_free(struct allow_entry *entry)
+{
+    free(entry->id);
+    free(entry->file);
+    free(entry->pattern);
+    free(entry->reason);
+    free(entry->example);
+    free(entry->issue);
+    free(entry->expires);
+    pcre2_code_free(entry->code);
+}

@@ -1,0 +1,40 @@
+/*
+ * Finds what an error line is, and which allow-list entries match it. Lines of one shape share the
+ * answer to the first, and a short list of candidates for the second, so that a line costs about
+ * one pattern however long the allow-list is. A lookup belongs to one thread.
+ */
+#pragma once
+
+#include "analyzer/checks/findings.h"
+#include "analyzer/input/allow.h"
+#include "analyzer/input/line.h"
+
+struct shape {
+    enum check check;
+    uint64_t group; /* the same for all lines whose messages have one shape */
+
+    char *text;
+    size_t length;
+    uint64_t hash;
+    bool narrowed;
+    uint32_t *candidates;
+    size_t candidate_count;
+};
+
+struct lookup *lookup_new(const struct allow_list *allow);
+
+/* The result holds until the next call. */
+struct shape *lookup_shape(struct lookup *lookup, const struct log_line *line);
+
+/*
+ * The next entry that matches the line, or NULL. Start with *cursor at 0. A torn line also matches
+ * an entry whose example starts like it.
+ */
+const struct allow_entry *lookup_next(struct lookup *lookup, const struct shape *shape,
+                                      const struct log_line *line, bool torn, size_t *cursor);
+
+/* The entry whose pattern turned out too slow to use, or NULL. Nothing matches after that. */
+const struct allow_entry *lookup_culprit(const struct lookup *lookup);
+
+/* Takes NULL too. */
+void lookup_free(struct lookup *lookup);

@@ -1,0 +1,63 @@
+/* The faults of a run in order of time, and what they mean for any moment of it. */
+#pragma once
+
+#include <jansson.h>
+
+#include "analyzer/checks/findings.h"
+#include "analyzer/model/impact.h"
+
+#define FAULT_LEAD 1.0 /* seconds before a fault in which errors count as its own */
+
+struct fault {
+    json_t *record; /* owned: the fields that reports show */
+    struct place place;
+    double start, end;            /* at its widest; one that was never restored ends as planned */
+    double held_from, held_until; /* when it surely held */
+    bool applied, restored, has_planned_end;
+    double path_rate; /* bytes per second through the target before it, or NAN */
+    struct impact impact;
+
+    /* The latest end of the restored and of the other faults, up to and with this one. */
+    double restored_until, unrestored_until;
+};
+
+/* Faults that overlap make one span. */
+struct span {
+    double start, end;
+    double time_before;  /* the length of all earlier spans */
+    size_t first, count; /* its faults */
+};
+
+/* A zeroed history has no record of faults. */
+struct history {
+    bool recorded; /* it is known which faults there were, even if none */
+    double grace;
+    struct fault *faults;
+    size_t count, capacity;
+    struct span *spans;
+    size_t span_count;
+};
+
+/* The caller fills it in. The pointer holds until the next call. */
+struct fault *history_add(struct history *history);
+
+/* Call it once, between adding and asking. */
+void history_settle(struct history *history);
+
+void history_free(struct history *history);
+
+/* How many faults, or spans, have started by then. */
+size_t history_started(const struct history *history, double time);
+size_t history_spans_started(const struct history *history, double time);
+
+/* Whether an error at that time is under a fault. With no record of faults, all are. */
+bool history_excuses(const struct history *history, double time, double grace);
+
+/* The seconds between two times that were under no fault. */
+double history_healthy(const struct history *history, double from, double to);
+
+/* Whether a fault that could have killed that process did so then. */
+bool history_explains_restart(const struct history *history, const char *process, double time);
+
+/* Such as "0.2 s after fault 3". NULL if there is nothing to say; else the caller frees it. */
+char *history_context(const struct history *history, double time);

@@ -1,0 +1,134 @@
+/*
+ * Outages from report lines. A stock client reports only when it has completed something, so a late
+ * report means a stall. Of several servers, a report names at most one that completed nothing.
+ */
+#include "analyzer/traffic_state.h"
+
+#include "analyzer/model/phases.h"
+
+/* With fewer operations on the busiest connection, another can have none by chance. */
+#define BUSY_OPS 10
+
+void traffic_line_start(struct traffic *traffic, struct place place)
+{
+    if (isnan(traffic->all.moved.time))
+        flow_moved(&traffic->all, place);
+    else
+        traffic_line_error(traffic, place.time);
+}
+
+void traffic_line_error(struct traffic *traffic, double time)
+{
+    const struct run *run = traffic->run;
+
+    /* Teardown is no sign that an earlier fault hit the traffic. */
+    if (fabs(time - phases_planned_end(run, traffic->client)) <= TEARDOWN &&
+        !history_excuses(&run->history, time, 0))
+        return;
+    if (isnan(traffic->report_error))
+        traffic->report_error = time;
+}
+
+static void adopt_error(const struct traffic *traffic, struct flow *flow)
+{
+    if (isnan(flow->detected))
+        flow->detected = traffic->report_error;
+}
+
+static void follow_peers(struct traffic *traffic, struct place place,
+                         const struct report_line *report)
+{
+    bool some_idle = !report->least && text_length(report->slowest);
+    struct flow *named = some_idle ? traffic_peer(traffic, report->slowest) : NULL;
+
+    for (size_t i = 0; i < traffic->peer_count; i++) {
+        struct flow *flow = &traffic->peers[i];
+
+        /* Two that are dead at once take turns at being named, or one hides the other. */
+        bool hidden = flow->idle && some_idle && report->most >= BUSY_OPS;
+
+        if (hidden || flow == named) {
+            flow->idle = true;
+            adopt_error(traffic, flow);
+            continue;
+        }
+        if (flow->idle) {
+            struct outage outage = flow_outage(flow, place.time);
+
+            outage.deliberate = isnan(flow->detected);
+            outage_judge(traffic->run, traffic->client, outage);
+        }
+        flow_moved(flow, place);
+    }
+}
+
+static bool has_idle_peer(const struct traffic *traffic)
+{
+    for (size_t i = 0; i < traffic->peer_count; i++) {
+        if (traffic->peers[i].idle)
+            return true;
+    }
+    return false;
+}
+
+void traffic_line_report(struct traffic *traffic, struct place place,
+                         const struct report_line *report, const struct sample *sample)
+{
+    struct process *client = traffic->client;
+    struct flow *all = &traffic->all;
+    bool overdue = place.time - all->moved.time > cadence_overdue(client->cadence.interval);
+
+    traffic_sample(traffic, sample, report->least && !overdue && isnan(traffic->report_error));
+    if (!report->ops) {
+        all->idle = true;
+        adopt_error(traffic, all);
+    } else {
+        bool peer_was_idle = has_idle_peer(traffic);
+
+        follow_peers(traffic, place, report);
+        if (all->idle || overdue || (!peer_was_idle && !has_idle_peer(traffic)))
+            adopt_error(traffic, all);
+        if (all->idle || overdue || !isnan(all->detected)) {
+            struct outage outage = flow_outage(all, place.time);
+
+            outage.deliberate = isnan(client->first_io);
+            if (outage.deliberate)
+                outage.detected = NAN;
+            /* With no sign of a stall but an error, the outage is too short to measure. */
+            if (!all->idle && !overdue)
+                outage.since.time = fmax(outage.since.time, outage.detected - 1);
+            outage_judge(traffic->run, client, outage);
+        }
+        flow_moved(all, place);
+        if (isnan(client->first_io))
+            client->first_io = place.time;
+    }
+    traffic->report_error = NAN;
+}
+
+static void finish_flow(struct traffic *traffic, struct flow *flow)
+{
+    struct process *client = traffic->client;
+    double quiet = client->end - flow->moved.time;
+
+    adopt_error(traffic, flow);
+    if (quiet > TEARDOWN && (flow->idle || quiet > cadence_overdue(client->cadence.interval))) {
+        struct outage outage = flow_outage(flow, client->end);
+
+        outage.open = true;
+        if (outage.detected >= client->end - TEARDOWN)
+            outage.detected = NAN;
+        outage_judge(traffic->run, client, outage);
+    }
+}
+
+void traffic_finish_lines(struct traffic *traffic)
+{
+    if (isnan(traffic->client->first_io))
+        return;
+    finish_flow(traffic, &traffic->all);
+    for (size_t i = 0; i < traffic->peer_count; i++) {
+        if (traffic->peers[i].idle)
+            finish_flow(traffic, &traffic->peers[i]);
+    }
+}

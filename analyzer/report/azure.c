@@ -1,0 +1,61 @@
+/* Azure Pipelines logging commands. They only annotate: the exit code is what fails a step. */
+#include "analyzer/report/render.h"
+#include "analyzer/report/verdict.h"
+#include "analyzer/report/views.h"
+#include "common/records/fields.h"
+
+/* Azure keeps no more than this many of each kind for a step. */
+#define ISSUES_SHOWN 10
+
+static void put_finding(FILE *out, const json_t *verdict, const json_t *finding)
+{
+    fputs("##vso[task.logissue type=error;", out);
+    if (*field_text(finding, "file")) {
+        fputs("sourcepath=", out);
+        escape_put(out, AS_AZURE, field_text(finding, "file"));
+        putc(';', out);
+    }
+    if (field_amount(finding, "line"))
+        fprintf(out, "linenumber=%.0f;", field_amount(finding, "line"));
+    fputs("code=", out);
+    escape_put(out, AS_AZURE, field_text(finding, "check"));
+    fputs(";]", out);
+    escape_put(out, AS_AZURE, field_text(verdict, "name"));
+    fputs(field_is(finding, "outcome", "fail") ? ": " : ": inconclusive: ", out);
+    escape_put(out, AS_AZURE, field_text(finding, "message"));
+    putc('\n', out);
+}
+
+static void put_test(FILE *out, const json_t *verdict, size_t most)
+{
+    size_t index;
+    json_t *item;
+
+    json_array_foreach(json_object_get(verdict, "findings"), index, item) {
+        if (index < most)
+            put_finding(out, verdict, item);
+    }
+    json_array_foreach(json_object_get(json_object_get(verdict, "allow_list"), "entries"), index,
+                       item) {
+        if (most > 1 && field_is(item, "state", "expired")) {
+            fputs("##vso[task.logissue type=warning;]This allow-list entry has expired: ", out);
+            escape_put(out, AS_AZURE, field_text(item, "id"));
+            putc('\n', out);
+        }
+    }
+}
+
+void render_azure(FILE *out, const json_t *verdict, const char *summary_path)
+{
+    const json_t *tests = json_object_get(verdict, "tests");
+
+    if (!tests)
+        put_test(out, verdict, ISSUES_SHOWN);
+    for (size_t i = 0; i < json_array_size(tests); i++)
+        put_test(out, json_array_get(tests, i), 1);
+    if (summary_path) {
+        fputs("##vso[task.uploadsummary]", out);
+        escape_put(out, AS_AZURE, summary_path);
+        putc('\n', out);
+    }
+}

@@ -1,0 +1,218 @@
+/* One page with no script and nothing to fetch. */
+#include "analyzer/checks/figures.h"
+#include "analyzer/report/chart.h"
+#include "analyzer/report/render.h"
+#include "analyzer/report/views.h"
+#include "common/records/fields.h"
+
+#define FAULTS_SHOWN 500
+#define FAULTS_UNFOLDED 20
+#define FINDINGS_UNFOLDED 12
+
+static const char style[] =
+    ":root{color-scheme:light dark;--ink:#1c2330;--dim:#5d6878;--paper:#fff;--card:#f4f6f9;"
+    "--rule:#dde2ea;--main:#1f66d0;--client:#4c9be8;--server:#8a5cd0;--tail:#c2410c;"
+    "--fault:#f5a52440;--PASS:#187a3c;--FAIL:#c62828;--INCONCLUSIVE:#9a6700}\n"
+    "@media(prefers-color-scheme:dark){:root{--ink:#e3e8ef;--dim:#9aa6b6;--paper:#14181f;"
+    "--card:#1d232d;--rule:#303947;--main:#6aa9ff;--server:#b794f4;--tail:#fb923c;"
+    "--PASS:#4cc674;--FAIL:#ff6b6b;--INCONCLUSIVE:#e3b341}}\n"
+    "body{font:15px/1.45 system-ui,sans-serif;color:var(--ink);background:var(--paper);"
+    "max-width:1040px;margin:0 auto;padding:24px 20px 60px;overflow-wrap:anywhere}\n"
+    "header{background:var(--card);border-left:6px solid var(--tone);border-radius:6px;"
+    "padding:14px 20px}\n"
+    ".PASS{--tone:var(--PASS)}.FAIL{--tone:var(--FAIL)}.INCONCLUSIVE{--tone:var(--INCONCLUSIVE)}\n"
+    "h1{font-size:26px;margin:0}h1 b,li>b{color:var(--tone);margin-right:.3em}\n"
+    "h2{font-size:18px;margin:30px 0 8px}p{margin:6px 0}.why{font-size:17px}\n"
+    ".dim{color:var(--dim)}li{margin:8px 0}li:target{background:var(--card)}a{color:var(--main)}\n"
+    "pre{font-size:13px;background:var(--card);border-radius:4px;padding:8px 12px;margin:6px 0;"
+    "white-space:pre-wrap}\n"
+    ".scroll{overflow-x:auto}table{border-collapse:collapse;width:100%;font-size:14px;"
+    "font-variant-numeric:tabular-nums;overflow-wrap:normal}\n"
+    "th,td{text-align:left;vertical-align:top;padding:5px 10px;border-bottom:1px solid "
+    "var(--rule)}\n"
+    "th{color:var(--dim);font-weight:600}.r{text-align:right;white-space:nowrap}\n"
+    "td:first-child{white-space:nowrap}summary{cursor:pointer;color:var(--dim);margin:10px 0}\n"
+    "figure{margin:22px 0 0}figcaption{color:var(--dim);font-size:13px}\n"
+    "figcaption b{color:var(--ink);font-size:15px;margin-right:8px}\n"
+    "figcaption i{display:inline-block;width:14px;height:3px;margin:0 5px 0 14px;"
+    "vertical-align:middle;background:var(--line)}\n"
+    "figcaption i.fault{height:12px}figcaption i.mark{width:3px;height:12px}\n"
+    ".main{--line:var(--main)}.client{--line:var(--client)}.server{--line:var(--server)}"
+    ".tail{--line:var(--tail)}\n"
+    "svg{width:100%;display:block}svg text{font-size:12px;fill:var(--dim)}\n"
+    ".grid{stroke:var(--rule)}.fault{--line:var(--fault);fill:var(--fault)}\n"
+    ".curve{fill:none;stroke:var(--line);stroke-width:1.2;stroke-linejoin:round}\n"
+    ".curve.main{stroke-width:2}.curve:hover{stroke-width:3.5}\n"
+    ".mark{--line:var(--FAIL);fill:var(--FAIL);stroke:var(--FAIL)}\n";
+
+static void put_element(FILE *out, const char *open, const char *text, const char *close)
+{
+    if (!text || !*text)
+        return;
+    fputs(open, out);
+    escape_put(out, AS_XML, text);
+    fputs(close, out);
+}
+
+static void put_section(FILE *out, const char *heading, struct table table)
+{
+    if (table_rows(&table))
+        fprintf(out, "<h2>%s</h2>\n", heading);
+    table_draw(out, AS_XML, table);
+}
+
+static void put_folded(FILE *out, const char *summary, struct table table)
+{
+    size_t rows = table_rows(&table);
+
+    if (rows)
+        fprintf(out, "<details><summary>%s (%zu)</summary>\n", summary, rows);
+    table_draw(out, AS_XML, table);
+    if (rows)
+        fputs("</details>\n", out);
+}
+
+static void put_findings(FILE *out, const json_t *verdict)
+{
+    const json_t *findings = json_object_get(verdict, "findings");
+    size_t index, line_index;
+    json_t *finding, *line;
+
+    if (!json_array_size(findings))
+        return;
+    fputs("<h2>Findings</h2>\n<ol>\n", out);
+    json_array_foreach(findings, index, finding) {
+        const json_t *detail = json_object_get(finding, "detail");
+        char *place = view_place(verdict, finding);
+
+        if (index == FINDINGS_UNFOLDED)
+            fprintf(out, "</ol><details><summary>%zu more</summary><ol start=\"%zu\">\n",
+                    json_array_size(findings) - index, index + 1);
+        fprintf(out, "<li id=\"finding-%zu\" class=\"%s\">", index + 1,
+                field_is(finding, "outcome", "fail") ? "FAIL" : "INCONCLUSIVE");
+        put_element(out, "<b>", field_text(finding, "check"), "</b> ");
+        escape_put(out, AS_XML, field_text(finding, "message"));
+        put_element(out, "<div class=\"dim\">", place, "</div>");
+        fputs(detail ? "<pre>" : "", out);
+        json_array_foreach(detail, line_index, line)
+            put_element(out, "", json_string_value(line), "\n");
+        fputs(detail ? "</pre></li>\n" : "</li>\n", out);
+        free(place);
+    }
+    fputs(json_array_size(findings) > FINDINGS_UNFOLDED ? "</ol></details>\n" : "</ol>\n", out);
+}
+
+static void put_faults(FILE *out, const json_t *verdict)
+{
+    bool many = json_array_size(json_object_get(verdict, "faults")) > FAULTS_UNFOLDED;
+    struct table worst = view_faults(verdict, FAULTS_UNFOLDED);
+    struct table ports = view_ports(verdict, FAULTS_UNFOLDED);
+
+    worst.left_out = ports.left_out = 0;
+    put_section(out, many ? "Faults that went worst" : "Faults", worst);
+    if (many)
+        put_folded(out, "More faults", view_faults(verdict, FAULTS_SHOWN));
+    put_folded(out, "The slowest connections of each fault",
+               view_connections(verdict, FAULTS_SHOWN));
+    put_section(out, "Ports", ports);
+    if (many)
+        put_folded(out, "Ports in more faults", view_ports(verdict, FAULTS_SHOWN));
+}
+
+static void put_allow_list(FILE *out, const json_t *verdict)
+{
+    char *summary = view_allow_summary(verdict);
+
+    fputs("<h2>Allow-list</h2>\n", out);
+    if (!summary)
+        fputs("<p>No line was excused.</p>\n", out);
+    table_draw(out, AS_XML, view_allow_entries(verdict, "used"));
+    put_section(out, "Expired allow-list entries", view_allow_entries(verdict, "expired"));
+    put_folded(out, "Unused entries", view_allow_entries(verdict, "unused"));
+    free(summary);
+}
+
+static void put_command(FILE *out, const char *heading, const json_t *arguments)
+{
+    char *command = view_command(arguments);
+
+    if (*command)
+        fprintf(out, "<h2>%s</h2>\n", heading);
+    put_element(out, "<pre>", command, "</pre>\n");
+    free(command);
+}
+
+static void put_test(FILE *out, const json_t *verdict, const struct run *run)
+{
+    char *totals = view_totals(verdict);
+    size_t index;
+    json_t *note;
+
+    put_element(out, "<p class=\"dim\">", totals, "");
+    if (field_amount(verdict, "started"))
+        fprintf(out, ". Started %s", figure_date(field_number(verdict, "started")).text);
+    fputs(".</p>\n", out);
+    json_array_foreach(json_object_get(verdict, "notes"), index, note)
+        put_element(out, "<p class=\"dim\">Note: ", json_string_value(note), "</p>\n");
+    fputs("</header>\n", out);
+    put_findings(out, verdict);
+    chart_draw(out, run, CHART_THROUGHPUT);
+    chart_draw(out, run, CHART_LATENCY);
+    put_faults(out, verdict);
+    put_section(out, "Baseline", view_baseline(verdict));
+    chart_draw(out, run, CHART_MEMORY);
+    chart_draw(out, run, CHART_DESCRIPTORS);
+    if (run->count > FAULTS_UNFOLDED)
+        put_folded(out, "Processes", view_processes(verdict));
+    else
+        put_section(out, "Processes", view_processes(verdict));
+    put_allow_list(out, verdict);
+    put_command(out, "To repeat the run", json_object_get(verdict, "command"));
+    put_command(out, "To repeat the analysis", json_object_get(verdict, "analyzer_command"));
+    if (!json_object_get(verdict, "command"))
+        put_folded(out, "The command line in each log", view_command_lines(verdict));
+    free(totals);
+}
+
+static void put_tests(FILE *out, const json_t *tests)
+{
+    size_t index;
+    json_t *test;
+
+    fputs("</header>\n<ol>\n", out);
+    json_array_foreach(tests, index, test) {
+        char *totals = view_totals(test);
+
+        fprintf(out, "<li class=\"%s\"><b>%s</b> <a href=\"./", view_word(test), view_word(test));
+        escape_put(out, AS_URL, field_text(test, "directory"));
+        put_element(out, "/report.html\">",
+                    *field_text(test, "name") ? field_text(test, "name") : "?", "</a>: ");
+        escape_put(out, AS_XML, field_text(test, "reason"));
+        put_element(out, "<div class=\"dim\">", totals, "</div></li>\n");
+        free(totals);
+    }
+    fputs("</ol>\n", out);
+}
+
+void render_html(FILE *out, const json_t *verdict, const struct run *run)
+{
+    const char *word = view_word(verdict);
+
+    fprintf(out,
+            "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+            "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" "
+            "content=\"default-src 'none';style-src 'unsafe-inline'\">\n<title>%s",
+            word);
+    put_element(out, ": ", field_text(verdict, "name"), "");
+    fprintf(out, "</title>\n<style>\n%s</style></head><body>\n<header class=\"%s\"><h1><b>%s</b> ",
+            style, word, word);
+    escape_put(out, AS_XML, field_text(verdict, "name"));
+    fputs("</h1>\n", out);
+    put_element(out, "<p class=\"why\">", field_text(verdict, "reason"), "</p>\n");
+    if (run)
+        put_test(out, verdict, run);
+    else
+        put_tests(out, json_object_get(verdict, "tests"));
+    fputs("</body></html>\n", out);
+}

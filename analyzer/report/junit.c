@@ -1,0 +1,69 @@
+/* One suite with one case for each test. An inconclusive one is an <error>, so it is not green. */
+#include "analyzer/report/render.h"
+#include "analyzer/report/verdict.h"
+#include "analyzer/report/views.h"
+#include "common/records/fields.h"
+
+static void put_attribute(FILE *out, const char *name, const char *value)
+{
+    fprintf(out, " %s=\"", name);
+    escape_put(out, AS_XML, value);
+    putc('"', out);
+}
+
+/* The terminal's report, line by line. */
+static void put_report(FILE *out, const json_t *verdict)
+{
+    char *report;
+    size_t size;
+    FILE *memory = open_memstream(&report, &size);
+
+    if (!memory)
+        die(EXIT_USAGE, "out of memory");
+    render_terminal(memory, verdict, false);
+    fclose(memory);
+    for (char *rest = report, *line; (line = strsep(&rest, "\n")) && rest;) {
+        escape_put(out, AS_XML, line);
+        putc('\n', out);
+    }
+    free(report);
+}
+
+static void put_suite(FILE *out, const json_t *verdict)
+{
+    enum exit_code code = verdict_exit(verdict);
+    const char *tag = code == EXIT_PASS ? "system-out" : code == EXIT_FAIL ? "failure" : "error";
+    const json_t *first = json_array_get(json_object_get(verdict, "findings"), 0);
+    double seconds = field_amount(verdict, "seconds");
+
+    fputs("  <testsuite", out);
+    put_attribute(out, "name", field_text(verdict, "name"));
+    fprintf(out, " tests=\"1\" failures=\"%d\" errors=\"%d\" skipped=\"0\" time=\"%.3f\">\n",
+            code == EXIT_FAIL, code == EXIT_INCONCLUSIVE, seconds);
+    fputs("    <testcase classname=\"iodemo\"", out);
+    put_attribute(out, "name", field_text(verdict, "name"));
+    fprintf(out, " time=\"%.3f\">\n      <%s", seconds, tag);
+    if (code != EXIT_PASS) {
+        put_attribute(out, "type", field_text(first, "check"));
+        put_attribute(out, "message", field_text(verdict, "reason"));
+    }
+    putc('>', out);
+    put_report(out, verdict);
+    fprintf(out, "</%s>\n    </testcase>\n  </testsuite>\n", tag);
+}
+
+void render_junit(FILE *out, const json_t *verdict)
+{
+    const json_t *tests = json_object_get(verdict, "tests");
+    size_t count = tests ? json_array_size(tests) : 1, counts[EXIT_INCONCLUSIVE + 1] = {0};
+
+    for (size_t i = 0; i < count; i++)
+        counts[verdict_exit(tests ? json_array_get(tests, i) : verdict)]++;
+    fprintf(out,
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+            "<testsuites name=\"iodemo\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\">\n",
+            count, counts[EXIT_FAIL], counts[EXIT_INCONCLUSIVE]);
+    for (size_t i = 0; i < count; i++)
+        put_suite(out, tests ? json_array_get(tests, i) : verdict);
+    fputs("</testsuites>\n", out);
+}

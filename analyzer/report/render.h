@@ -1,0 +1,19 @@
+/* The reports. Each takes the verdict of one test, or a combined one. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analyzer/model/run.h"
+
+void render_terminal(FILE *out, const json_t *verdict, bool color);
+void render_markdown(FILE *out, const json_t *verdict);
+void render_junit(FILE *out, const json_t *verdict);
+
+/* `summary_path` is the absolute path of summary.md, or NULL. */
+void render_azure(FILE *out, const json_t *verdict, const char *summary_path);
+
+/* The run, which has the data for the charts, is NULL for a combined verdict. */
+void render_html(FILE *out, const json_t *verdict, const struct run *run);
+
+/* An allow-list with a draft entry for each finding that one could excuse. */
+void render_suggestions(FILE *out, const struct run *run);

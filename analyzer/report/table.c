@@ -1,0 +1,96 @@
+#include "analyzer/report/table.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+void table_add(struct table *table, ...)
+{
+    va_list args;
+
+    va_start(args, table);
+    for (const char *cell; (cell = va_arg(args, const char *));)
+        strlist_add(&table->cells, cell);
+    va_end(args);
+}
+
+size_t table_rows(const struct table *table)
+{
+    return table->cells.count / strlen(table->align) - 1;
+}
+
+static int width_of(const char *text)
+{
+    int width = 0;
+
+    for (; *text; text++)
+        width += (*text & 0xc0) != 0x80;
+    return width;
+}
+
+static void draw_plain(FILE *out, const struct table *table, size_t columns)
+{
+    int *widths = xcalloc(columns, sizeof(*widths));
+
+    for (size_t i = 0; i < table->cells.count; i++) {
+        if (width_of(table->cells.items[i]) > widths[i % columns])
+            widths[i % columns] = width_of(table->cells.items[i]);
+    }
+    for (size_t i = 0; i < table->cells.count; i++) {
+        size_t column = i % columns;
+        int padding = widths[column] - width_of(table->cells.items[i]);
+        bool right = table->align[column] == 'r';
+
+        fprintf(out, "%*s", 2 + (right ? padding : 0), "");
+        escape_put(out, AS_PLAIN, table->cells.items[i]);
+        if (column == columns - 1)
+            putc('\n', out);
+        else if (!right)
+            fprintf(out, "%*s", padding, "");
+    }
+    if (table->left_out)
+        fprintf(out, "  ... and %zu more\n", table->left_out);
+    free(widths);
+}
+
+static void draw_markdown(FILE *out, const struct table *table, size_t columns)
+{
+    for (size_t i = 0; i < table->cells.count; i++) {
+        fputs("| ", out);
+        escape_put(out, AS_MARKDOWN, table->cells.items[i]);
+        fputs(i % columns == columns - 1 ? " |\n" : " ", out);
+        if (i != columns - 1)
+            continue;
+        for (size_t column = 0; column < columns; column++)
+            fputs(table->align[column] == 'r' ? "|--:" : "|---", out);
+        fputs("|\n", out);
+    }
+    if (table->left_out)
+        fprintf(out, "\n%zu more are in verdict.json.\n", table->left_out);
+}
+
+static void draw_html(FILE *out, const struct table *table, size_t columns)
+{
+    fputs("<div class=\"scroll\"><table>\n", out);
+    for (size_t i = 0; i < table->cells.count; i++) {
+        const char *tag = i < columns ? "th" : "td";
+
+        fprintf(out, "%s<%s%s>", i % columns ? "" : "<tr>", tag,
+                table->align[i % columns] == 'r' ? " class=\"r\"" : "");
+        escape_put(out, AS_XML, table->cells.items[i]);
+        fprintf(out, "</%s>%s", tag, i % columns == columns - 1 ? "</tr>\n" : "");
+    }
+    fputs("</table></div>\n", out);
+    if (table->left_out)
+        fprintf(out, "<p class=\"dim\">%zu more are in verdict.json.</p>\n", table->left_out);
+}
+
+void table_draw(FILE *out, enum escape form, struct table table)
+{
+    if (table_rows(&table)) {
+        (form == AS_PLAIN      ? draw_plain
+         : form == AS_MARKDOWN ? draw_markdown
+                               : draw_html)(out, &table, strlen(table.align));
+    }
+    strlist_free(&table.cells);
+}

@@ -1,0 +1,85 @@
+#include "analyzer/report/render.h"
+#include "analyzer/report/verdict.h"
+#include "analyzer/report/views.h"
+#include "common/records/fields.h"
+
+#define FAULTS_SHOWN 12
+#define FINDINGS_SHOWN 30
+#define DETAIL_SHOWN 6
+
+static void put_line(FILE *out, const char *lead, const char *text)
+{
+    if (!text || !*text)
+        return;
+    fputs(lead, out);
+    escape_put(out, AS_PLAIN, text);
+    putc('\n', out);
+}
+
+static void put_table(FILE *out, struct table table)
+{
+    if (table_rows(&table))
+        putc('\n', out);
+    table_draw(out, AS_PLAIN, table);
+}
+
+static void put_finding(FILE *out, const json_t *verdict, const json_t *finding)
+{
+    char *place = view_place(verdict, finding);
+    size_t index;
+    json_t *line;
+
+    fputs("  ", out);
+    escape_put(out, AS_PLAIN, field_text(finding, "check"));
+    put_line(out, ": ", field_text(finding, "message"));
+    put_line(out, "      ", place);
+    json_array_foreach(json_object_get(finding, "detail"), index, line) {
+        if (index < DETAIL_SHOWN)
+            put_line(out, "      ", json_string_value(line));
+    }
+    free(place);
+}
+
+static void put_test(FILE *out, const json_t *verdict)
+{
+    const json_t *findings = json_object_get(verdict, "findings");
+    const json_t *notes = json_object_get(verdict, "notes");
+    char *totals = view_totals(verdict), *allowed = view_allow_summary(verdict);
+    size_t index;
+    json_t *item;
+
+    escape_put(out, AS_PLAIN, field_text(verdict, "name"));
+    put_line(out, ": ", totals);
+    put_table(out, view_faults(verdict, FAULTS_SHOWN));
+    put_table(out, view_baseline(verdict));
+    if (json_array_size(findings))
+        putc('\n', out);
+    for (index = 0; index < json_array_size(findings) && index < FINDINGS_SHOWN; index++)
+        put_finding(out, verdict, json_array_get(findings, index));
+    if (index < json_array_size(findings))
+        fprintf(out, "  ... and %zu more, in the files of --out\n",
+                json_array_size(findings) - index);
+    putc('\n', out);
+    put_line(out, "Allow-list: ", allowed);
+    json_array_foreach(notes, index, item)
+        put_line(out, "Note: ", json_string_value(item));
+    free(totals);
+    free(allowed);
+}
+
+void render_terminal(FILE *out, const json_t *verdict, bool color)
+{
+    static const int colors[] = {[EXIT_PASS] = 32, [EXIT_FAIL] = 31, [EXIT_INCONCLUSIVE] = 33};
+
+    if (json_object_get(verdict, "tests")) {
+        table_draw(out, AS_PLAIN, view_tests(verdict));
+        putc('\n', out);
+    } else {
+        put_test(out, verdict);
+    }
+    if (color)
+        fprintf(out, "\033[1;%dm%s\033[0m", colors[verdict_exit(verdict)], view_word(verdict));
+    else
+        fputs(view_word(verdict), out);
+    put_line(out, ": ", field_text(verdict, "reason"));
+}

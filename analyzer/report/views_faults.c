@@ -1,0 +1,176 @@
+#include <stdlib.h>
+
+#include "analyzer/checks/figures.h"
+#include "analyzer/report/views.h"
+#include "common/records/fields.h"
+
+#define PORT_ITEMS_MAX 12
+
+struct pick {
+    const json_t *fault;
+    size_t index;
+    double harm;
+};
+
+static int by_harm(const void *left, const void *right)
+{
+    const struct pick *a = left, *b = right;
+
+    if (a->harm != b->harm)
+        return a->harm > b->harm ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+static int by_index(const void *left, const void *right)
+{
+    const struct pick *a = left, *b = right;
+
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+/* Adds rows for the faults that went worst, in order of time. */
+static void add_rows(struct table *table, const json_t *verdict, size_t most,
+                     void (*add)(struct table *, const json_t *verdict, const json_t *fault))
+{
+    const json_t *faults = json_object_get(verdict, "faults");
+    size_t count = json_array_size(faults);
+    struct pick *picks = xcalloc(count, sizeof(*picks));
+
+    for (size_t i = 0; i < count; i++) {
+        const json_t *fault = json_array_get(faults, i);
+        bool broken = field_is(fault, "effect", "not recovered") || *field_text(fault, "error");
+
+        picks[i] = (struct pick){fault, i, broken ? INFINITY : field_amount(fault, "recovery")};
+    }
+    if (count > most) {
+        qsort(picks, count, sizeof(*picks), by_harm);
+        qsort(picks, most, sizeof(*picks), by_index);
+        table->left_out = count - most;
+    }
+    for (size_t i = 0; i < count && i < most; i++)
+        add(table, verdict, picks[i].fault);
+    free(picks);
+}
+
+static struct figure number_of(const json_t *fault)
+{
+    return figure_count(field_number(fault, "number"));
+}
+
+static void add_fault(struct table *table, const json_t *verdict, const json_t *fault)
+{
+    const char *process = field_text(fault, "process"), *target = field_text(fault, "target");
+    double start = field_number(fault, "start");
+
+    table_add(table, number_of(fault).text, NULL);
+    if (*process)
+        target = process + (strncmp(process, "iodemo_", 7) ? 0 : 7);
+    strlist_addf(&table->cells, "%.20s%s%.60s", field_text(fault, "kind"), *target ? " " : "",
+                 target);
+    table_add(table, figure_seconds(start - field_number(verdict, "started")).text,
+              json_is_true(json_object_get(fault, "restored"))
+                  ? figure_seconds(field_number(fault, "end") - start).text
+              : field_is(fault, "effect", "not applied") ? "-"
+                                                         : "not undone",
+              field_text(fault, "effect"), figure_seconds(field_number(fault, "detect")).text,
+              figure_seconds(field_number(fault, "recovery")).text,
+              figure_percent(field_number(fault, "throughput_ratio")).text, NULL);
+}
+
+struct table view_faults(const json_t *verdict, size_t most)
+{
+    struct table table = {"rlrrlrrr"};
+
+    table_add(&table, "#", "Fault", "At", "Lasted", "Effect", "Detected", "Recovery", "Speed after",
+              NULL);
+    add_rows(&table, verdict, most, add_fault);
+    return table;
+}
+
+static double path_ratio(const json_t *fault, const json_t *connection)
+{
+    size_t index;
+    json_t *path;
+
+    json_array_foreach(json_object_get(fault, "paths"), index, path) {
+        if (field_is(path, "log", field_text(connection, "log")) &&
+            field_is(path, "peer", field_text(connection, "peer")))
+            return field_number(path, "ratio");
+    }
+    return NAN;
+}
+
+static void add_connections(struct table *table, const json_t *verdict, const json_t *fault)
+{
+    size_t index;
+    json_t *connection;
+
+    json_array_foreach(json_object_get(fault, "connections"), index, connection) {
+        const char *peer = field_text(connection, "peer");
+        double recovery = field_number(connection, "recovery");
+
+        table_add(table, number_of(fault).text, field_text(connection, "log"), *peer ? peer : "all",
+                  figure_count(field_number(connection, "conn")).text,
+                  figure_seconds(field_number(connection, "detect")).text,
+                  isnan(recovery) ? "never" : figure_seconds(recovery).text,
+                  figure_percent(path_ratio(fault, connection)).text, NULL);
+    }
+}
+
+struct table view_connections(const json_t *verdict, size_t most)
+{
+    struct table table = {"rllrrrr"};
+
+    table_add(&table, "Fault", "Client", "Server", "Connection", "Detected", "Recovery",
+              "Speed after", NULL);
+    add_rows(&table, verdict, most, add_connections);
+    return table;
+}
+
+static void add_cell(struct table *table, struct strlist *parts)
+{
+    char *text = strlist_join(parts, ", ");
+
+    strlist_addf(&table->cells, "%.1000s", text);
+    strlist_free(parts);
+    free(text);
+}
+
+static void add_port(struct table *table, const json_t *verdict, const json_t *fault)
+{
+    struct strlist events = {0}, counters = {0};
+    json_t *value, *gids = json_object_get(fault, "gids");
+    const char *name;
+    size_t index;
+
+    json_array_foreach(json_object_get(fault, "port_events"), index, value) {
+        if (index < PORT_ITEMS_MAX)
+            strlist_addf(
+                &events, "%s at %s", field_text(value, "event"),
+                figure_seconds(field_number(value, "t") - field_number(verdict, "started")).text);
+    }
+    if (gids)
+        strlist_addf(&events, "GIDs: %zu added, %zu removed",
+                     json_array_size(json_object_get(gids, "added")),
+                     json_array_size(json_object_get(gids, "removed")));
+    json_object_foreach(json_object_get(fault, "counters"), name, value)
+        strlist_addf(&counters, "%s %+.0f", name, json_number_value(value));
+    if (json_object_get(fault, "matched"))
+        strlist_addf(&counters, "%s packets hit",
+                     figure_count(field_number(fault, "matched")).text);
+    if (!events.count && !counters.count)
+        return;
+    table_add(table, number_of(fault).text,
+              field_text(fault, *field_text(fault, "rdma_port") ? "rdma_port" : "target"), NULL);
+    add_cell(table, &events);
+    add_cell(table, &counters);
+}
+
+struct table view_ports(const json_t *verdict, size_t most)
+{
+    struct table table = {"rlll"};
+
+    table_add(&table, "Fault", "Port", "Port events", "Counters", NULL);
+    add_rows(&table, verdict, most, add_port);
+    return table;
+}

@@ -1,0 +1,162 @@
+/* Taking log lines apart, and what they mean. The RDMA lines are made from UCX's format strings. */
+#include "tests/lib/unit.h"
+
+#include <math.h>
+
+#include "analyzer/input/report_line.h"
+#include "analyzer/input/topic.h"
+
+#define STAMP "[1700000000.250000] "
+#define LIBRARY(level) STAMP "[node1:1234 :0]     some.c:12   UCX  " level " "
+#define CONNECTION STAMP "[UCX-connection 0x55aa: #1 [fe80::1]:20000] "
+
+#define assert_text(actual, expected) assert_true(text_equal(actual, text_of(expected)))
+#define assert_near(actual, expected) assert_true(fabs((actual) - (expected)) < 1e-5)
+
+static struct log_line parse(const char *string)
+{
+    struct text text = text_of(string);
+    struct log_line line;
+
+    line_parse(&text, &line);
+    return line;
+}
+
+static void envelopes_are_taken_off(void **state)
+{
+    static const struct {
+        const char *text;
+        enum line_source source;
+    } cases[] = {
+        {STAMP "[DEMO] it", SOURCE_DEMO},
+        {STAMP "[UCX] it", SOURCE_UCX},
+        {CONNECTION "it", SOURCE_CONNECTION},
+        {LIBRARY("WARN") "  it", SOURCE_LIBRARY},
+        {STAMP "[node1:async] a.c:1 UCX  ERROR it", SOURCE_LIBRARY},
+        {STAMP "[node1:12:0] it", SOURCE_LIBRARY},
+        {"[node1:12   :a:13] it", SOURCE_FATAL},
+        {"node-1.lab: [Fri Dec  5 17:02:56] [DEMO] it", SOURCE_DEMO},
+        {"2026-12-25T17:08:25.7543890Z 3: [node1:12:0:12] it", SOURCE_FATAL},
+        {"2026-12-25T17:08:25+02:00 it", SOURCE_BARE},
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        assert_int_equal(parse(cases[i].text).source, cases[i].source);
+        assert_text(parse(cases[i].text).message, "it");
+    }
+    assert_near(parse(STAMP "[DEMO] it").time, 1700000000.25);
+}
+
+static void glued_lines_come_apart(void **state)
+{
+    struct text text = text_of(STAMP "[UCX-connection 0x5" STAMP "[DEMO] a [1.5] b[n:1:0:1] c");
+    struct log_line line;
+
+    line_parse(&text, &line);
+    assert_text(line.message, "[UCX-connection 0x5");
+    line_parse(&text, &line);
+    assert_text(line.message, "a [1.5] b");
+    line_parse(&text, &line);
+    assert_int_equal(line.source, SOURCE_FATAL);
+    assert_int_equal(text_length(text), 0);
+}
+
+static void lines_fall_under_their_checks(void **state)
+{
+    static const struct {
+        const char *text;
+        enum check check;
+    } cases[] = {
+        {STAMP "[DEMO] ERROR: io msg data corruption (0x1: expected", CHECK_CORRUPTION},
+        {"[n:1:0:1] tcp_ep.c:939  Assertion `ep->flags' failed", CHECK_CRASH},
+        {"io_demo: x.cc:1: int f(): Assertion `p' failed.", CHECK_CRASH},
+        {"Fatal: endpoint reconfiguration not supported yet", CHECK_CRASH},
+        {LIBRARY("FATAL") "anything", CHECK_CRASH},
+        {"==== backtrace (tid:  13324) ====", CHECK_CRASH},
+        {"==12==ERROR: AddressSanitizer: heap-use-after-free", CHECK_CRASH},
+        {"terminate called after throwing an instance of 'std::bad_alloc'", CHECK_CRASH},
+        {LIBRARY("WARN") "==== backtrace (tid: 1) ====", CHECK_WARNING},
+        {LIBRARY("DIAG") "IB Async event on mlx5_0: device fatal", CHECK_DEVICE},
+        {LIBRARY("ERROR") "got error event RDMA_CM_EVENT_DEVICE_REMOVAL, event", CHECK_DEVICE},
+        {LIBRARY("WARN") "rcache: destroying inuse region 0x1", CHECK_LEAK},
+        {LIBRARY("ERROR") "Local length error on mlx5_0:1/RoCE", CHECK_ERROR},
+        {CONNECTION "ucp_tag_recv_nbx failed with status: Message truncated", CHECK_ERROR},
+        {CONNECTION "detected error: Endpoint timeout", CHECK_CONNECTION},
+        {STAMP "[DEMO] disconnecting [UCX-connection 0x1] due to \"surprise\"", CHECK_ERROR},
+        {STAMP "[DEMO] timeout waiting for 1 replies on 1 connections", CHECK_TIMEOUT},
+        {STAMP "[DEMO] WARN: cannot save it", CHECK_WARNING},
+        {"io_demo: error while loading shared libraries: libucp.so.0", CHECK_ERROR},
+        {LIBRARY("DIAG") "rdma_create_event_channel failed: No such device", CHECK_NONE},
+        {LIBRARY("INFO") "UCX_* env variables: UCX_HANDLE_ERRORS=bt", CHECK_NONE},
+        {STAMP "[DEMO] Command line: io_demo --events error.jsonl --timeout 3", CHECK_NONE},
+        {STAMP "[DEMO] disconnecting [UCX-connection 0x1] due to \"goodbye\"", CHECK_NONE},
+        {"Run-time signal handling: 2", CHECK_NONE},
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        struct log_line line = parse(cases[i].text);
+        enum check check =
+            classify_line(&line) == LINE_OTHER ? classify_trouble(&line) : CHECK_NONE;
+
+        if (check != cases[i].check)
+            fail_msg("%s: %s", check_name(check), cases[i].text);
+    }
+}
+
+static double time_of(struct calendar *calendar, const char *text)
+{
+    struct log_line line = parse(text);
+
+    return calendar_time(calendar, &line);
+}
+
+static void human_stamps_cross_the_year_and_daylight_saving(void **state)
+{
+    const double new_year = 1704067200; /* 2024 in UTC */
+    struct calendar calendar = {0};
+
+    calendar_anchor(&calendar, new_year + 8 * 3600 - 1.5);
+    assert_near(time_of(&calendar, "[Sun Dec 31 23:59:58] [DEMO]"), new_year + 8 * 3600 - 2);
+    assert_near(time_of(&calendar, "[Mon Jan  1 00:00:01] [DEMO]"), new_year + 8 * 3600 + 1);
+    assert_near(time_of(&calendar, "[Sun Dec 31 23:00:03] [DEMO]"), new_year + 8 * 3600 + 3);
+    /* With no epoch stamp to say otherwise, an hour forward is an hour of silence. */
+    assert_near(time_of(&calendar, "[Mon Jan  1 00:00:05] [DEMO]"), new_year + 9 * 3600 + 5);
+}
+
+static void reports_are_read_whole_or_not_at_all(void **state)
+{
+    const char *text = "total min:0 max:9 total:9 | read 0 MBs min:0(a:1) max:0 total:0 | write "
+                       "1.5e+03 MBs min:0([::1]:2) max:9 total:9 | active:1/2 buffers:3 | "
+                       "p50:2.5us p99:40.0us";
+    struct report_line report;
+
+    assert_true(report_line_parse(text_of(text), &report));
+    assert_int_equal(report.ops, 9);
+    assert_text(report.slowest, "[::1]:2");
+    assert_near(report.rate, 1500.0 * 1048576);
+    assert_near(report.p99 * 1e6, 40);
+    for (const char *end = text; end < strstr(text, "1/2"); end++)
+        assert_false(report_line_parse((struct text){text, end}, &report));
+}
+
+static void the_command_line_gives_the_cadence(void **state)
+{
+    assert_near(cadence_parse(text_of("io_demo -P 2 -t 1m host")).interval, 2);
+    assert_near(cadence_parse(text_of("io_demo -P2 -t 1m host")).patience, 60);
+    assert_near(cadence_parse(text_of("io_demo -P 9 --report-interval=.5 -t 5 -P")).patience, 20);
+    assert_near(cadence_parse(text_of("io_demo")).interval, 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(envelopes_are_taken_off),
+        cmocka_unit_test(glued_lines_come_apart),
+        cmocka_unit_test(lines_fall_under_their_checks),
+        cmocka_unit_test(human_stamps_cross_the_year_and_daylight_saving),
+        cmocka_unit_test(reports_are_read_whole_or_not_at_all),
+        cmocka_unit_test(the_command_line_gives_the_cadence),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,123 @@
+/* Time under faults, leaks, and series. */
+#include "tests/lib/unit.h"
+
+#include <stdlib.h>
+
+#include "analyzer/model/growth.h"
+#include "analyzer/model/history.h"
+#include "analyzer/model/series.h"
+#include "common/base/random.h"
+
+#define MIB 1048576.0
+
+static void add_fault(struct history *history, double start, double end, bool restored)
+{
+    struct fault *fault = history_add(history);
+
+    fault->start = start;
+    fault->end = end;
+    fault->restored = restored;
+}
+
+static void overlapping_faults_count_once(void **state)
+{
+    struct history history = {.recorded = true};
+
+    add_fault(&history, 100, 105, false);
+    add_fault(&history, 12, 14, true);
+    add_fault(&history, 10, 20, true);
+    history_settle(&history);
+    assert_true(history_healthy(&history, 0, 200) == 185);
+    assert_true(history_healthy(&history, 13, 21) == 1);
+    assert_false(history_excuses(&history, 8.9, 10));
+    assert_true(history_excuses(&history, 9, 10));
+    assert_true(history_excuses(&history, 30, 10));
+    assert_false(history_excuses(&history, 30.1, 10));
+    assert_true(history_excuses(&history, 105, 10));
+    assert_false(history_excuses(&history, 105.1, 10));
+
+    char *context = history_context(&history, 21.5);
+
+    assert_string_equal(context, "1.5 s after fault 1");
+    free(context);
+    history_free(&history);
+}
+
+/* Four readings in each cycle, with buffers of 2 MiB that come and go. */
+static bool leaks(uint64_t cycles, double (*level)(double cycle), uint64_t seed)
+{
+    struct growth growth = {0};
+    struct leak leak;
+
+    for (uint64_t i = 0; i < 4 * cycles; i++) {
+        uint64_t cycle = i / 4;
+
+        growth_add(&growth, cycle,
+                   (50 + level((double)cycle) + 2 * (double)random_below(&seed, 4)) * MIB);
+    }
+    return growth_find_leak(&growth, 4 * MIB, 1024, &leak);
+}
+
+static double flat(double cycle)
+{
+    return 0;
+}
+
+static double warming_up(double cycle)
+{
+    return 40 * (1 - exp(-cycle / 2));
+}
+
+static double steady(double cycle)
+{
+    return cycle / 8;
+}
+
+static void leaks_are_told_from_noise_and_warm_up(void **state)
+{
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        assert_false(leaks(5 + seed % 20, flat, seed));
+        assert_false(leaks(20 + seed, warming_up, seed));
+        assert_true(leaks(200 + 10 * seed, steady, seed));
+    }
+}
+
+static void two_more_slabs_are_no_leak(void **state)
+{
+    const double seen[] = {21.2, 21.4, 23, 23, 23, 25, 25, 25.3, 25.6};
+    struct growth growth = {0};
+    struct leak leak;
+
+    for (size_t i = 0; i < ARRAY_SIZE(seen); i++)
+        growth_add(&growth, i, seen[i] * MIB);
+    assert_false(growth_find_leak(&growth, 4 * MIB, 1024, &leak));
+}
+
+static void a_series_keeps_its_bytes_as_it_widens(void **state)
+{
+    struct series series = {0};
+    const double start = 1700000000.3;
+
+    for (int i = 0; i < 86400; i++)
+        series_add(&series, &(struct sample){start + i, start + i + 1, .bytes = i < 43200 ? 8 : 2,
+                                             .p99 = i == 500, .rss = NAN});
+
+    struct bucket early = series_between(&series, start, start + 40000);
+    struct bucket late = series_between(&series, start + 50000, start + 90000);
+
+    assert_true(fabs(series_between(&series, 0, 2e9).bytes - 43200 * 10.0) < 50);
+    assert_true(fabs(early.bytes / early.seconds - 8.0) < 0.01 && early.p99 == 1);
+    assert_true(fabs(late.bytes / late.seconds - 2.0) < 0.01 && late.p99 == 0 && late.rss == 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(overlapping_faults_count_once),
+        cmocka_unit_test(leaks_are_told_from_noise_and_warm_up),
+        cmocka_unit_test(two_more_slabs_are_no_leak),
+        cmocka_unit_test(a_series_keeps_its_bytes_as_it_widens),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
