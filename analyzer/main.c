@@ -6,19 +6,11 @@
 #include "analyzer/report/output.h"
 #include "analyzer/report/render.h"
 #include "analyzer/report/verdict.h"
-#include "common/base/escape.h"
 #include "common/base/files.h"
-#include "common/records/records.h"
 
-/* Not die(): the message may quote a branch's name, and stderr may be a pipeline's log. */
 static enum exit_code refuse(const struct error *error)
 {
-    json_t *text = text_to_json(error->text);
-
-    fprintf(stderr, "%s: ", program_invocation_short_name);
-    escape_put(stderr, AS_PLAIN, json_string_value(text));
-    putc('\n', stderr);
-    json_decref(text);
+    complain("%s", error->text);
     return EXIT_USAGE;
 }
 
@@ -46,9 +38,9 @@ static bool load_baseline(const char *path, json_t **baseline, struct error *err
            error_set(error, "--baseline: %s: %s", path, error->text);
 }
 
-/* Consumes the verdict. */
+/* Consumes the verdict. A combined one has no run and no findings. */
 static enum exit_code publish(const struct settings *settings, json_t *verdict,
-                              const struct run *run)
+                              const struct run *run, const struct findings *findings)
 {
     FILE *terminal = settings->suggest ? stderr : stdout;
     enum exit_code code = verdict_exit(verdict);
@@ -64,7 +56,7 @@ static enum exit_code publish(const struct settings *settings, json_t *verdict,
     if (settings->azure)
         render_azure(terminal, verdict, written ? summary : NULL);
     if (settings->suggest)
-        render_suggestions(stdout, run);
+        render_suggestions(stdout, run, findings);
     if (fflush(stdout) && written)
         written = error_set(&error, "cannot write to stdout: %s", strerror(errno));
     free(folder);
@@ -76,17 +68,24 @@ static enum exit_code publish(const struct settings *settings, json_t *verdict,
 static enum exit_code judge(const struct settings *settings, char *const argv[])
 {
     struct allow_list allow = {0};
-    struct run run = {settings, &allow};
-    json_t *baseline = NULL;
+    struct analysis analysis = {.inputs = {.settings = settings, .allow = &allow}};
+    struct inputs *inputs = &analysis.inputs;
+    enum exit_code code;
     struct error error;
-    bool ok = load_allow_list(settings, &allow, &run.notes, &error) &&
-              load_baseline(settings->baseline, &baseline, &error) && analyze(&run, &error) &&
-              (!settings->out || output_prepare(settings->out, &error));
-    enum exit_code code =
-        ok ? publish(settings, verdict_build(&run, baseline, argv), &run) : refuse(&error);
+    bool ok = load_allow_list(settings, &allow, &inputs->notes, &error) &&
+              load_baseline(settings->baseline, &inputs->baseline, &error) &&
+              analysis_open(&analysis, &error);
 
-    json_decref(baseline);
-    run_free(&run);
+    if (ok)
+        analysis_read(&analysis);
+    if (ok && analysis_finish(&analysis, &error) &&
+        (!settings->out || output_prepare(settings->out, &error)))
+        code = publish(settings, verdict_build(&analysis.run, &analysis.findings, argv),
+                       &analysis.run, &analysis.findings);
+    else
+        code = refuse(&error);
+    json_decref(inputs->baseline);
+    analysis_free(&analysis);
     allow_free(&allow);
     return code;
 }
@@ -97,7 +96,7 @@ static enum exit_code combine(const struct settings *settings)
 
     if (settings->out && !output_prepare(settings->out, &error))
         return refuse(&error);
-    return publish(settings, verdict_combine(&settings->operands, settings->out), NULL);
+    return publish(settings, verdict_combine(&settings->operands, settings->out), NULL, NULL);
 }
 
 int main(int argc, char **argv)

@@ -3,30 +3,25 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "common/base/clock.h"
 #include "common/options/config.h"
-#include "common/records/fields.h"
 
 #define STATE_VERSION 1
 
-static json_t *check_log(struct run *run, const struct process *process, const json_t *earlier,
-                         double now)
+static json_t *compare_log(struct process *process, const json_t *earlier, double now)
 {
     json_t *entry = json_object();
     double lines = (double)process->last.line, since = now;
 
     if (field_number(earlier, "lines") == lines)
         since = fmin(now, field_time(earlier, "since", 0));
-    if (!process->exit.line &&
-        history_healthy(&run->history, since, now) > run->settings->no_traffic)
-        findings_add(&run->findings, CHECK_LOG_STOPS, process->last,
-                     "the log has not grown for %.1f s: the %s hung or was killed", now - since,
-                     role_names[process->role]);
+    process->unchanged_for = now - since;
     field_set_number(entry, "lines", lines);
     field_set_number(entry, "since", since);
     return entry;
 }
 
-bool state_check(struct run *run, const char *path, double now, struct error *error)
+bool state_update(struct run *run, const char *path, struct error *error)
 {
     struct stat status;
     json_t *earlier = NULL;
@@ -42,11 +37,12 @@ bool state_check(struct run *run, const char *path, double now, struct error *er
 
     json_t *logs = json_object(), *state = json_pack("{si so}", "v", STATE_VERSION, "logs", logs);
 
+    run->looked_at = clock_wall();
     for (size_t i = 0; i < run->count; i++) {
         const char *name = run->processes[i].name;
         const json_t *entry = json_object_get(json_object_get(earlier, "logs"), name);
 
-        json_object_set_new(logs, name, check_log(run, &run->processes[i], entry, now));
+        json_object_set_new(logs, name, compare_log(&run->processes[i], entry, run->looked_at));
     }
 
     bool ok = !json_dump_file(state, path, JSON_INDENT(1)) ||

@@ -1,7 +1,8 @@
-/* -s FILE: notices a log that has stopped growing between one call and a later one. */
+/* -s FILE: the sizes of the logs, kept from one call to the next. */
 #pragma once
 
 #include "analyzer/model/run.h"
 
-/* Compares the logs with the file, which need not exist, and writes it anew. */
-bool state_check(struct run *run, const char *path, double now, struct error *error);
+/* Tells the model how long each log has not grown, from a file that need not exist, and rewrites
+ * it. */
+bool state_update(struct run *run, const char *path, struct error *error);

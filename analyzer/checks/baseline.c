@@ -1,51 +1,44 @@
 #include "analyzer/checks/baseline.h"
 
-#include "analyzer/checks/figures.h"
-#include "common/records/fields.h"
-
-static const struct metric {
-    const char *key;
-    bool more_is_better;
-    double noise; /* a difference that means nothing, however large a share it is */
-} metrics[] = {
-    {"throughput", true},          {"p50_ns"}, {"p99_ns"}, {"median_recovery", false, 0.25},
-    {"max_recovery", false, 0.25},
+static const struct metric metrics[] = {
+    {.key = "throughput", .label = "throughput", .figure = figure_rate, .more_is_better = true},
+    {.key = "p50_ns", .label = "median latency", .figure = figure_nanoseconds},
+    {.key = "p99_ns", .label = "p99 latency", .figure = figure_nanoseconds},
+    {.key = "median_recovery", .label = "median recovery", .figure = figure_seconds, .noise = 0.25},
+    {.key = "max_recovery", .label = "slowest recovery", .figure = figure_seconds, .noise = 0.25},
 };
 
-json_t *baseline_compare(struct run *run, const json_t *totals, const json_t *baseline)
+const struct metric *metric_named(const char *key)
 {
-    double limit = run->settings->max_regression;
-    json_t *rows = json_array();
+    for (size_t i = 0; i < ARRAY_SIZE(metrics); i++) {
+        if (!strcmp(metrics[i].key, key))
+            return &metrics[i];
+    }
+    return NULL;
+}
 
-    for (const struct metric *metric = metrics; metric < metrics + ARRAY_SIZE(metrics); metric++) {
-        double then = field_number(json_object_get(baseline, "totals"), metric->key);
-        double now = field_number(totals, metric->key);
-        double worse = metric->more_is_better ? then - now : now - then;
+json_t *baseline_compare(const struct run *run)
+{
+    if (!run->inputs->baseline)
+        return NULL;
 
-        if (isnan(worse))
+    json_t *totals = run_totals(run), *rows = json_array();
+
+    for (size_t i = 0; i < ARRAY_SIZE(metrics); i++) {
+        double then =
+            field_number(json_object_get(run->inputs->baseline, "totals"), metrics[i].key);
+        double now = field_number(totals, metrics[i].key);
+
+        if (isnan(then) || isnan(now))
             continue;
 
-        json_t *row = json_pack("{ss}", "metric", metric->key);
+        json_t *row = json_pack("{ss}", "metric", metrics[i].key);
 
         field_set_number(row, "baseline", then);
         field_set_number(row, "current", now);
         field_set_number(row, "ratio", now / then);
         json_array_append_new(rows, row);
-        if (worse > metric->noise && worse > limit * then) {
-            char *message =
-                xasprintf("%s is %s, and the baseline's is %s (limit: %g%% worse)",
-                          metric_label(metric->key), figure_metric(metric->key, now).text,
-                          figure_metric(metric->key, then).text, 100 * limit);
-
-            findings_add_text(&run->findings, CHECK_BASELINE, NOWHERE, "", message);
-            free(message);
-        }
     }
-    if (!json_array_size(rows) && !isnan(limit))
-        findings_add(&run->findings, CHECK_UNMEASURED, NOWHERE,
-                     "--max-regression could not be checked: the baseline has no figure in common "
-                     "with this run");
-    else if (!json_array_size(rows))
-        strlist_add(&run->notes, "The baseline has no figure in common with this run.");
+    json_decref(totals);
     return rows;
 }

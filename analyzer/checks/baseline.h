@@ -1,7 +1,19 @@
-/* Compares a run's totals with those of an earlier verdict. */
+/* A run's totals beside those of an earlier verdict. */
 #pragma once
 
+#include "analyzer/checks/figures.h"
 #include "analyzer/model/run.h"
 
-/* Returns the verdict's "baseline" array. What got too much worse becomes a finding. */
-json_t *baseline_compare(struct run *run, const json_t *totals, const json_t *baseline);
+struct metric {
+    const char *key; /* in a verdict's totals */
+    const char *label;
+    struct figure (*figure)(double value);
+    bool more_is_better;
+    double noise; /* a difference that means nothing, however large a share it is */
+};
+
+/* NULL if there is none. */
+const struct metric *metric_named(const char *key);
+
+/* The verdict's "baseline" array, with a row for each metric that both have; NULL without one. */
+json_t *baseline_compare(const struct run *run);

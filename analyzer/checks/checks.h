@@ -1,26 +1,73 @@
-/* The checks that need the whole run. They add to its findings and notes. */
+/*
+ * The checks, which alone turn the model into findings. Each is a row of one table, and its
+ * functions are pure: they read the model, and add to the findings.
+ */
 #pragma once
 
+#include "analyzer/checks/findings.h"
 #include "analyzer/model/run.h"
 
-/* That each process was there, carried traffic, lasted, and ended as it should. */
-void check_processes(struct run *run);
+/* While events come. The process is NULL for an event from a file of faults. */
+typedef void event_check(const struct run *run, const struct process *process,
+                         const struct event *event, struct findings *out);
+typedef void outage_check(const struct run *run, const struct outage *outage, struct findings *out);
+typedef void hit_check(const struct run *run, const struct hit *hit, struct findings *out);
+typedef void pace_check(const struct run *run, const struct pace_change *change,
+                        struct findings *out);
 
-/* That the rig worked, and the faults were applied, hit the traffic and were undone. */
-void check_rig(struct run *run);
+/* Once the run is resolved. They are called by rank, and see what earlier ones have found. */
+typedef void process_check(const struct run *run, const struct process *process,
+                           struct findings *out);
+typedef void run_check(const struct run *run, struct findings *out);
 
-/* That each limit that was asked for could be measured at least once. */
-void check_limits(struct run *run);
+/*
+ * A function reports under its own check, unless what it looks at turns out to show another: a
+ * silent log in a run that was interrupted is `cut-short`.
+ */
+struct check_row {
+    const char *name;
+    bool inconclusive; /* it does not fail a run */
+    enum topic topic;  /* of the log lines that fall under it */
+    bool excusable;    /* an allow-list may excuse those */
 
-enum effect {
-    EFFECT_NOT_APPLIED,
-    EFFECT_OUTSIDE,
-    EFFECT_MISSED,
-    EFFECT_UNSEEN,
-    EFFECT_RIDDEN_OUT,
-    EFFECT_RECONNECTED,
-    EFFECT_NOT_RECOVERED,
+    event_check *on_event; /* all but routine lines, messages, connections and intervals */
+    event_check *on_restart;
+    outage_check *on_outage;
+    hit_check *on_hit;
+    pace_check *on_pace;
+    process_check *each_process;
+    run_check *whole_run;
 };
 
-enum effect fault_effect(const struct run *run, const struct fault *fault);
-const char *effect_name(enum effect effect);
+extern const struct check_row checks[CHECK_NONE + 1];
+
+/* CHECK_NONE for TOPIC_NONE. */
+enum check check_of_topic(enum topic topic);
+
+/* evidence.c */
+event_check check_file_event;
+run_check check_logs_present;
+
+/* lifetime.c */
+event_check check_restart;
+process_check check_some_traffic, check_early_end, check_log_lasts;
+
+/* exits.c */
+run_check check_recorded_corruption;
+process_check check_exits;
+
+/* traffic.c */
+outage_check check_stall;
+hit_check check_recovery, check_detection;
+pace_check check_throughput;
+
+/* leaks.c */
+event_check check_growth_at_restart;
+process_check check_growth;
+
+/* rig.c */
+event_check check_injector_event;
+run_check check_rig, check_injectors, check_cut_short, check_faults_hit;
+
+/* limits.c */
+run_check check_max_counts, check_baseline, check_unmeasured;

@@ -1,9 +1,5 @@
 #include "analyzer/checks/excuses.h"
 
-#include "analyzer/input/lookup.h"
-#include "analyzer/input/topic.h"
-#include "analyzer/model/phases.h"
-
 #define WAITING_FIRST 128
 #define WAITING_LAST 512
 #define BACKTRACE_LINES 16
@@ -16,9 +12,8 @@ struct suspect {
     enum check check;
     uint64_t group;
     struct place place;
-    const struct allow_entry *at_startup, *at_shutdown,
-        *at_churn;                      /* entries that would excuse it */
-    const struct allow_entry *at_fault; /* and one that would have, under a fault */
+    /* For each time of the run, the first entry that would excuse it then. */
+    const struct allow_entry *entries[WHEN_CHURN + 1];
     const struct allow_entry *near_miss;
     const char *why_not;
     struct text body;
@@ -31,14 +26,14 @@ struct waiting {
     size_t capacity;
 };
 
-struct trouble {
+struct excuses {
     const struct run *run;
-    struct process *process;
+    const struct process *process;
     bool phases_known;
-    struct lookup *lookup;
-    bool cut_short;
+    enum check checks[TOPICS]; /* check_of_topic, looked up once */
     struct findings findings;
     uint64_t *hits;
+    char *refusal;
 
     struct waiting *waiting; /* the first ones, then a ring */
     uint64_t waited;
@@ -53,39 +48,42 @@ struct trouble {
     uint64_t crash_line, crash_group; /* the last line of a crash that is being printed */
 };
 
-struct trouble *trouble_new(const struct run *run, struct process *process, bool phases_known)
+struct excuses *excuses_new(const struct run *run, const struct process *process, bool phases_known)
 {
-    struct trouble *trouble = xcalloc(1, sizeof(*trouble));
+    struct excuses *excuses = xcalloc(1, sizeof(*excuses));
 
-    *trouble = (struct trouble){run, process, phases_known, lookup_new(run->allow)};
-    trouble->hits = xcalloc(run->allow->count, sizeof(*trouble->hits));
-    trouble->cut_short = run_was_cut_short(run);
-    trouble->hasty_from = INFINITY;
-    trouble->hasty_to = -INFINITY;
-    return trouble;
+    excuses->run = run;
+    excuses->process = process;
+    excuses->phases_known = phases_known;
+    excuses->hits = xcalloc(run->inputs->allow->count, sizeof(*excuses->hits));
+    excuses->hasty_from = INFINITY;
+    excuses->hasty_to = -INFINITY;
+    for (int topic = 0; topic < TOPICS; topic++)
+        excuses->checks[topic] = check_of_topic(topic);
+    return excuses;
 }
 
-static double grace_of(const struct trouble *trouble, const struct allow_entry *entry)
+static double grace_of(const struct excuses *excuses, const struct allow_entry *entry)
 {
-    return isnan(entry->grace) ? trouble->run->history.grace : entry->grace;
+    return isnan(entry->grace) ? excuses->run->history.grace : entry->grace;
 }
 
-static bool hit(struct trouble *trouble, const struct allow_entry *entry)
+static bool hit(struct excuses *excuses, const struct allow_entry *entry)
 {
-    trouble->hits[entry - trouble->run->allow->entries]++;
+    excuses->hits[entry - excuses->run->inputs->allow->entries]++;
     return true;
 }
 
-static void convict(struct trouble *trouble, const struct suspect *suspect)
+static void convict(struct excuses *excuses, const struct suspect *suspect)
 {
     struct finding *first =
-        findings_count(&trouble->findings, suspect->check, suspect->group, suspect->place);
+        findings_count(&excuses->findings, suspect->check, suspect->group, suspect->place);
     struct text message = {suspect->body.at + suspect->message_at, suspect->body.end};
 
     if (!first)
         return;
     first->message = text_quote(text_length(message) ? message : suspect->body);
-    if (check_is_excusable(suspect->check))
+    if (checks[suspect->check].excusable)
         first->example = text_quote(suspect->body);
     if (suspect->near_miss)
         strlist_addf(&first->detail, "Allow-list entry \"%s\" matches, but %s.",
@@ -93,39 +91,43 @@ static void convict(struct trouble *trouble, const struct suspect *suspect)
 }
 
 /* A run can be cut short in the middle of an outage, or because a host was lost. */
-static bool may_be_teardown(const struct trouble *trouble, enum check check)
+static bool may_be_teardown(const struct excuses *excuses, enum check check)
 {
-    return check == CHECK_CONNECTION ||
-           (trouble->cut_short && (check == CHECK_TIMEOUT || check == CHECK_EXIT));
+    return check == CHECK_CONNECTION || ((check == CHECK_TIMEOUT || check == CHECK_EXIT) &&
+                                         manifest_cut_short(excuses->run->manifest));
 }
 
-static bool phase_excuses(struct trouble *trouble, const struct suspect *suspect)
+static bool phase_excuses(struct excuses *excuses, const struct suspect *suspect)
 {
-    const struct run *run = trouble->run;
-    const struct process *process = trouble->process;
+    const struct run *run = excuses->run;
+    const struct process *process = excuses->process;
+    const struct allow_entry *const *entries = suspect->entries;
     double time = suspect->place.time;
+    struct text peer;
 
-    if (suspect->at_startup && phases_startup(run, process, time, time))
-        return hit(trouble, suspect->at_startup);
+    if (entries[WHEN_STARTUP] && phases_startup(run, process, time, time))
+        return hit(excuses, entries[WHEN_STARTUP]);
     if (phases_teardown(run, process, time, time)) {
-        if (suspect->at_shutdown)
-            return hit(trouble, suspect->at_shutdown);
-        if (may_be_teardown(trouble, suspect->check))
+        if (entries[WHEN_SHUTDOWN])
+            return hit(excuses, entries[WHEN_SHUTDOWN]);
+        if (may_be_teardown(excuses, suspect->check))
             return true;
     }
-    if (suspect->at_churn && phases_churn(run, time, time, grace_of(trouble, suspect->at_churn)))
-        return hit(trouble, suspect->at_churn);
+    if (entries[WHEN_CHURN] &&
+        phases_churn(run, time, time, grace_of(excuses, entries[WHEN_CHURN])))
+        return hit(excuses, entries[WHEN_CHURN]);
     if (suspect->check != CHECK_CONNECTION || process->role != ROLE_SERVER)
         return false;
-    if (suspect->at_fault && phases_given_up(run, suspect->body, time))
-        return hit(trouble, suspect->at_fault);
+    if (entries[WHEN_FAULT] && line_find_peer(suspect->body, &peer) &&
+        phases_given_up(run, peer, time))
+        return hit(excuses, entries[WHEN_FAULT]);
     return phases_churn(run, time, time, CHURN_ECHO);
 }
 
-static void settle(struct trouble *trouble, const struct suspect *suspect)
+static void settle(struct excuses *excuses, const struct suspect *suspect)
 {
-    if (!phase_excuses(trouble, suspect))
-        convict(trouble, suspect);
+    if (!phase_excuses(excuses, suspect))
+        convict(excuses, suspect);
 }
 
 static size_t waiting_slot(uint64_t number)
@@ -134,18 +136,18 @@ static size_t waiting_slot(uint64_t number)
                                   : WAITING_FIRST + (number - WAITING_FIRST) % WAITING_LAST;
 }
 
-static void put_off(struct trouble *trouble, const struct suspect *suspect)
+static void put_off(struct excuses *excuses, const struct suspect *suspect)
 {
-    if (!trouble->waiting)
-        trouble->waiting = xcalloc(WAITING_FIRST + WAITING_LAST, sizeof(*trouble->waiting));
+    if (!excuses->waiting)
+        excuses->waiting = xcalloc(WAITING_FIRST + WAITING_LAST, sizeof(*excuses->waiting));
 
-    struct waiting *slot = &trouble->waiting[waiting_slot(trouble->waited++)];
+    struct waiting *slot = &excuses->waiting[waiting_slot(excuses->waited++)];
     size_t length = text_length(suspect->body);
 
     if (slot->copy) {
-        trouble->hasty_from = fmin(trouble->hasty_from, slot->suspect.place.time);
-        trouble->hasty_to = fmax(trouble->hasty_to, slot->suspect.place.time);
-        convict(trouble, &slot->suspect);
+        excuses->hasty_from = fmin(excuses->hasty_from, slot->suspect.place.time);
+        excuses->hasty_to = fmax(excuses->hasty_to, slot->suspect.place.time);
+        convict(excuses, &slot->suspect);
     }
     length = length < 1024 ? length : 1024;
     if (!slot->copy || length >= slot->capacity)
@@ -157,35 +159,42 @@ static void put_off(struct trouble *trouble, const struct suspect *suspect)
         slot->suspect.message_at = 0;
 }
 
-static void keep_first(const struct allow_entry **first, const struct allow_entry *entry,
-                       enum allow_when when)
+/* Why an entry does not hold for this process, or NULL. */
+static const char *rules_out(const struct allow_entry *entry, const struct process *process)
 {
-    if (!*first && entry->when & WHEN_BIT(when))
-        *first = entry;
+    if (entry->expired)
+        return "it has expired";
+    if (entry->role != ROLE_UNKNOWN && entry->role != process->role)
+        return "it is for the other role";
+    if (!process->version && (entry->min_version || entry->max_version != UINT64_MAX))
+        return "the log does not give the UCX version (set UCX_LOG_LEVEL=info)";
+    if (process->version < entry->min_version || process->version > entry->max_version)
+        return "it is for other UCX versions";
+    return NULL;
 }
 
 /* If it is not excused now, the suspect learns which entries could still excuse it. */
-static bool entry_excuses(struct trouble *trouble, const struct shape *shape,
-                          const struct log_line *line, bool torn, struct suspect *suspect)
+static bool entry_excuses(struct excuses *excuses, const struct event *event,
+                          struct suspect *suspect)
 {
-    const struct process *process = trouble->process;
     const struct allow_entry *entry;
 
-    for (size_t cursor = 0; (entry = lookup_next(trouble->lookup, shape, line, torn, &cursor));) {
-        const char *why_not = allow_rules_out(entry, process->role, process->version);
+    for (size_t cursor = 0;
+         (entry = lookup_next(event->message.lookup, event->message.shape, event->message.line,
+                              event->message.torn, &cursor));) {
+        const char *why_not = rules_out(entry, excuses->process);
+        bool at_fault = entry->when & WHEN_BIT(WHEN_FAULT);
 
         if (!why_not) {
             if (entry->when & WHEN_BIT(WHEN_ALWAYS) ||
-                (entry->when & WHEN_BIT(WHEN_FAULT) &&
-                 history_excuses(&trouble->run->history, suspect->place.time,
-                                 grace_of(trouble, entry))))
-                return hit(trouble, entry);
-            keep_first(&suspect->at_fault, entry, WHEN_FAULT);
-            keep_first(&suspect->at_startup, entry, WHEN_STARTUP);
-            keep_first(&suspect->at_shutdown, entry, WHEN_SHUTDOWN);
-            keep_first(&suspect->at_churn, entry, WHEN_CHURN);
-            why_not = entry->when & WHEN_BIT(WHEN_FAULT) ? "no fault covers this time"
-                                                         : "not at this point of the run";
+                (at_fault && history_excuses(&excuses->run->history, suspect->place.time,
+                                             grace_of(excuses, entry))))
+                return hit(excuses, entry);
+            for (size_t when = 0; when < ARRAY_SIZE(suspect->entries); when++) {
+                if (!suspect->entries[when] && entry->when & WHEN_BIT(when))
+                    suspect->entries[when] = entry;
+            }
+            why_not = at_fault ? "no fault covers this time" : "not at this point of the run";
         }
         if (!suspect->near_miss) {
             suspect->near_miss = entry;
@@ -196,18 +205,18 @@ static bool entry_excuses(struct trouble *trouble, const struct shape *shape,
 }
 
 /* A backtrace, or a piece of source that may hold any word, belongs to the crash above it. */
-static bool continues_crash(struct trouble *trouble, const struct log_line *line,
+static bool continues_crash(struct excuses *excuses, const struct log_line *line,
                             struct place place)
 {
     /* Lines of other threads can land in between. */
-    if (!trouble->crash_line || place.line > trouble->crash_line + 3 ||
+    if (!excuses->crash_line || place.line > excuses->crash_line + 3 ||
         (line->source != SOURCE_BARE && line->source != SOURCE_FATAL))
         return false;
-    trouble->crash_line = place.line;
-    for (size_t i = 0; i < trouble->findings.count; i++) {
-        struct finding *crash = &trouble->findings.items[i];
+    excuses->crash_line = place.line;
+    for (size_t i = 0; i < excuses->findings.count; i++) {
+        struct finding *crash = &excuses->findings.items[i];
 
-        if (crash->shape == trouble->crash_group && crash->count == 1 &&
+        if (crash->shape == excuses->crash_group && crash->count == 1 &&
             crash->detail.count < BACKTRACE_LINES && !text_starts(line->message, "====")) {
             char *quote = text_quote(line->message);
 
@@ -219,7 +228,7 @@ static bool continues_crash(struct trouble *trouble, const struct log_line *line
 }
 
 /* The library splits a message at its newlines, and gives each piece the same stamp and origin. */
-static bool continues_message(struct trouble *trouble, const struct log_line *line,
+static bool continues_message(struct excuses *excuses, const struct log_line *line,
                               const struct shape *shape, struct place place)
 {
     struct text envelope = {line->body.at, line->message.at};
@@ -228,110 +237,107 @@ static bool continues_message(struct trouble *trouble, const struct log_line *li
         envelope.end--;
 
     uint64_t origin = text_hash(envelope);
-    bool continues = place.line == trouble->head.line + 1 && place.time == trouble->head.time &&
-                     origin == trouble->head.origin && shape->group != trouble->head.group &&
-                     !(trouble->head.excused && classify_complains(line->message));
+    bool continues = place.line == excuses->head.line + 1 && place.time == excuses->head.time &&
+                     origin == excuses->head.origin && shape->group != excuses->head.group &&
+                     !(excuses->head.excused && topic_complains(line->message));
 
-    trouble->head.line = place.line;
+    excuses->head.line = place.line;
     if (!continues) {
-        trouble->head.origin = origin;
-        trouble->head.group = shape->group;
-        trouble->head.time = place.time;
+        excuses->head.origin = origin;
+        excuses->head.group = shape->group;
+        excuses->head.time = place.time;
     }
     return continues;
 }
 
-static void refuse_pattern(struct trouble *trouble, struct place place)
+static bool refuse_pattern(struct excuses *excuses, const struct event *event)
 {
-    const struct allow_entry *culprit = lookup_culprit(trouble->lookup);
-    struct process *process = trouble->process;
+    const struct allow_entry *culprit = lookup_culprit(event->message.lookup);
 
-    if (!culprit || process->refusal)
-        return;
-    process->refusal = xcalloc(1, sizeof(*process->refusal));
-    error_format(process->refusal,
-                 "%s: entry \"%s\": the pattern backtracks too much on %s:%llu; avoid nested "
-                 "repeats and several .* in a row",
-                 culprit->file, culprit->id, place.file, (unsigned long long)place.line);
+    if (culprit && !excuses->refusal)
+        excuses->refusal = xasprintf("%s: entry \"%s\": the pattern backtracks too much on "
+                                     "%s:%llu; avoid nested repeats and "
+                                     "several .* in a row",
+                                     culprit->file, culprit->id, event->place.file,
+                                     (unsigned long long)event->place.line);
+    return culprit != NULL;
 }
 
-enum check trouble_line(struct trouble *trouble, const struct log_line *line, struct place place,
-                        bool torn)
+bool excuses_take(struct excuses *excuses, const struct event *event)
 {
-    const struct shape *shape = lookup_shape(trouble->lookup, line);
-    struct suspect suspect = {shape->check, shape->group, place, .body = line->body,
+    const struct log_line *line = event->message.line;
+    const struct shape *shape = event->message.shape;
+    enum check check = excuses->checks[event->message.topic];
+
+    if ((check != CHECK_CORRUPTION && continues_crash(excuses, line, event->place)) ||
+        check == CHECK_NONE)
+        return true;
+
+    struct suspect suspect = {.check = check,
+                              .group = shape->group,
+                              .place = event->place,
+                              .body = line->body,
                               .message_at = line->message.at - line->body.at};
 
-    if (shape->check != CHECK_CORRUPTION && continues_crash(trouble, line, place))
-        return CHECK_NONE;
-    if (shape->check == CHECK_NONE)
-        return CHECK_NONE;
-    if (!check_is_excusable(shape->check)) {
-        convict(trouble, &suspect);
-        trouble->process->crash_logged = true;
-        trouble->crash_line = place.line;
-        trouble->crash_group = shape->group;
-        return shape->check;
+    if (topic_is_fatal(event->message.topic)) {
+        excuses->crash_line = event->place.line;
+        excuses->crash_group = shape->group;
     }
-    if (line->source == SOURCE_LIBRARY && continues_message(trouble, line, shape, place))
-        return CHECK_NONE;
-    /* Its reason is cut off, and may well be an orderly one. */
-    if (torn && text_starts(line->message, "disconnecting "))
-        return CHECK_NONE;
-    if (entry_excuses(trouble, shape, line, torn, &suspect)) {
-        trouble->head.excused = true;
-        return shape->check;
+    if (!checks[check].excusable) {
+        convict(excuses, &suspect);
+        return true;
     }
-    refuse_pattern(trouble, place);
-    trouble->head.excused = may_be_teardown(trouble, shape->check) || suspect.at_startup ||
-                            suspect.at_shutdown || suspect.at_churn;
-    if (!trouble->head.excused)
-        convict(trouble, &suspect);
-    else if (trouble->phases_known)
-        settle(trouble, &suspect);
+    if (line->source == SOURCE_LIBRARY && continues_message(excuses, line, shape, event->place))
+        return true;
+    excuses->head.excused = entry_excuses(excuses, event, &suspect);
+    if (excuses->head.excused)
+        return true;
+    excuses->head.excused = may_be_teardown(excuses, check) || suspect.entries[WHEN_STARTUP] ||
+                            suspect.entries[WHEN_SHUTDOWN] || suspect.entries[WHEN_CHURN];
+    if (!excuses->head.excused)
+        convict(excuses, &suspect);
+    else if (excuses->phases_known)
+        settle(excuses, &suspect);
     else
-        put_off(trouble, &suspect);
-    return shape->check;
+        put_off(excuses, &suspect);
+    return !refuse_pattern(excuses, event);
 }
 
-void trouble_end_of_log(struct trouble *trouble)
+const char *excuses_refusal(const struct excuses *excuses)
 {
-    lookup_free(trouble->lookup);
-    trouble->lookup = NULL;
+    return excuses->refusal;
 }
 
-bool trouble_needs_second_reading(const struct trouble *trouble)
+bool excuses_need_second_reading(const struct excuses *excuses)
 {
-    const struct run *run = trouble->run;
-    double from = trouble->hasty_from, to = trouble->hasty_to;
+    const struct run *run = excuses->run;
+    double from = excuses->hasty_from, to = excuses->hasty_to;
 
-    return from <= to && (phases_startup(run, trouble->process, from, to) ||
-                          phases_teardown(run, trouble->process, from, to) ||
+    return from <= to && (phases_startup(run, excuses->process, from, to) ||
+                          phases_teardown(run, excuses->process, from, to) ||
                           phases_churn(run, from, to, INFINITY) ||
-                          (trouble->process->role == ROLE_SERVER && phases_any_given_up(run)));
+                          (excuses->process->role == ROLE_SERVER && phases_any_given_up(run)));
 }
 
-void trouble_finish(struct trouble *trouble, struct run *run)
+void excuses_finish(struct excuses *excuses, struct findings *out)
 {
-    for (uint64_t i = 0; i < trouble->waited; i++) {
-        if (i == WAITING_FIRST && trouble->waited > WAITING_FIRST + WAITING_LAST)
-            i = trouble->waited - WAITING_LAST;
-        settle(trouble, &trouble->waiting[waiting_slot(i)].suspect);
+    for (uint64_t i = 0; i < excuses->waited; i++) {
+        if (i == WAITING_FIRST && excuses->waited > WAITING_FIRST + WAITING_LAST)
+            i = excuses->waited - WAITING_LAST;
+        settle(excuses, &excuses->waiting[waiting_slot(i)].suspect);
     }
-    for (size_t i = 0; i < run->allow->count; i++)
-        run->hits[i] += trouble->hits[i];
-    findings_merge(&run->findings, &trouble->findings);
+    for (size_t i = 0; i < excuses->run->inputs->allow->count; i++)
+        out->excused[i] += excuses->hits[i];
+    findings_merge(out, &excuses->findings);
 }
 
-void trouble_free(struct trouble *trouble)
+void excuses_free(struct excuses *excuses)
 {
-    if (!trouble)
-        return;
-    for (size_t i = 0; trouble->waiting && i < WAITING_FIRST + WAITING_LAST; i++)
-        free(trouble->waiting[i].copy);
-    free(trouble->waiting);
-    free(trouble->hits);
-    lookup_free(trouble->lookup);
-    findings_free(&trouble->findings);
-    free(trouble);
+    for (size_t i = 0; excuses->waiting && i < WAITING_FIRST + WAITING_LAST; i++)
+        free(excuses->waiting[i].copy);
+    free(excuses->waiting);
+    free(excuses->hits);
+    free(excuses->refusal);
+    findings_free(&excuses->findings);
+    free(excuses);
 }

@@ -1,30 +1,29 @@
 /*
  * Decides whether each error line of one log is excused.
  *
- * Faults are known before a log is read, but start-up, churn and teardown only when all have been.
- * Lines that those could excuse wait: the first and the last few hundred. Lines between them count
- * as mid-run at once. In the rare case that this was wrong, the log has to be read a second time.
+ * Faults are known before a line is taken, but start-up, churn and teardown only when the run has
+ * been resolved. Lines that those could excuse wait: the first and the last few hundred. Lines
+ * between them count as mid-run at once. In the rare case that this was wrong, the log has to be
+ * read again.
  */
 #pragma once
 
-#include "analyzer/input/line.h"
-#include "analyzer/model/run.h"
+#include "analyzer/checks/checks.h"
 
 /* `phases_known` is for the second reading. */
-struct trouble *trouble_new(const struct run *run, struct process *process, bool phases_known);
+struct excuses *excuses_new(const struct run *run, const struct process *process,
+                            bool phases_known);
 
-/* Takes a LINE_OTHER, and returns the check that it falls under, excused or not. */
-enum check trouble_line(struct trouble *trouble, const struct log_line *line, struct place place,
-                        bool torn);
+/* Takes an EVENT_MESSAGE. False if an allow-list pattern is too slow to be run on it. */
+bool excuses_take(struct excuses *excuses, const struct event *event);
 
-/* Lets go of what only reading needs. */
-void trouble_end_of_log(struct trouble *trouble);
+/* What to tell the user then, or else NULL. */
+const char *excuses_refusal(const struct excuses *excuses);
 
-/* Once the phases are known. */
-bool trouble_needs_second_reading(const struct trouble *trouble);
+/* Once the run is resolved. */
+bool excuses_need_second_reading(const struct excuses *excuses);
 
-/* Settles the lines that wait, and moves the findings and the allow-list's hits to the run. */
-void trouble_finish(struct trouble *trouble, struct run *run);
+/* Settles the lines that wait, and moves the findings and the counts to the run's list. */
+void excuses_finish(struct excuses *excuses, struct findings *out);
 
-/* Takes NULL too. */
-void trouble_free(struct trouble *trouble);
+void excuses_free(struct excuses *excuses);

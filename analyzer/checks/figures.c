@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 #include <time.h>
 
 #include "common/base/base.h"
@@ -27,7 +26,9 @@ struct figure figure_seconds(double seconds)
     if (seconds >= 7200)
         return figure(seconds, "%.0f h %02.0f min", floor(size / 3600),
                       floor(fmod(size, 3600) / 60));
-    return figure(seconds, "%.*f s", size < 9.995 ? 2 : size < 1000, seconds);
+    if (size < 9.995)
+        return figure(seconds, "%.2f s", seconds);
+    return figure(seconds, "%.*f s", size < 1000 ? 1 : 0, seconds);
 }
 
 /* Three digits, in the largest unit that leaves a whole part. */
@@ -36,19 +37,21 @@ static struct figure scaled(double value, double step, const char *const units[]
 {
     for (; value >= step && units[1]; units++)
         value /= step;
-    return figure(value, "%.*f %s%s",
-                  value == trunc(value) || value >= 100 ? 0
-                  : value >= 10                         ? 1
-                                                        : 2,
-                  value, *units, suffix);
+    if (value == trunc(value) || value >= 100)
+        return figure(value, "%.0f %s%s", value, *units, suffix);
+    return figure(value, "%.*f %s%s", value >= 10 ? 1 : 2, value, *units, suffix);
 }
 
 static const char *const byte_units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", NULL};
 
+struct figure figure_nanoseconds(double ns)
+{
+    return scaled(round(ns), 1000, (const char *const[]){"ns", "us", "ms", "s", NULL}, "");
+}
+
 struct figure figure_latency(double seconds)
 {
-    return scaled(round(seconds * 1e9), 1000, (const char *const[]){"ns", "us", "ms", "s", NULL},
-                  "");
+    return figure_nanoseconds(seconds * 1e9);
 }
 
 struct figure figure_bytes(double bytes)
@@ -82,27 +85,4 @@ struct figure figure_date(double time)
     if (fabs(time) < 1e11 && gmtime_r(&(time_t){(time_t)time}, &date))
         strftime(result.text, sizeof(result.text), "%Y-%m-%d %H:%M:%S UTC", &date);
     return result;
-}
-
-struct figure figure_metric(const char *key, double value)
-{
-    if (strstr(key, "_ns"))
-        return figure_latency(value / 1e9);
-    return strstr(key, "recovery") ? figure_seconds(value) : figure_rate(value);
-}
-
-const char *metric_label(const char *key)
-{
-    static const char *const labels[][2] = {
-        {"p50_ns", "median latency"},
-        {"p99_ns", "p99 latency"},
-        {"median_recovery", "median recovery"},
-        {"max_recovery", "slowest recovery"},
-    };
-
-    for (size_t i = 0; i < ARRAY_SIZE(labels); i++) {
-        if (!strcmp(key, labels[i][0]))
-            return labels[i][1];
-    }
-    return key;
 }

@@ -7,12 +7,9 @@ struct figure {
 
 struct figure figure_seconds(double seconds); /* a duration: "1.25 s", "3 h 20 min" */
 struct figure figure_latency(double seconds); /* "85 us" */
+struct figure figure_nanoseconds(double ns);
 struct figure figure_bytes(double bytes);
 struct figure figure_rate(double bytes_per_second);
 struct figure figure_count(double count); /* "12,345" */
 struct figure figure_percent(double share);
 struct figure figure_date(double time); /* in UTC */
-
-/* For the keys of a verdict's totals. */
-struct figure figure_metric(const char *key, double value);
-const char *metric_label(const char *key);

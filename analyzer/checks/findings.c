@@ -1,47 +1,10 @@
 #include "analyzer/checks/findings.h"
 
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 
-#include "analyzer/input/text_scan.h"
-
+/* Past this many groups, further shapes share one group for each check. */
+#define FINDINGS_MAX 200
 #define OTHER_SHAPES 0
-
-const char *check_name(enum check check)
-{
-    static const char *const names[] = {
-        [CHECK_CORRUPTION] = "corruption",
-        [CHECK_CRASH] = "crash",
-        [CHECK_LOG] = "bad-log",
-        [CHECK_NO_TRAFFIC] = "no-traffic",
-        [CHECK_DEVICE] = "dead-device",
-        [CHECK_STUCK_CLOSE] = "stuck-close",
-        [CHECK_EARLY_END] = "early-end",
-        [CHECK_STALL] = "stall",
-        [CHECK_LOG_STOPS] = "log-stops",
-        [CHECK_RECOVERY] = "recovery",
-        [CHECK_ERROR] = "error",
-        [CHECK_GROWTH] = "growth",
-        [CHECK_THROUGHPUT] = "throughput",
-        [CHECK_DETECTION] = "detection",
-        [CHECK_TIMEOUT] = "timeout",
-        [CHECK_LEAK] = "leak",
-        [CHECK_WARNING] = "warning",
-        [CHECK_CONNECTION] = "connection",
-        [CHECK_MAX_COUNT] = "max-count",
-        [CHECK_EXIT] = "exit",
-        [CHECK_BASELINE] = "baseline",
-        [CHECK_RIG] = "rig",
-        [CHECK_INJECTOR] = "injector",
-        [CHECK_CUT_SHORT] = "cut-short",
-        [CHECK_MISSED] = "missed",
-        [CHECK_UNMEASURED] = "unmeasured",
-        [CHECK_NONE] = "none",
-    };
-
-    return names[check];
-}
 
 static struct finding *find_group(struct findings *list, enum check check, uint64_t shape)
 {
@@ -52,7 +15,7 @@ static struct finding *find_group(struct findings *list, enum check check, uint6
     if (list->count >= FINDINGS_MAX && shape != OTHER_SHAPES)
         return find_group(list, check, OTHER_SHAPES);
     list->items = xreallocarray(list->items, list->count + 1, sizeof(*list->items));
-    list->items[list->count] = (struct finding){check, shape};
+    list->items[list->count] = (struct finding){.check = check, .shape = shape};
     return &list->items[list->count++];
 }
 
@@ -95,17 +58,21 @@ void findings_add(struct findings *list, enum check check, struct place place, c
     first->message = xstrdup(message);
 }
 
-void findings_add_text(struct findings *list, enum check check, struct place place,
-                       const char *prefix, const char *text)
+void findings_add_shaped(struct findings *list, enum check check, struct place place,
+                         const char *format, ...)
 {
-    char *message = xasprintf("%s%.1000s", prefix, text), *shape = xstrdup(message);
+    char message[2048], shape[sizeof(message)];
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(message, sizeof(message), format, args);
+    va_end(args);
+
     struct text shaped = {shape, text_shape(text_of(message), shape)};
     struct finding *first = findings_count(list, check, text_hash(shaped), place);
 
     if (first)
         first->message = xstrdup(message);
-    free(message);
-    free(shape);
 }
 
 bool findings_have(const struct findings *list, enum check check)
@@ -165,5 +132,7 @@ void findings_free(struct findings *list)
     for (size_t i = 0; i < list->count; i++)
         forget_description(&list->items[i]);
     free(list->items);
+    free(list->excused);
+    strlist_free(&list->notes);
     *list = (struct findings){0};
 }

@@ -1,9 +1,9 @@
-/* What is wrong with a run, grouped so that a million like lines make one finding. */
+/* What the checks say of a run, grouped so that a million like lines make one finding. */
 #pragma once
 
-#include "common/base/strlist.h"
+#include "analyzer/input/event.h"
 
-/* In the order of the report: causes come before what follows from them. */
+/* By rank, which is the order of the report: causes come before what follows from them. */
 enum check {
     CHECK_CORRUPTION,
     CHECK_CRASH,
@@ -26,7 +26,7 @@ enum check {
     CHECK_MAX_COUNT,
     CHECK_EXIT,
     CHECK_BASELINE,
-    /* These make a run inconclusive. */
+    /* Those that make a run inconclusive come last, since a failure outranks them. */
     CHECK_RIG,
     CHECK_INJECTOR,
     CHECK_CUT_SHORT,
@@ -34,21 +34,6 @@ enum check {
     CHECK_UNMEASURED,
     CHECK_NONE,
 };
-
-const char *check_name(enum check check);
-
-static inline bool check_fails(enum check check)
-{
-    return check < CHECK_RIG;
-}
-
-struct place {
-    const char *file; /* NULL for the run as a whole; it must outlive the finding */
-    uint64_t line;    /* or 0 */
-    double time;      /* or NAN */
-};
-
-#define NOWHERE ((struct place){NULL, 0, NAN})
 
 struct finding {
     enum check check;
@@ -66,10 +51,11 @@ struct finding {
 struct findings {
     struct finding *items;
     size_t count;
-};
 
-/* Past this many groups, further shapes share one group for each check. */
-#define FINDINGS_MAX 200
+    /* Only in the list of the whole run. */
+    struct strlist notes; /* what the reader should know about the evidence */
+    uint64_t *excused;    /* lines, for each allow-list entry */
+};
 
 /*
  * Counts an occurrence. If it is the earliest of its group, returns the group with no message for
@@ -83,9 +69,10 @@ PRINTF(4)
 void findings_add(struct findings *list, enum check check, struct place place, const char *format,
                   ...);
 
-/* Counts a sentence from elsewhere, in the group of those with its shape. */
-void findings_add_text(struct findings *list, enum check check, struct place place,
-                       const char *prefix, const char *text);
+/* The same, in the group of those with the same shape, for text that comes from elsewhere. */
+PRINTF(4)
+void findings_add_shaped(struct findings *list, enum check check, struct place place,
+                         const char *format, ...);
 
 bool findings_have(const struct findings *list, enum check check);
 

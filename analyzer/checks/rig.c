@@ -1,165 +1,134 @@
+/* That the rig worked, and the faults were applied, hit the traffic and were undone. */
 #include <signal.h>
 
 #include "analyzer/checks/checks.h"
-#include "common/records/fields.h"
 
-/* A target with less than this share of one path's traffic carried only keep-alives. */
-#define IDLE_SHARE 0.01
+#define IN_MANIFEST place_in("run.json")
 
-static const struct place in_manifest = {"run.json", 0, NAN};
-
-const char *effect_name(enum effect effect)
+void check_rig(const struct run *run, struct findings *out)
 {
-    static const char *const names[] = {
-        [EFFECT_NOT_APPLIED] = "not applied",
-        [EFFECT_OUTSIDE] = "outside the run",
-        [EFFECT_MISSED] = "missed",
-        [EFFECT_UNSEEN] = "no stall seen",
-        [EFFECT_RIDDEN_OUT] = "ridden out",
-        [EFFECT_RECONNECTED] = "reconnected",
-        [EFFECT_NOT_RECOVERED] = "not recovered",
-    };
+    size_t index;
+    json_t *problem;
 
-    return names[effect];
-}
-
-static bool is_on_process(const struct fault *fault)
-{
-    return field_is(fault->record, "kind", "pause") || field_is(fault->record, "kind", "kill");
-}
-
-static bool target_was_idle(const struct run *run, const struct fault *fault)
-{
-    double rate = 0, paths = (double)run->clients * fmax(1, (double)(run->count - run->clients));
-
-    for (size_t i = 0; i < run->count && !isnan(fault->path_rate); i++) {
-        struct bucket before =
-            series_between(&run->processes[i].series, fault->start - 2, fault->start);
-
-        if (run->processes[i].role == ROLE_CLIENT && before.seconds > 0)
-            rate += before.bytes / before.seconds;
+    if (*run->manifest->unreadable.text)
+        findings_add_shaped(out, CHECK_RIG, IN_MANIFEST, "cannot read how the run ended: %s",
+                            run->manifest->unreadable.text);
+    json_array_foreach(run->manifest->problems, index, problem) {
+        findings_add_shaped(out, CHECK_RIG, IN_MANIFEST, "the rig failed: %.1000s",
+                            json_is_string(problem) ? json_string_value(problem) : "");
     }
-    return fault->path_rate < IDLE_SHARE * rate / paths;
 }
 
-enum effect fault_effect(const struct run *run, const struct fault *fault)
+void check_injector_event(const struct run *run, const struct process *process,
+                          const struct event *event, struct findings *out)
 {
-    const struct impact *impact = &fault->impact;
-    double matched = field_number(fault->record, "matched");
-
-    if (!fault->applied)
-        return EFFECT_NOT_APPLIED;
-    if (impact->unrecovered)
-        return EFFECT_NOT_RECOVERED;
-    if (impact->affected)
-        return impact->failed ? EFFECT_RECONNECTED : EFFECT_RIDDEN_OUT;
-    if (fault->end < run->start || fault->start > run->end)
-        return EFFECT_OUTSIDE;
-    if (matched == 0 || target_was_idle(run, fault))
-        return EFFECT_MISSED;
-    /* Traffic goes on through a fault that only drops or alters some packets. */
-    if (field_is(fault->record, "kind", "loss") || field_is(fault->record, "kind", "corrupt"))
-        return matched > 0 ? EFFECT_RIDDEN_OUT : EFFECT_UNSEEN;
-    return run->clients && impact->untouched >= run->clients ? EFFECT_MISSED : EFFECT_UNSEEN;
+    if (event->type == EVENT_BAD_FAULT_FILE)
+        findings_add_shaped(out, CHECK_INJECTOR, event->place, "%s", event->text.at);
+    else if (event->type == EVENT_INJECTOR_ERROR)
+        findings_add_shaped(out, CHECK_INJECTOR, event->place, "the injector failed: %.1000s",
+                            event->text.at);
+    else if (event->type == EVENT_INJECTOR_EXIT && event->exit.code && !event->exit.faults_failed &&
+             !findings_have(out, CHECK_INJECTOR))
+        findings_add(out, CHECK_INJECTOR, event->place, "the injector ended with status %.0f",
+                     event->exit.code);
 }
 
-static void check_fault(struct run *run, const struct fault *fault, size_t number)
+static void check_fault(const struct run *run, const struct fault *fault, size_t number,
+                        struct findings *out)
 {
-    const char *why = field_text(fault->record, "error"), *colon = *why ? ": " : "";
+    const char *why = fault->record.error, *colon = *why ? ": " : "";
+    bool overdue = !isnan(fault->record.planned_end) && fault->end < run->end - TEARDOWN;
 
     if (!fault->applied)
-        findings_add(&run->findings, CHECK_INJECTOR, fault->place,
+        findings_add(out, CHECK_INJECTOR, fault->place,
                      "the injector failed: fault %zu was not applied%s%s", number, colon, why);
-    else if (field_is(fault->record, "state", "not_restored") ||
-             (!fault->restored && fault->has_planned_end && fault->end < run->end - TEARDOWN))
-        findings_add(&run->findings, CHECK_INJECTOR, fault->place,
-                     "fault %zu was never restored%s%s", number, colon, why);
+    else if (fault->record.state == FAULT_NOT_RESTORED || (!fault->restored && overdue))
+        findings_add(out, CHECK_INJECTOR, fault->place, "fault %zu was never restored%s%s", number,
+                     colon, why);
 }
 
-static void check_faults(struct run *run)
+static void check_injector_life(const struct life *life, struct findings *out)
+{
+    bool asked =
+        life->ended_by == ENDED_BY_STOP && (life->signal == SIGINT || life->signal == SIGTERM);
+    bool failed = life->exit > 0;
+
+    if ((failed || (life->signal && !asked)) && !findings_have(out, CHECK_INJECTOR))
+        findings_add(out, CHECK_INJECTOR, IN_MANIFEST, "the injector on %s failed: %s %.0f",
+                     life->host, failed ? "exit status" : "signal",
+                     failed ? life->exit : life->signal);
+}
+
+void check_injectors(const struct run *run, struct findings *out)
+{
+    const struct manifest *manifest = run->manifest;
+
+    for (size_t i = 0; i < run->history.count; i++)
+        check_fault(run, &run->history.faults[i], i + 1, out);
+    for (size_t i = 0; i < manifest->life_count; i++) {
+        if (manifest->lives[i].role == ROLE_INJECTOR)
+            check_injector_life(&manifest->lives[i], out);
+    }
+    if (manifest->faults_planned > 0 && !run->history.count && manifest->stopped == STOP_NONE)
+        findings_add(out, CHECK_INJECTOR, IN_MANIFEST,
+                     "there is no record of any fault, and %.0f had been planned",
+                     manifest->faults_planned);
+}
+
+void check_cut_short(const struct run *run, struct findings *out)
+{
+    const struct manifest *manifest = run->manifest;
+
+    if (manifest_cut_short(manifest)) {
+        findings_add(out, CHECK_CUT_SHORT, IN_MANIFEST,
+                     "the run was cut short after %.1f of %g s: %s",
+                     fmax(0, manifest->ended - manifest->started), fmax(0, manifest->duration),
+                     manifest->stopped == STOP_RIG ? "the rig failed" : manifest->stopped_text);
+        return;
+    }
+    /* What io_run saw fails the run, even if the logs lost it. A baseline explains no stop. */
+    for (enum check check = 0; check < CHECK_BASELINE; check++) {
+        if (findings_have(out, check))
+            return;
+    }
+    if (manifest->stopped != STOP_NONE)
+        findings_add(out, manifest->stopped == STOP_CRASH ? CHECK_CRASH : CHECK_CORRUPTION,
+                     IN_MANIFEST, "io_run stopped the run because of a %s", manifest->stopped_text);
+}
+
+void check_faults_hit(const struct run *run, struct findings *out)
 {
     const struct history *history = &run->history;
-    size_t hit = 0, missed = 0, outside = 0;
+    const struct manifest *manifest = run->manifest;
+    size_t missed = 0, outside = 0;
     struct place first_miss = NOWHERE;
+    bool hit = false;
 
     for (size_t i = 0; i < history->count; i++) {
         const struct fault *fault = &history->faults[i];
         enum effect effect = fault_effect(run, fault);
 
-        check_fault(run, fault, i + 1);
         /* Stopping a process hits traffic on any path, so it says nothing of the faulted one. */
-        hit += effect >= EFFECT_RIDDEN_OUT && !is_on_process(fault);
-        outside += effect == EFFECT_OUTSIDE;
-        if (effect == EFFECT_MISSED && !missed++)
+        if (effect >= EFFECT_RIDDEN_OUT && fault_kinds[fault->record.kind].reach != REACH_PROCESS)
+            hit = true;
+        else if (effect == EFFECT_OUTSIDE)
+            outside++;
+        else if (effect == EFFECT_MISSED && !missed++)
             first_miss = fault->place;
     }
     if (missed && !hit)
-        findings_add(&run->findings, CHECK_MISSED, first_miss,
+        findings_add(out, CHECK_MISSED, first_miss,
                      "the faults missed the traffic: it ran through them untouched, so it must "
                      "have taken another path");
     else if (missed)
-        strlist_addf(&run->notes, "%zu of the %zu faults missed the traffic.", missed,
+        strlist_addf(&out->notes, "%zu of the %zu faults missed the traffic.", missed,
                      history->count);
     else if (outside && outside == history->count)
-        findings_add(&run->findings, CHECK_MISSED, history->faults->place,
+        findings_add(out, CHECK_MISSED, history->faults->place,
                      "the faults missed the traffic: none fell in the clients' run (do the "
                      "clocks agree?)");
-}
-
-static void check_injectors(struct run *run)
-{
-    size_t index;
-    json_t *entry;
-
-    json_array_foreach(json_object_get(run->manifest, "processes"), index, entry) {
-        double code = field_amount(entry, "exit"), number = field_amount(entry, "signal");
-        bool asked = field_is(entry, "ended_by", "stop") && (number == SIGINT || number == SIGTERM);
-
-        if (field_is(entry, "role", "injector") && (code || (number && !asked)) &&
-            !findings_have(&run->findings, CHECK_INJECTOR))
-            findings_add(&run->findings, CHECK_INJECTOR, in_manifest,
-                         "the injector on %s failed: %s %.0f", field_text(entry, "host"),
-                         code ? "exit status" : "signal", code ? code : number);
-    }
-}
-
-static void check_stop(struct run *run)
-{
-    const char *why = field_text(run->manifest, "stopped_early");
-    double lasted = field_time(run->manifest, "ended", 0) - field_time(run->manifest, "started", 0);
-    enum check cause = strcmp(why, "crash") ? CHECK_CORRUPTION : CHECK_CRASH;
-    bool failed = false;
-
-    for (enum check check = 0; check_fails(check); check++)
-        failed |= findings_have(&run->findings, check);
-    if (run_was_cut_short(run))
-        findings_add(&run->findings, CHECK_CUT_SHORT, in_manifest,
-                     "the run was cut short after %.1f of %g s: %s", fmax(0, lasted),
-                     fmax(0, run->duration), strcmp(why, "rig") ? why : "the rig failed");
-    else if (*why && !failed)
-        findings_add(&run->findings, cause, in_manifest, "io_run stopped the run because of a %s",
-                     why);
-}
-
-void check_rig(struct run *run)
-{
-    double planned = field_amount(run->manifest, "faults_planned");
-    size_t index;
-    json_t *problem;
-
-    json_array_foreach(json_object_get(run->manifest, "problems"), index, problem) {
-        const char *text = json_string_value(problem);
-
-        findings_add_text(&run->findings, CHECK_RIG, in_manifest,
-                          "the rig failed: ", text ? text : "");
-    }
-    check_faults(run);
-    check_injectors(run);
-    if (planned && !run->history.count && !*field_text(run->manifest, "stopped_early"))
-        findings_add(&run->findings, CHECK_INJECTOR, in_manifest,
-                     "there is no record of any fault, and %.0f had been planned", planned);
-    else if (planned > (double)run->history.count)
-        strlist_addf(&run->notes, "%zu of the %.0f planned faults were applied.",
-                     run->history.count, planned);
-    check_stop(run);
+    if (manifest->faults_planned > (double)history->count &&
+        (history->count || manifest->stopped != STOP_NONE))
+        strlist_addf(&out->notes, "%zu of the %.0f planned faults were applied.", history->count,
+                     manifest->faults_planned);
 }

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "analyzer/input/allow_entry.h"
 #include "common/options/config.h"
 
 #define ALLOW_VERSION 1
@@ -42,12 +41,11 @@ static char *resolve(const struct loader *loader, const char *branch)
     char *path = NULL;
 
     text_skip_blanks(&text);
-    while (text.end > text.at && isspace((unsigned char)text.end[-1]))
-        text.end--;
+    text_trim_end(&text);
     if (!text_skip(&text, "refs/heads/"))
         text_skip(&text, "refs/tags/");
-    if (text_length(text) > 5 && !memcmp(text.end - 5, ".json", 5))
-        text.end -= 5;
+    if (text_ends(text, ".json"))
+        text.end -= strlen(".json");
     for (int spelling = 0; spelling < 4 && !path; spelling++) {
         char *name = xstrndup(text.at, text_length(text));
 
@@ -108,10 +106,10 @@ static bool merge(struct allow_list *into, struct allow_list *from, bool ids_may
 static bool get_names(json_t *object, const char *path, const char *key, struct strlist *names,
                       struct error *error)
 {
-    json_t *value = json_object_get(object, key);
-    size_t count = json_is_array(value) ? json_array_size(value) : value && !json_is_null(value);
+    json_t *value = config_given(object, key);
+    size_t count = json_is_array(value) ? json_array_size(value) : 1;
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; value && i < count; i++) {
         const char *name =
             json_string_value(json_is_array(value) ? json_array_get(value, i) : value);
 
@@ -260,7 +258,8 @@ static bool load_branch(struct loader *loader, const char *branch, struct allow_
 bool allow_load(struct allow_list *list, const char *folder, const char *branches,
                 const char *today, struct strlist *notes, struct error *error)
 {
-    struct loader loader = {realpath(folder, NULL), today, &list->files, .error = error};
+    struct loader loader = {
+        .folder = realpath(folder, NULL), .today = today, .files = &list->files, .error = error};
     struct strlist names = {0};
     bool ok = true;
 

@@ -1,7 +1,5 @@
 #include "analyzer/input/allow_entry.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <time.h>
 
 #include "analyzer/input/line.h"
@@ -10,8 +8,9 @@
 
 #define VERSION_PART_MAX 0xffff
 
-static const char *const role_choices[] = {"client", "server", "any", NULL};
-const char *const when_names[] = {"always", "fault", "startup", "shutdown", "churn", NULL};
+const char *const when_names[] = {
+    [WHEN_ALWAYS] = "always",     [WHEN_FAULT] = "fault", [WHEN_STARTUP] = "startup",
+    [WHEN_SHUTDOWN] = "shutdown", [WHEN_CHURN] = "churn", NULL};
 
 uint64_t version_parse(struct text text, unsigned fill)
 {
@@ -31,19 +30,6 @@ uint64_t version_parse(struct text text, unsigned fill)
     return version;
 }
 
-const char *allow_rules_out(const struct allow_entry *entry, enum role role, uint64_t version)
-{
-    if (entry->expired)
-        return "it has expired";
-    if (entry->role != ROLE_ANY && entry->role != role)
-        return "it is for the other role";
-    if (!version && (entry->min_version || entry->max_version != UINT64_MAX))
-        return "the log does not give the UCX version (set UCX_LOG_LEVEL=info)";
-    if (version < entry->min_version || version > entry->max_version)
-        return "it is for other UCX versions";
-    return NULL;
-}
-
 static bool get_text(json_t *object, const char *where, const char *key, bool required, char **copy,
                      struct error *error)
 {
@@ -61,10 +47,10 @@ static bool get_text(json_t *object, const char *where, const char *key, bool re
 
 static bool get_when(json_t *object, const char *where, unsigned *when, struct error *error)
 {
-    json_t *value = json_object_get(object, "when");
+    json_t *value = config_given(object, "when");
     size_t count = json_is_array(value) ? json_array_size(value) : 1;
 
-    if (!value || json_is_null(value))
+    if (!value)
         return true;
     *when = 0;
     for (size_t i = 0; i < count || !*when; i++) {
@@ -139,8 +125,7 @@ static bool check_pattern(struct allow_entry *entry, const char *where, struct e
     entry->code = regex_compile(entry->pattern, error);
     if (!entry->code)
         return error_set(error, "%s: \"pattern\": %s", where, error->text);
-    while (example.end > example.at && (unsigned char)example.end[-1] <= ' ')
-        example.end--;
+    text_trim_end(&example);
     line_parse(&example, &line);
     matcher_init(&matcher);
 
@@ -163,16 +148,17 @@ bool allow_entry_parse(json_t *object, const char *file, size_t index, const cha
     static const char *const keys[] = {"id",        "pattern", "reason",  "example", "role",
                                        "when",      "grace",   "min_ucx", "max_ucx", "issue",
                                        "max_count", "expires", NULL};
-    const char *id = json_string_value(json_object_get(object, "id"));
+    static const char *const roles[] = {"client", "server", "any", NULL};
+    const char *id = field_text(object, "id");
     char where[512];
-    int role = ARRAY_SIZE(role_choices) - 2;
+    int role = name_index(roles, "any");
 
     *entry = (struct allow_entry){.file = xstrdup(file),
                                   .when = WHEN_BIT(WHEN_ALWAYS),
                                   .grace = NAN,
                                   .max_version = UINT64_MAX,
                                   .max_count = UINT64_MAX};
-    if (id)
+    if (*id)
         snprintf(where, sizeof(where), "%s: entry \"%s\"", file, id);
     else
         snprintf(where, sizeof(where), "%s: entries[%zu]", file, index);
@@ -183,14 +169,14 @@ bool allow_entry_parse(json_t *object, const char *file, size_t index, const cha
         !get_text(object, where, "example", true, &entry->example, error) ||
         !get_text(object, where, "issue", false, &entry->issue, error) ||
         !get_text(object, where, "expires", false, &entry->expires, error) ||
-        !config_get_choice(object, where, "role", role_choices, &role, error) ||
+        !config_get_choice(object, where, "role", roles, &role, error) ||
         !get_when(object, where, &entry->when, error) ||
         !config_get_time(object, where, "grace", &entry->grace, error) ||
         !get_version(object, where, "min_ucx", 0, &entry->min_version, error) ||
         !get_version(object, where, "max_ucx", VERSION_PART_MAX, &entry->max_version, error) ||
         !config_get_count(object, where, "max_count", &entry->max_count, error))
         return false;
-    entry->role = name_index(role_names, role_choices[role]);
+    entry->role = name_index(role_names, roles[role]);
     if (entry->min_version > entry->max_version)
         return error_set(error, "%s: \"min_ucx\" is above \"max_ucx\"", where);
     return check_expiry(entry, where, today, error) && check_pattern(entry, where, error);

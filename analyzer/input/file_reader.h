@@ -6,28 +6,25 @@
 
 #include <zlib.h>
 
-#include "analyzer/input/text_scan.h"
+#include "common/base/lines.h"
 
-#define READER_LINE_MAX (1 << 20)
-
+/* A zeroed reader has no lines. */
 struct file_reader {
+    gzFile file;     /* NULL if it could not be opened */
     uint64_t number; /* of the line last returned, from 1 */
     bool torn;       /* that line is the last, and has no newline */
 
-    /* The first thing that kept a part of the file from being read, and its line. */
-    bool damaged;
-    struct error damage;
+    /* The first thing that kept the file or a part of it from being read, or NULL; and its line. */
+    const char *damage;
     uint64_t damaged_line;
 
-    gzFile file;
-    char *buffer, *next, *end;
+    struct lines lines;
     bool exhausted;
 };
 
-bool file_reader_open(struct file_reader *reader, const char *path, struct error *error);
+void file_reader_open(struct file_reader *reader, const char *path);
 
-/* False at the end. A line longer than READER_LINE_MAX is skipped, and counts as damage. */
+/* False at the end. A line longer than 1 MiB comes out empty, and counts as damage. */
 bool file_reader_next(struct file_reader *reader, struct text *line);
 
-/* The fields that tell of damage stay valid. */
 void file_reader_close(struct file_reader *reader);

@@ -124,8 +124,9 @@ static void take_level(struct text *text, struct log_line *line)
     struct text rest = *text, place;
 
     text_skip_blanks(&rest);
-    if (!text_skip(&rest, "UCX ") &&
-        !(text_until(&rest, ' ', &place) && (text_skip_blanks(&rest), text_skip(&rest, "UCX "))))
+    if (!text_starts(rest, "UCX ") && text_until(&rest, ' ', &place))
+        text_skip_blanks(&rest);
+    if (!text_skip(&rest, "UCX "))
         return;
     text_skip_blanks(&rest);
     if (text_skip(&rest, "DIAG"))
@@ -217,6 +218,19 @@ void line_parse(struct text *text, struct log_line *line)
         rest.end--;
     line->body.end = rest.end;
     line->message = rest;
+}
+
+bool line_find_peer(struct text text, struct text *address)
+{
+    if (!text_skip_past(&text, "[UCX-connection ") || !text_skip_past(&text, "#") ||
+        !text_until(&text, ' ', address))
+        return false;
+    if (!text_until(&text, ' ', address))
+        *address = text;
+    if (!text_length(*address))
+        return false;
+    address->end--;
+    return true;
 }
 
 void calendar_anchor(struct calendar *calendar, double time)

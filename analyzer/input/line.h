@@ -23,7 +23,8 @@ enum line_level {
 enum line_stamp {
     STAMP_NONE,
     STAMP_EPOCH,
-    STAMP_HUMAN, /* -H: "Fri Dec 25 17:02:56" */
+    STAMP_HUMAN,        /* -H: "Fri Dec 25 17:02:56" */
+    STAMP_WITHOUT_ZONE, /* for an event: -H, in a log with no epoch stamp to give the zone */
 };
 
 struct log_line {
@@ -42,6 +43,9 @@ struct log_line {
  * It always consumes something of a text that is not empty.
  */
 void line_parse(struct text *text, struct log_line *line);
+
+/* The peer's address in "[UCX-connection 0x55c8: #4 198.18.0.2:58816]", anywhere in a text. */
+bool line_find_peer(struct text text, struct text *address);
 
 /* Gives -H stamps the year and zone of the epoch stamps around them. A zeroed one knows neither. */
 struct calendar {

@@ -1,282 +1,248 @@
+/* The events in a log, which stock's io_demo and ours write in the same form, and UCX writes into.
+ */
 #include <sys/stat.h>
 
-#include "analyzer/checks/excuses.h"
-#include "analyzer/input/file_reader.h"
-#include "analyzer/input/manifest.h"
-#include "analyzer/input/topic.h"
-#include "analyzer/model/traffic.h"
-#include "analyzer/scan.h"
-#include "common/records/fields.h"
+#include "analyzer/input/source.h"
 
-#define ADDRESSES_MAX 256
+static enum event_type connection_line_type(struct text message)
+{
+    if (text_starts(message, "canceling ") || text_starts(message, "completing ") ||
+        text_starts(message, "created ") || text_starts(message, "Connecting to ") ||
+        text_starts(message, "disconnect, ep ") || text_starts(message, "closing ep ") ||
+        text_starts(message, "disconnection completed") || text_starts(message, "released") ||
+        (text_starts(message, "read ") && text_has(message, "MBs iops: ")))
+        return EVENT_ROUTINE;
+    return text_starts(message, "Remote id is ") ? EVENT_CONN : EVENT_MESSAGE;
+}
 
-struct scan {
-    struct run *run;
-    struct process *process;
-    bool errors_only;
-    struct traffic *traffic; /* NULL unless the report lines are what traffic is judged from */
-    struct calendar calendar;
-    struct place place; /* a line with no stamp has the time of the one before */
-    double last_report;
-    bool started;
-    char label[64]; /* what the launcher puts in front of each line */
-};
+static enum event_type ucx_line_type(struct text message)
+{
+    if (text_starts(message, "added [") || text_starts(message, "removed [") ||
+        text_starts(message, "got new connection request ") || text_starts(message, "created ") ||
+        text_starts(message, "started listener "))
+        return EVENT_ROUTINE;
+    return text_starts(message, "destroy connections") ? EVENT_EXIT : EVENT_MESSAGE;
+}
+
+static enum event_type demo_line_type(struct text message)
+{
+    if (text_starts(message, "total min:") || text_starts(message, "active:") ||
+        ((text_starts(message, "read ") || text_starts(message, "write ")) &&
+         text_has(message, " MBs")))
+        return EVENT_INTERVAL;
+    if (text_starts(message, "disconnecting ")) {
+        if (text_ends(message, "due to \"churn\""))
+            return EVENT_CONN;
+        if (text_ends(message, "due to \"End of the Client run\"") ||
+            text_ends(message, "due to \"end of run\"") || text_ends(message, "due to \"goodbye\""))
+            return EVENT_ROUTINE;
+        return EVENT_MESSAGE;
+    }
+    if (text_starts(message, "Connected to server ") || text_starts(message, "summary: ") ||
+        text_starts(message, "UCX library path: ") || text_starts(message, "hint: ") ||
+        text_starts(message, "saved the "))
+        return EVENT_ROUTINE;
+    if (text_starts(message, "iodemo "))
+        return EVENT_VERSION;
+    if (text_starts(message, "Starting io_demo"))
+        return EVENT_START;
+    if (text_starts(message, "Command line: "))
+        return EVENT_COMMAND;
+    if (text_starts(message, "Client exit with status ") ||
+        text_starts(message, "Server exit with status "))
+        return EVENT_EXIT;
+    return EVENT_MESSAGE;
+}
+
+enum event_type log_line_type(const struct log_line *line)
+{
+    switch (line->source) {
+    case SOURCE_CONNECTION:
+        return connection_line_type(line->message);
+    case SOURCE_UCX:
+        return ucx_line_type(line->message);
+    case SOURCE_DEMO:
+        return demo_line_type(line->message);
+    case SOURCE_LIBRARY:
+        if (line->level == LEVEL_INFO)
+            return text_starts(line->message, "Version ") ? EVENT_VERSION : EVENT_ROUTINE;
+        if (line->level == LEVEL_DIAG && !text_has(line->message, "device fatal") &&
+            !text_has(line->message, "DEVICE_"))
+            return EVENT_ROUTINE;
+        return EVENT_MESSAGE;
+    case SOURCE_BARE:
+        return text_length(line->message) ? EVENT_MESSAGE : EVENT_ROUTINE;
+    default:
+        return EVENT_MESSAGE;
+    }
+}
 
 /* For a log whose start was cut off: the first epoch stamp after a -H stamp gives the zone. */
-static void anchor_from_later_lines(struct scan *scan)
+static void anchor_from_later_lines(struct source *source)
 {
+    struct calendar *calendar = &source->log.calendar;
     struct log_line line, human = {0};
     struct file_reader reader;
-    struct error ignored;
     struct stat status;
 
-    if (file_reader_open(&reader, scan->process->path, &ignored)) {
-        for (struct text text; !scan->calendar.anchored && file_reader_next(&reader, &text);) {
-            line_parse(&text, &line);
-            if (line.stamp == STAMP_HUMAN) {
-                human = line;
-            } else if (line.stamp == STAMP_EPOCH && human.stamp) {
-                calendar_anchor(&scan->calendar, line.time);
-                calendar_time(&scan->calendar, &human);
-            }
+    file_reader_open(&reader, source->path);
+    for (struct text text; !calendar->anchored && file_reader_next(&reader, &text);) {
+        line_parse(&text, &line);
+        if (line.stamp == STAMP_HUMAN) {
+            human = line;
+        } else if (line.stamp == STAMP_EPOCH && human.stamp) {
+            calendar_anchor(calendar, line.time);
+            calendar_time(calendar, &human);
         }
-        file_reader_close(&reader);
     }
-    if (!scan->calendar.anchored) {
-        calendar_anchor(&scan->calendar,
-                        stat(scan->process->path, &status) ? 0 : (double)status.st_mtime);
-        scan->calendar.zoned = true;
-        scan->process->zone_unknown = true;
+    file_reader_close(&reader);
+    if (!calendar->anchored) {
+        calendar_anchor(calendar, stat(source->path, &status) ? 0 : (double)status.st_mtime);
+        calendar->zoned = source->log.zone_guessed = true;
     }
     /* The next stamp is no step from that one. */
-    scan->calendar.fresh = false;
+    calendar->fresh = false;
 }
 
-static void take_stamp(struct scan *scan, const struct log_line *line)
+static void read_stamp(struct source *source, const struct log_line *line, struct event *event)
 {
-    struct process *process = scan->process;
+    size_t label_length = text_length(line->label);
 
-    if (line->stamp == STAMP_HUMAN && !scan->calendar.anchored)
-        anchor_from_later_lines(scan);
-    scan->place.time = calendar_time(&scan->calendar, line) - process->clock_offset;
-    if (text_length(line->label) && !*scan->label && text_length(line->label) < sizeof(scan->label))
-        memcpy(scan->label, line->label.at, text_length(line->label));
-    if (scan->errors_only)
-        return;
-    if (!process->first.line) {
-        process->first = scan->place;
-        scan->last_report = scan->place.time;
-        if (scan->traffic)
-            traffic_line_start(scan->traffic, scan->place);
+    if (line->stamp == STAMP_HUMAN && !source->log.calendar.anchored)
+        anchor_from_later_lines(source);
+    source->place.time = calendar_time(&source->log.calendar, line) - source->clock_offset;
+    if (label_length && !*source->log.label && label_length < sizeof(source->log.label))
+        memcpy(source->log.label, line->label.at, label_length);
+    if (!source->understood)
+        source->log.last_report = source->place.time;
+    source->understood = true;
+    event->place.time = source->place.time;
+    event->stamp = source->log.zone_guessed ? STAMP_WITHOUT_ZONE : line->stamp;
+}
+
+static bool read_report(struct source *source, struct text message, struct event *event)
+{
+    struct report_line *report = &event->interval.line;
+    double from = source->log.last_report, to = source->place.time;
+
+    if (!report_line_parse(message, report))
+        return false;
+    event->interval.sample = (struct sample){
+        .from = from,
+        .to = to,
+        .ops = (double)report->ops,
+        .bytes = to > from ? report->rate * (to - from) : 0,
+        .p50 = report->p50,
+        .p99 = report->p99,
+        .rss = NAN,
+        .fds = NAN,
+    };
+    event->interval.connected = report->active > 0;
+    source->log.last_report = to;
+    return true;
+}
+
+/* A close for churn, or "..., local address 192.0.2.2:55327 remote address 192.0.2.1:20000". */
+static bool read_conn(const struct log_line *line, bool torn, struct event *event)
+{
+    struct text rest = line->message;
+
+    if (line->source == SOURCE_DEMO) {
+        event->conn.what = CONN_EVENT_CLOSED;
+        event->conn.reason = CLOSE_CHURN;
+        return true;
     }
-    if (!(scan->place.time < process->last.time))
-        process->last = scan->place;
+    if (torn || !text_skip_past(&rest, " address ") ||
+        !text_until(&rest, ' ', &event->conn.local) || !text_skip(&rest, "remote address "))
+        return false;
+    event->conn.what = CONN_EVENT_CONNECTED;
+    event->conn.peer = rest;
+    return true;
 }
 
-static void take_start(struct scan *scan)
+static void read_message(struct source *source, const struct log_line *line, bool torn,
+                         struct event *event)
 {
-    struct process *process = scan->process;
+    const struct shape *shape = lookup_shape(source->log.lookup, line);
 
-    if (scan->started) {
-        if (!history_explains_restart(&scan->run->history, process->stem, scan->place.time))
-            findings_add(&process->findings, CHECK_CRASH, scan->place,
-                         "the %s started again, and no fault had killed it: %s",
-                         role_names[process->role],
-                         process->exit.line ? "it had ended by itself" : "a silent crash");
-        if (scan->traffic)
-            traffic_line_start(scan->traffic, scan->place);
-    }
-    scan->started = true;
-    scan->last_report = scan->place.time;
-    process->exit = (struct place){process->name, 0, NAN};
-    free(process->exit_status);
-    process->exit_status = NULL;
+    event->message.line = line;
+    event->message.torn = torn;
+    event->message.shape = shape;
+    event->message.lookup = source->log.lookup;
+    event->message.topic = shape->topic;
+    /* Its reason is cut off, and may well be an orderly one. */
+    if (torn && text_starts(line->message, "disconnecting ") && !topic_is_fatal(shape->topic))
+        event->message.topic = TOPIC_NONE;
 }
 
-static void take_command(struct process *process, struct text message)
+/* Fills in what the event's type needs. False if the line turns out to lack that. */
+static bool read_details(struct source *source, const struct log_line *line, struct event *event)
 {
-    text_skip(&message, "Command line: ");
-    if (!process->command_line)
-        process->command_line = text_quote(message);
-    if (!process->has_records)
-        process->cadence = cadence_parse(message);
-}
+    bool torn = source->reader.torn || text_length(source->rest);
+    struct text rest = event->text = line->message;
 
-static void take_report(struct scan *scan, struct text message)
-{
-    struct process *process = scan->process;
-    struct report_line report;
-
-    if (!report_line_parse(message, &report))
-        return;
-
-    double time = scan->place.time, seconds = time - scan->last_report;
-    struct sample sample = {scan->last_report,
-                            time,
-                            (double)report.ops,
-                            seconds > 0 ? report.rate * seconds : 0,
-                            report.p50,
-                            report.p99,
-                            NAN,
-                            NAN};
-
-    scan->last_report = time;
-    if (process->role == ROLE_SERVER) {
-        if (report.active)
-            process->last_connected = time;
-        if (report.ops)
-            process->first_io = fmin(process->first_io, time);
-    }
-    if (report.ops)
-        process->last_busy = time;
-    if (!process->has_records)
-        process_add_sample(process, &scan->run->history, &sample);
-    if (scan->traffic)
-        traffic_line_report(scan->traffic, scan->place, &report, &sample);
-}
-
-/* "..., local address 192.0.2.2:55327 remote address 192.0.2.1:20000" */
-static void take_addresses(struct process *process, struct text message)
-{
-    struct text address = message;
-
-    if (!text_skip_past(&message, " address ") || !text_until(&message, ' ', &address) ||
-        !text_skip(&message, "remote address ") || process->servers.count == ADDRESSES_MAX)
-        return;
-    if (process->role == ROLE_CLIENT)
-        address = message;
-    for (size_t i = 0; i < process->servers.count; i++) {
-        if (text_equal(address, text_of(process->servers.items[i])))
-            return;
-    }
-    if (text_length(address) < 64)
-        strlist_addf(&process->servers, "%.*s", (int)text_length(address), address.at);
-}
-
-static void take_exit(struct scan *scan, struct text message)
-{
-    struct process *process = scan->process;
-    struct text status;
-
-    process->exit = scan->place;
-    if (text_skip_past(&message, "'") && text_until(&message, '\'', &status)) {
-        free(process->exit_status);
-        process->exit_status = text_quote(status);
+    switch (event->type) {
+    case EVENT_START:
+        source->log.last_report = source->place.time;
+        return true;
+    case EVENT_COMMAND:
+        return text_skip(&event->text, "Command line: ");
+    case EVENT_VERSION:
+        return text_skip(&event->text, "Version ") || text_skip_past(&event->text, " on UCX ");
+    case EVENT_CONN:
+        return read_conn(line, torn, event);
+    case EVENT_INTERVAL:
+        return read_report(source, line->message, event);
+    case EVENT_EXIT:
+        if (!text_skip_past(&rest, "'") || !text_until(&rest, '\'', &event->text))
+            event->text = text_of("");
+        event->exit.code = NAN;
+        return true;
+    case EVENT_MESSAGE:
+        read_message(source, line, torn, event);
+        return true;
+    default:
+        return true;
     }
 }
 
-static void take_fact(struct scan *scan, enum line_kind kind, struct text message, bool torn)
+static void parse(struct source *source, struct event *event)
 {
-    struct process *process = scan->process;
+    struct log_line *line = &source->log.line;
 
-    if (kind == LINE_REPORT)
-        take_report(scan, message);
-    else if (kind == LINE_START)
-        take_start(scan);
-    else if (kind == LINE_COMMAND)
-        take_command(process, message);
-    else if (kind == LINE_VERSION &&
-             (text_skip(&message, "Version ") || text_skip_past(&message, " on UCX ")))
-        process_set_ucx_version(process, message);
-    else if (kind == LINE_ADDRESSES && !torn)
-        take_addresses(process, message);
-    else if (kind == LINE_CHURN && !process->has_records)
-        moments_add(&process->churn, scan->place.time);
-    else if (kind == LINE_EXIT)
-        take_exit(scan, message);
-}
-
-/* A scenario can give each role another UCX than the host's, so this is the last resort. */
-static void guess_ucx_version(const struct run *run, struct process *process)
-{
-    const json_t *host = manifest_host(run->manifest, field_text(process->entry, "host"));
-
-    process_set_ucx_version(process, text_of(field_text(host, "ucx_version")));
-}
-
-static void take_line(struct scan *scan, struct log_line *line, bool torn)
-{
+    line_parse(&source->rest, line);
     if (line->stamp) {
-        take_stamp(scan, line);
-    } else if (line->source == SOURCE_BARE && text_skip(&line->message, scan->label)) {
+        read_stamp(source, line, event);
+    } else if (line->source == SOURCE_BARE && text_skip(&line->message, source->log.label)) {
         text_skip_blanks(&line->message);
         line->body = line->message;
     }
-
-    enum line_kind kind = classify_line(line);
-
-    if (kind == LINE_OTHER) {
-        if (!scan->process->version && scan->process->entry)
-            guess_ucx_version(scan->run, scan->process);
-
-        enum check check = trouble_line(scan->process->trouble, line, scan->place, torn);
-
-        if (scan->traffic && (check == CHECK_CONNECTION || check == CHECK_TIMEOUT))
-            traffic_line_error(scan->traffic, scan->place.time);
-    } else if (kind != LINE_ROUTINE && !scan->errors_only) {
-        take_fact(scan, kind, line->message, torn);
-    }
+    event->type = log_line_type(line);
+    if (!read_details(source, line, event))
+        event->type = EVENT_ROUTINE;
 }
 
-/* In a run that was cut short, a process may not have got as far as its first line. */
-static enum check absence_check(const struct run *run)
+static void finish(struct source *source, struct event *event)
 {
-    return run_was_cut_short(run) ? CHECK_CUT_SHORT : CHECK_LOG;
-}
+    const struct file_reader *reader = &source->reader;
 
-static void check_whole(const struct run *run, struct process *process,
-                        const struct file_reader *reader)
-{
-    struct place place = {process->name, reader->damaged_line, NAN};
-
-    if (reader->damaged)
-        findings_add_text(&process->findings, CHECK_LOG, place,
-                          "a part of the log cannot be read: ", reader->damage.text);
+    if (!source->path)
+        source_defect(source, event, EVENT_NO_LOG, 0, "the log is missing");
+    else if (reader->damage)
+        source_defect(source, event, EVENT_DAMAGE, reader->damaged_line,
+                      "%sthe log cannot be read: %s", reader->file ? "a part of " : "",
+                      reader->damage);
     else if (!reader->number)
-        findings_add(&process->findings, absence_check(run), place, "the log is empty");
-    else if (!process->first.line)
-        findings_add(&process->findings, absence_check(run), place,
-                     "the log has no line from io_demo");
+        source_defect(source, event, EVENT_NO_LOG, 0, "the log is empty");
+    else if (!source->understood)
+        source_defect(source, event, EVENT_NO_LOG, 0, "the log has no line from io_demo");
 }
 
-static void read_log(struct scan *scan)
+void source_open_log(struct source *source, const struct process_files *files,
+                     const struct allow_list *allow)
 {
-    struct process *process = scan->process;
-    struct file_reader reader;
-    struct error error;
-    struct log_line line;
-
-    scan->place = (struct place){process->name, 0, NAN};
-    trouble_free(process->trouble);
-    process->trouble = trouble_new(scan->run, process, scan->errors_only);
-    if (!process->path) {
-        findings_add(&process->findings, absence_check(scan->run), scan->place,
-                     "the log is missing");
-    } else if (!file_reader_open(&reader, process->path, &error)) {
-        findings_add_text(&process->findings, CHECK_LOG, scan->place,
-                          "the log cannot be read: ", error.text);
-    } else {
-        for (struct text text; !process->refusal && file_reader_next(&reader, &text);) {
-            scan->place.line = reader.number;
-            while (text_length(text)) {
-                line_parse(&text, &line);
-                take_line(scan, &line, reader.torn || text_length(text));
-            }
-        }
-        if (!scan->errors_only)
-            check_whole(scan->run, process, &reader);
-        file_reader_close(&reader);
-    }
-    trouble_end_of_log(process->trouble);
-}
-
-void scan_log(struct run *run, struct process *process)
-{
-    read_log(
-        &(struct scan){run, process, .traffic = process->has_records ? NULL : process->traffic});
-}
-
-void scan_log_again(struct run *run, struct process *process)
-{
-    read_log(&(struct scan){run, process, .errors_only = true});
+    source_open(source, files->path, files->name, files->clock_offset);
+    source->parse = parse;
+    source->finish = finish;
+    source->log.lookup = lookup_new(allow);
 }

@@ -1,9 +1,6 @@
 #include "analyzer/input/lookup.h"
 
-#include <math.h>
 #include <time.h>
-
-#include "analyzer/input/topic.h"
 
 #define SLOTS 1024
 #define WAYS 4
@@ -54,7 +51,7 @@ static void describe(struct shape *shape, const struct log_line *line)
 {
     char buffer[CACHED_LINE_MAX + 1];
 
-    shape->check = classify_trouble(line);
+    shape->topic = topic_of(line);
     shape->group = text_hash(shape_of(line->message, buffer));
 }
 
@@ -86,7 +83,7 @@ struct shape *lookup_shape(struct lookup *lookup, const struct log_line *line)
             !text_equal(text, (struct text){shape->text, shape->text + shape->length}))
             continue;
         /* Not at first sight: it costs more than one line's matches, and many shapes come once. */
-        if (!shape->narrowed && shape->check != CHECK_NONE)
+        if (!shape->narrowed && shape->topic != TOPIC_NONE)
             narrow(lookup->allow, shape);
         return shape;
     }

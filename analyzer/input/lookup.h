@@ -5,12 +5,11 @@
  */
 #pragma once
 
-#include "analyzer/checks/findings.h"
 #include "analyzer/input/allow.h"
-#include "analyzer/input/line.h"
+#include "analyzer/input/topic.h"
 
 struct shape {
-    enum check check;
+    enum topic topic;
     uint64_t group; /* the same for all lines whose messages have one shape */
 
     char *text;

@@ -1,40 +1,85 @@
 #include "analyzer/input/manifest.h"
 
 #include <errno.h>
+#include <unistd.h>
 
-#include "common/records/fields.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
+#include "common/records/records.h"
+
+#define STORED_JSON_MAX (1 << 30)
 
 /* Not config_load: a long run with many restarts outgrows the limit for files that people write. */
-json_t *manifest_load(const char *path, struct error *error)
+json_t *stored_json_load(const char *path, struct error *error)
 {
-    FILE *file = fopen(path, "re");
+    struct bytes file = {0};
     json_error_t why;
-    char bom[3];
 
-    if (!file) {
+    if (!files_read(path, STORED_JSON_MAX, &file)) {
         error_format(error, "%s", strerror(errno));
+        bytes_free(&file);
         return NULL;
     }
-    if (fread(bom, 1, sizeof(bom), file) != sizeof(bom) ||
-        memcmp(bom, "\xef\xbb\xbf", sizeof(bom)) != 0)
-        rewind(file);
 
-    json_t *manifest = json_loadf(file, 0, &why);
+    struct text text = {file.data, file.data + file.length};
 
-    fclose(file);
-    if (!manifest)
+    text_skip_bom(&text);
+
+    json_t *json = json_loadb(text.at, text_length(text), 0, &why);
+
+    bytes_free(&file);
+    if (!json)
         error_format(error, "line %d: %s", why.line, why.text);
-    else if (!json_is_object(manifest))
+    else if (!json_is_object(json))
         error_format(error, "it holds no object");
-    else if (field_number(manifest, "v") > 1)
+    else if (field_number(json, "v") > RECORDS_VERSION)
         error_format(error, "its format version is newer than this release");
     else
-        return manifest;
-    json_decref(manifest);
+        return json;
+    json_decref(json);
     return NULL;
 }
 
-bool manifest_same_file(const char *name, const char *file)
+void manifest_load(struct manifest *manifest, const char *folder)
+{
+    char *path = folder ? xasprintf("%s/run.json", folder) : NULL;
+    struct error unreadable = {0};
+    json_t *json = path && !access(path, F_OK) ? stored_json_load(path, &unreadable) : NULL;
+    json_t *entries = json_object_get(json, "processes");
+
+    *manifest = (struct manifest){
+        .json = json,
+        .unreadable = unreadable,
+        .started = field_time(json, "started", 0),
+        .ended = field_time(json, "ended", 0),
+        .faults_planned = field_number(json, "faults_planned"),
+        .duration = field_time(json, "duration", 0),
+        .stopped = stop_reason_of(json),
+        .name = field_text(json, "name"),
+        .stopped_text = field_text(json, "stopped_early"),
+        .command = json_object_get(json, "command"),
+        .problems = json_object_get(json, "problems"),
+        .lives = xcalloc(json_array_size(entries), sizeof(struct life)),
+        .life_count = json_array_size(entries),
+    };
+    for (size_t i = 0; i < manifest->life_count; i++)
+        manifest->lives[i] = life_of(json_array_get(entries, i));
+    free(path);
+}
+
+void manifest_free(struct manifest *manifest)
+{
+    free(manifest->lives);
+    json_decref(manifest->json);
+}
+
+bool manifest_cut_short(const struct manifest *manifest)
+{
+    return manifest->stopped != STOP_NONE && manifest->stopped != STOP_CRASH &&
+           manifest->stopped != STOP_CORRUPTION;
+}
+
+bool is_same_file(const char *name, const char *file)
 {
     size_t length = strlen(name);
 
@@ -42,32 +87,35 @@ bool manifest_same_file(const char *name, const char *file)
            (!file[length] || !strcmp(file + length, ".gz"));
 }
 
-json_t *manifest_process(const json_t *manifest, const char *key, const char *file)
+const char *manifest_host_of_records(const struct manifest *manifest, const char *file)
 {
-    const json_t *processes = json_object_get(manifest, "processes");
-
-    for (size_t i = json_array_size(processes); i-- > 0;) {
-        if (manifest_same_file(field_text(json_array_get(processes, i), key), file))
-            return json_array_get(processes, i);
+    for (size_t i = manifest->life_count; i-- > 0;) {
+        if (is_same_file(manifest->lives[i].events, file))
+            return manifest->lives[i].host;
     }
-    return NULL;
+    return "";
 }
 
-json_t *manifest_host(const json_t *manifest, const char *name)
+static const json_t *find_host(const struct manifest *manifest, const char *name)
 {
     size_t index;
     json_t *host;
 
-    json_array_foreach(json_object_get(manifest, "hosts"), index, host) {
+    json_array_foreach(json_object_get(manifest->json, "hosts"), index, host) {
         if (field_is(host, "name", name))
             return host;
     }
     return NULL;
 }
 
-double manifest_clock_offset(const json_t *manifest, const char *host)
+double manifest_clock_offset(const struct manifest *manifest, const char *host)
 {
-    double offset = field_number(manifest_host(manifest, host), "clock_offset");
+    double offset = field_number(find_host(manifest, host), "clock_offset");
 
     return fabs(offset) < 1e10 ? offset : 0;
+}
+
+const char *manifest_ucx_version(const struct manifest *manifest, const char *host)
+{
+    return field_text(find_host(manifest, host), "ucx_version");
 }

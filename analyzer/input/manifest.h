@@ -1,20 +1,37 @@
-/* Look-ups in run.json (docs/records.md). The manifest may be NULL, for a run that has none. */
+/* run.json (docs/records.md). A time or a number that it does not give is NAN. */
 #pragma once
 
-#include <jansson.h>
+#include "common/records/life.h"
 
-#include "common/base/base.h"
+struct manifest {
+    json_t *json;            /* NULL for a run that has none; it owns all strings here */
+    struct error unreadable; /* why that is, if the file is there; else "" */
 
-/* NULL on failure. */
-json_t *manifest_load(const char *path, struct error *error);
+    double started, ended, faults_planned;
+    double duration; /* --duration overrides it, and -s makes it unknown */
+    enum stop_reason stopped;
+    const char *name, *stopped_text;
+    json_t *command, *problems; /* arrays, or NULL */
+    struct life *lives;
+    size_t life_count;
+};
 
-/* The last process whose "log" or "events" is that file, which may have been gzipped since. */
-json_t *manifest_process(const json_t *manifest, const char *key, const char *file);
+/* Without a folder, or without the file, it is the manifest of a run that has none. */
+void manifest_load(struct manifest *manifest, const char *folder);
+void manifest_free(struct manifest *manifest);
 
-json_t *manifest_host(const json_t *manifest, const char *name);
+/* Whether io_run stopped the run early for a reason that is no fault of the library. */
+bool manifest_cut_short(const struct manifest *manifest);
+
+/* The host whose process wrote a file of records, which may have been gzipped since; or "". */
+const char *manifest_host_of_records(const struct manifest *manifest, const char *file);
 
 /* How far a host's clock is ahead of the run's; 0 if that is not known. */
-double manifest_clock_offset(const json_t *manifest, const char *host);
+double manifest_clock_offset(const struct manifest *manifest, const char *host);
+const char *manifest_ucx_version(const struct manifest *manifest, const char *host);
 
 /* Whether `file` is `name`, or `name` with .gz. */
-bool manifest_same_file(const char *name, const char *file);
+bool is_same_file(const char *name, const char *file);
+
+/* Reads run.json or verdict.json, in a format version that this release knows. NULL on failure. */
+json_t *stored_json_load(const char *path, struct error *error);

@@ -43,7 +43,9 @@ enum match regex_search(const pcre2_code *code, struct text subject, struct matc
 
     if (result == PCRE2_ERROR_JIT_BADOPTION) /* it has no machine code */
         result = pcre2_match(code, at, length, 0, 0, matcher->data, matcher->context);
-    return result >= 0 ? MATCH_YES : result == PCRE2_ERROR_NOMATCH ? MATCH_NO : MATCH_GAVE_UP;
+    if (result >= 0)
+        return MATCH_YES;
+    return result == PCRE2_ERROR_NOMATCH ? MATCH_NO : MATCH_GAVE_UP;
 }
 
 void matcher_free(struct matcher *matcher)
@@ -75,7 +77,7 @@ static size_t literal_at(const char *at, char *literal)
 {
     bool escaped = *at == '\\';
 
-    *literal = at[escaped];
+    *literal = *(escaped ? at + 1 : at);
     if (!*literal || isdigit((unsigned char)*literal) || !isascii(*literal))
         return 0;
     if (escaped)
@@ -100,18 +102,24 @@ static bool walk_word(struct walk *walk)
     return strcasestr(walk->shape, word);
 }
 
+static void walk_skip(struct walk *walk, char c)
+{
+    if (*walk->at == c)
+        walk->at++;
+}
+
 static void walk_class(struct walk *walk)
 {
-    const char *at = walk->at + 1;
-
-    at += *at == '^';
-    at += *at == ']';
-    for (; *at && *at != ']'; at++) {
-        if (*at == '[' || (*at == '\\' && is_one_of(at[1], "QEc")))
+    walk->at++;
+    walk_skip(walk, '^');
+    walk_skip(walk, ']');
+    for (; *walk->at && *walk->at != ']'; walk->at++) {
+        if (*walk->at == '[' || (*walk->at == '\\' && is_one_of(walk->at[1], "QEc")))
             walk->lost = true;
-        at += *at == '\\' && at[1];
+        if (walk->at[1])
+            walk_skip(walk, '\\');
     }
-    walk->at = at + !!*at;
+    walk_skip(walk, ']');
 }
 
 static bool walk_alternatives(struct walk *walk);
@@ -131,7 +139,7 @@ static bool walk_group(struct walk *walk)
 
     bool possible = walk_alternatives(walk);
 
-    walk->at += *walk->at == ')';
+    walk_skip(walk, ')');
     return possible || looks_around || may_be_absent(walk->at);
 }
 
@@ -142,9 +150,9 @@ static bool walk_alternatives(struct walk *walk)
 
     while (*walk->at && *walk->at != ')' && !walk->lost) {
         if (literal_at(walk->at, &literal)) {
-            all &= walk_word(walk);
+            all = walk_word(walk) && all;
         } else if (*walk->at == '(') {
-            all &= walk_group(walk);
+            all = walk_group(walk) && all;
         } else if (*walk->at == '[') {
             walk_class(walk);
         } else if (*walk->at == '\\') {
@@ -153,7 +161,7 @@ static bool walk_alternatives(struct walk *walk)
         } else if (*walk->at == '{') {
             walk->at += 1 + strspn(walk->at + 1, "0123456789, \t");
         } else if (*walk->at++ == '|') {
-            any |= all;
+            any = any || all;
             all = true;
         }
     }
@@ -162,7 +170,7 @@ static bool walk_alternatives(struct walk *walk)
 
 bool regex_may_match(const char *pattern, const char *shape)
 {
-    struct walk walk = {pattern, shape};
+    struct walk walk = {.at = pattern, .shape = shape};
 
     return walk_alternatives(&walk) || walk.lost;
 }

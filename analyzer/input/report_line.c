@@ -5,15 +5,13 @@
 
 #include "common/options/units.h"
 
-#define MEBIBYTE 1048576.0
-
-struct counts {
+struct op_counts {
     uint64_t least, most, total;
     struct text slowest;
 };
 
 /* "min:1(192.0.2.1:20000) max:2 total:3", in which the address is optional. */
-static bool take_counts(struct text *text, struct counts *counts)
+static bool take_counts(struct text *text, struct op_counts *counts)
 {
     if (!text_skip(text, "min:") || !text_count(text, &counts->least))
         return false;
@@ -29,7 +27,7 @@ static bool take_counts(struct text *text, struct counts *counts)
 bool report_line_parse(struct text text, struct report_line *report)
 {
     struct report_line parsed = {.slowest = {text.at, text.at}, .p50 = NAN, .p99 = NAN};
-    struct counts all, part;
+    struct op_counts all, part;
     bool has_total = text_skip(&text, "total ");
     uint64_t busiest = 0;
 

@@ -3,6 +3,8 @@
 
 #include "analyzer/input/text_scan.h"
 
+#define MEBIBYTE 1048576.0
+
 struct report_line {
     uint64_t ops;
     uint64_t least, most; /* operations of the slowest and the busiest connection */

@@ -1,10 +1,8 @@
 #include "analyzer/input/settings.h"
 
-#include <math.h>
-
-#include "analyzer/input/allow.h"
 #include "common/options/options.h"
 #include "common/options/units.h"
+#include "common/options/words.h"
 
 #define AT(field) offsetof(struct settings, field)
 
@@ -16,64 +14,161 @@ static bool parse_minutes(const char *text, void *field, struct error *error)
            (*seconds > 0 || error_set(error, "must be more than 0"));
 }
 
-static const char *const roles[] = {[ROLE_SERVER] = "server", [ROLE_CLIENT] = "client", NULL};
+static bool parse_role(const char *text, void *field, struct error *error)
+{
+    static const char *const roles[] = {"client", "server", NULL};
+    int index;
+
+    if (!words_choose(roles, text, &index, error))
+        return false;
+    *(enum role *)field = name_index(role_names, roles[index]);
+    return true;
+}
 
 static const struct option_row rows[] = {
     {.type = OPTION_HEADING, .help = "The run"},
-    {"dir", 'd', OPTION_TEXT, AT(dir), "DIR", NULL,
-     "The run directory. Logs have _client_ or _server_ in their names"},
-    {"file", 'f', OPTION_LIST, AT(files), "FILE", NULL, "One log; repeatable"},
-    {"role", 'r', OPTION_CHOICE, AT(role), "ROLE", NULL,
-     "client or server, for -f (default: from the file's name)", .choices = roles},
-    {"faults", 0, OPTION_LIST, AT(fault_files), "FILE", NULL,
-     "Fault records or a corrupter.log, instead of those in the directory; repeatable"},
-    {"duration", 0, OPTION_TIME, AT(duration), "TIME", NULL,
-     "How long the clients were meant to run (default: from run.json)", .max = 1e9},
-    {"state", 's', OPTION_TEXT, AT(state), "FILE", NULL,
-     "The logs are still growing. FILE remembers their sizes, so that a later call notices one "
-     "that has stopped"},
+    {.name = "dir",
+     .letter = 'd',
+     .type = OPTION_TEXT,
+     .offset = AT(dir),
+     .value = "DIR",
+     .help = "The run directory. Logs have _client_ or _server_ in their names"},
+    {.name = "file",
+     .letter = 'f',
+     .type = OPTION_LIST,
+     .offset = AT(files),
+     .value = "FILE",
+     .help = "One log; repeatable"},
+    {.name = "role",
+     .letter = 'r',
+     .type = OPTION_CUSTOM,
+     .offset = AT(role),
+     .value = "ROLE",
+     .help = "client or server, for -f (default: from the file's name)",
+     .parse = parse_role},
+    {.name = "faults",
+     .type = OPTION_LIST,
+     .offset = AT(fault_files),
+     .value = "FILE",
+     .help = "Fault records or a corrupter.log, instead of those in the directory; repeatable"},
+    {.name = "duration",
+     .type = OPTION_TIME,
+     .offset = AT(duration),
+     .value = "TIME",
+     .help = "How long the clients were meant to run (default: from run.json)",
+     .max = 1e9},
+    {.name = "state",
+     .letter = 's',
+     .type = OPTION_TEXT,
+     .offset = AT(state),
+     .value = "FILE",
+     .help =
+         "The logs are still growing. FILE remembers their sizes, so that a later call notices one "
+         "that has stopped"},
 
     {.type = OPTION_HEADING, .help = "Limits"},
-    {"no-traffic", 't', OPTION_CUSTOM, AT(no_traffic), "TIME", "3m",
-     "The longest time with no completed I/O, not counting time under a fault. A bare number is "
-     "MINUTES",
+    {.name = "no-traffic",
+     .letter = 't',
+     .type = OPTION_CUSTOM,
+     .offset = AT(no_traffic),
+     .value = "TIME",
+     .initial = "3m",
+     .help = "The longest time with no completed I/O, not counting time under a fault. A bare "
+             "number is "
+             "MINUTES",
      .parse = parse_minutes},
-    {"grace", 0, OPTION_TIME, AT(grace), "TIME", "10s",
-     "How long after its end a fault still excuses errors"},
-    {"max-detect", 0, OPTION_TIME, AT(max_detect), "TIME", NULL,
-     "The longest time from a fault to a connection's error"},
-    {"max-recovery", 0, OPTION_TIME, AT(max_recovery), "TIME", NULL,
-     "The longest time from a fault's end until a connection moves data"},
-    {"min-throughput", 0, OPTION_NUMBER, AT(min_throughput), "RATIO", NULL,
-     "The least throughput after a fault, as a share of that before it, such as 0.5", .max = 1},
-    {"max-growth", 0, OPTION_SIZE, AT(max_growth), "SIZE", NULL,
-     "Steady growth of a process's memory over the fault cycles that is tolerated (default: 4M)"},
-    {"baseline", 0, OPTION_TEXT, AT(baseline), "FILE", NULL,
-     "An earlier verdict.json to compare throughput, latency and recovery with"},
-    {"max-regression", 0, OPTION_NUMBER, AT(max_regression), "RATIO", NULL,
-     "Fail if one of those is worse than the baseline by more than this share, such as 0.2"},
+    {.name = "grace",
+     .type = OPTION_TIME,
+     .offset = AT(grace),
+     .value = "TIME",
+     .initial = "10s",
+     .help = "How long after its end a fault still excuses errors"},
+    {.name = "max-detect",
+     .type = OPTION_TIME,
+     .offset = AT(max_detect),
+     .value = "TIME",
+     .help = "The longest time from a fault to a connection's error"},
+    {.name = "max-recovery",
+     .type = OPTION_TIME,
+     .offset = AT(max_recovery),
+     .value = "TIME",
+     .help = "The longest time from a fault's end until a connection moves data"},
+    {.name = "min-throughput",
+     .type = OPTION_NUMBER,
+     .offset = AT(min_throughput),
+     .value = "RATIO",
+     .help = "The least throughput after a fault, as a share of that before it, such as 0.5",
+     .max = 1},
+    {.name = "max-growth",
+     .type = OPTION_SIZE,
+     .offset = AT(max_growth),
+     .value = "SIZE",
+     .help = "Steady growth of a process's memory over the fault cycles that is tolerated "
+             "(default: 4M)"},
+    {.name = "baseline",
+     .type = OPTION_TEXT,
+     .offset = AT(baseline),
+     .value = "FILE",
+     .help = "An earlier verdict.json to compare throughput, latency and recovery with"},
+    {.name = "max-regression",
+     .type = OPTION_NUMBER,
+     .offset = AT(max_regression),
+     .value = "RATIO",
+     .help =
+         "Fail if one of those is worse than the baseline by more than this share, such as 0.2"},
 
     {.type = OPTION_HEADING, .help = "Allow-lists"},
-    {"allow_list", 0, OPTION_LIST, AT(branches), "BRANCH", NULL,
-     "The branch whose list excuses errors, or several with commas (default: default)"},
-    {"allow-list", 0, OPTION_LIST, AT(branches), "BRANCH", NULL, "The same"},
-    {"no-allow-list", 0, OPTION_FLAG, AT(no_allow_list),
+    {.name = "allow_list",
+     .type = OPTION_LIST,
+     .offset = AT(branches),
+     .value = "BRANCH",
+     .help = "The branch whose list excuses errors, or several with commas (default: default)"},
+    {.name = "allow-list",
+     .type = OPTION_LIST,
+     .offset = AT(branches),
+     .value = "BRANCH",
+     .help = "The same"},
+    {.name = "no-allow-list",
+     .type = OPTION_FLAG,
+     .offset = AT(no_allow_list),
      .help = "Excuse nothing. It wins over --allow_list"},
-    {"allow-list-dir", 0, OPTION_TEXT, AT(allow_list_dir), "DIR", NULL,
-     "Where the lists are (default: share/iodemo/allowlists)"},
-    {"suggest", 0, OPTION_FLAG, AT(suggest),
+    {.name = "allow-list-dir",
+     .type = OPTION_TEXT,
+     .offset = AT(allow_list_dir),
+     .value = "DIR",
+     .help = "Where the lists are (default: share/iodemo/allowlists)"},
+    {.name = "suggest",
+     .type = OPTION_FLAG,
+     .offset = AT(suggest),
      .help = "Print draft entries for what failed, as JSON. The verdict goes to stderr"},
 
     {.type = OPTION_HEADING, .help = "Output"},
-    {"out", 0, OPTION_TEXT, AT(out), "DIR", NULL,
-     "Write verdict.json, junit.xml, summary.md and report.html"},
-    {"name", 0, OPTION_TEXT, AT(name), "TEXT", NULL,
-     "The test's name in reports (default: from run.json, or the directory's)"},
-    {"azure", 0, OPTION_FLAG, AT(azure), .help = "Also print Azure Pipelines annotations"},
-    {"combine", 0, OPTION_FLAG, AT(combine),
+    {.name = "out",
+     .type = OPTION_TEXT,
+     .offset = AT(out),
+     .value = "DIR",
+     .help = "Write verdict.json, junit.xml, summary.md and report.html"},
+    {.name = "name",
+     .type = OPTION_TEXT,
+     .offset = AT(name),
+     .value = "TEXT",
+     .help = "The test's name in reports (default: from run.json, or the directory's)"},
+    {.name = "azure",
+     .type = OPTION_FLAG,
+     .offset = AT(azure),
+     .help = "Also print Azure Pipelines annotations"},
+    {.name = "combine",
+     .type = OPTION_FLAG,
+     .offset = AT(combine),
      .help = "Merge the verdict.json files of the directories that are given as operands"},
-    {"jobs", 'j', OPTION_COUNT, AT(jobs), "N", NULL,
-     "Logs read at a time (default: the cores, at most 8)", .min = 1, .max = 256},
+    {.name = "jobs",
+     .letter = 'j',
+     .type = OPTION_COUNT,
+     .offset = AT(jobs),
+     .value = "N",
+     .help = "Logs read at a time (default: the cores, at most 8)",
+     .min = 1,
+     .max = 256},
 };
 
 static const struct option_table table = {
@@ -88,7 +183,7 @@ static const struct option_table table = {
 
 void settings_parse(struct settings *settings, int argc, char **argv)
 {
-    *settings = (struct settings){.role = ROLE_ANY,
+    *settings = (struct settings){.role = ROLE_UNKNOWN,
                                   .duration = NAN,
                                   .max_detect = NAN,
                                   .max_recovery = NAN,

@@ -1,12 +1,12 @@
 /* The command line. A limit that is not set is NAN, so that no value exceeds it. */
 #pragma once
 
-#include "common/base/strlist.h"
+#include "common/records/vocabulary.h"
 
 struct settings {
     const char *dir;
     struct strlist files, fault_files;
-    int role; /* enum role */
+    enum role role; /* or ROLE_UNKNOWN */
     double duration;
     const char *state;
 

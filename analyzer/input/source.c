@@ -1,30 +1,87 @@
 #include "analyzer/input/source.h"
 
+#include <stdarg.h>
+
 #include "common/records/records.h"
 
-json_t *record_parse(struct text line)
+void source_open(struct source *source, const char *path, const char *name, double clock_offset)
 {
-    json_t *record = json_loadb(line.at, text_length(line), 0, NULL);
-
-    if (*field_text(record, "type") && !isnan(field_time(record, "t", 0)))
-        return record;
-    json_decref(record);
-    return NULL;
+    *source = (struct source){
+        .path = path, .clock_offset = clock_offset, .place = place_in(name), .rest = text_of("")};
+    if (path)
+        file_reader_open(&source->reader, path);
 }
 
-bool record_check_version(const json_t *record, struct place place, struct findings *findings)
+void source_defect(struct source *source, struct event *event, enum event_type type, uint64_t line,
+                   const char *format, ...)
 {
-    if (!(field_number(record, "v") > RECORDS_VERSION))
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(source->phrase.text, sizeof(source->phrase.text), format, args);
+    va_end(args);
+    event->type = type;
+    event->place.line = line;
+    event->text = text_of(source->phrase.text);
+}
+
+const json_t *source_record(struct source *source)
+{
+    json_t *record = json_loadb(source->rest.at, text_length(source->rest), 0, NULL);
+    bool whole = *field_text(record, "type") && !isnan(field_time(record, "t", 0));
+
+    json_decref(source->records.current);
+    source->records.current = record;
+    source->rest.at = source->rest.end;
+
+    /* A killed writer leaves one torn line, at the end or before the next start. */
+    if (source->records.torn_line && !(whole && record_type_of(record) == RECORD_START) &&
+        !source->records.gaps++)
+        source->records.first_gap = source->records.torn_line;
+    source->records.torn_line = whole ? 0 : source->place.line;
+    if (whole && field_number(record, "v") > RECORDS_VERSION)
+        source->records.newer_version = field_number(record, "v");
+    return whole && !source->records.newer_version ? record : NULL;
+}
+
+bool source_next(struct source *source, struct event *event)
+{
+    if (source->ended)
+        return false;
+    event->type = EVENT_ROUTINE;
+    event->witness = WITNESS_LOG;
+    event->stamp = STAMP_NONE;
+    event->understood = source->understood;
+    event->place = source->place;
+    if (source->records.newer_version) {
+        source_defect(source, event, EVENT_DAMAGE, source->place.line,
+                      "these records are in format version %g, and this release reads up to %d",
+                      source->records.newer_version, RECORDS_VERSION);
+        source->ended = true;
         return true;
-    findings_add(findings, CHECK_LOG, place,
-                 "these records are in format version %g, and this release reads up to %d",
-                 field_number(record, "v"), RECORDS_VERSION);
-    return false;
+    }
+    while (!text_length(source->rest)) {
+        if (!file_reader_next(&source->reader, &source->rest)) {
+            event->place = place_in(source->place.file);
+            source->finish(source, event);
+            source->ended = true;
+            return event->type != EVENT_ROUTINE;
+        }
+        event->place.line = source->place.line = source->reader.number;
+    }
+    source->parse(source, event);
+    event->understood = source->understood;
+    return true;
 }
 
-void record_gaps_note(struct record_gaps *gaps, const json_t *record, uint64_t line)
+void source_close(struct source *source)
 {
-    if (gaps->open_line && !field_is(record, "type", "start") && !gaps->count++)
-        gaps->first_line = gaps->open_line;
-    gaps->open_line = record ? 0 : line;
+    file_reader_close(&source->reader);
+    json_decref(source->records.current);
+    free(source->records.peers);
+    free(source->records.command);
+    lookup_free(source->log.lookup);
+    json_decref(source->faults.host);
+    json_decref(source->faults.first_lines);
+    json_decref(source->faults.last.shown);
 }

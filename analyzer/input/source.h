@@ -1,22 +1,79 @@
-/* Reads a file of records (docs/records.md). */
+/*
+ * One file of a run as a stream of events, in bounded memory. Opening never fails: what is wrong
+ * with a file is its last event. Different sources may be read by different threads.
+ */
 #pragma once
 
-#include <jansson.h>
+#include "analyzer/input/event.h"
+#include "analyzer/input/file_reader.h"
+#include "analyzer/input/inputs.h"
 
-#include "analyzer/checks/findings.h"
-#include "analyzer/input/text_scan.h"
+struct source {
+    const char *path;
+    double clock_offset;
+    struct file_reader reader;
+    struct place place;
+    struct text rest; /* of the line that is being read */
+    bool ended;
 
-/* The record on a line, or NULL if it is torn or is none. */
-json_t *record_parse(struct text line);
+    /* The format: `parse` takes something from `rest`, and `finish` comes after the last line. */
+    void (*parse)(struct source *source, struct event *event);
+    void (*finish)(struct source *source, struct event *event);
+    bool understood;     /* some line was in that format */
+    struct error phrase; /* the text of the last event, where that is not in the file */
 
-/* False, with a finding, for a record in a format that is newer than this release. */
-bool record_check_version(const json_t *record, struct place place, struct findings *findings);
+    struct {
+        json_t *current;
+        double newer_version;     /* a format that this release cannot read, or 0 */
+        uint64_t gaps, first_gap; /* lines that are no records, and that no kill explains */
+        uint64_t torn_line;       /* the line before, if it was no record */
+        struct peer_counts *peers;
+        char *command;
+    } records;
 
-/* Tells of lines that are not records. A killed writer leaves one, at the end or before a start. */
-struct record_gaps {
-    uint64_t count, first_line; /* of those that no kill explains */
-    uint64_t open_line;         /* the line before, if it was none */
+    struct {
+        struct log_line line;
+        struct lookup *lookup;
+        struct calendar calendar;
+        bool zone_guessed;
+        double last_report;
+        char label[64]; /* what the launcher puts in front of each line */
+    } log;
+
+    struct {
+        const struct manifest *manifest;
+        bool has_records;
+        json_t *host, *first_lines; /* those of the faults, by id */
+        struct fault_record last;
+    } faults;
 };
 
-/* Call it for each line that is not empty, with the result of record_parse. */
-void record_gaps_note(struct record_gaps *gaps, const json_t *record, uint64_t line);
+void source_open_log(struct source *source, const struct process_files *files,
+                     const struct allow_list *allow);
+
+/* The process must have records. */
+void source_open_records(struct source *source, const struct process_files *files);
+
+/* Fault records, or the log of stock's corrupter. */
+void source_open_faults(struct source *source, const char *path, const struct manifest *manifest);
+
+/* False at the end. */
+bool source_next(struct source *source, struct event *event);
+
+void source_close(struct source *source);
+
+/* The type of event that a log line makes. It looks only at how the message starts. */
+enum event_type log_line_type(const struct log_line *line);
+
+/* The rest is for the formats. */
+
+/* Sets all but the format's own fields. A NULL path is a file that cannot be read. */
+void source_open(struct source *source, const char *path, const char *name, double clock_offset);
+
+/* Takes the rest of the line as a record. NULL if it is none, or this release cannot read it. */
+const json_t *source_record(struct source *source);
+
+/* Makes the event one about the file itself. */
+PRINTF(5)
+void source_defect(struct source *source, struct event *event, enum event_type type, uint64_t line,
+                   const char *format, ...);

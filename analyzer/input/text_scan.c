@@ -68,7 +68,7 @@ bool text_iso_time(struct text *text, double *seconds)
     static _Thread_local struct {
         int date;
         time_t midnight;
-    } last = {-1};
+    } last = {.date = -1};
     int date = (year * 13 + month) * 32 + day;
 
     if (date != last.date) {
@@ -101,7 +101,7 @@ uint64_t text_hash(struct text text)
 
 static bool is_hex(char c)
 {
-    return ((unsigned char)(c - '0') < 10) | ((unsigned char)(c - 'a') < 6);
+    return is_digit(c) || (c >= 'a' && c <= 'f');
 }
 
 /* The top bit of each byte that is a digit. */

@@ -1,3 +1,4 @@
+/* Numbers, times and shapes in the text of a log, fast enough for every line of a large one. */
 #pragma once
 
 #include "common/base/text.h"

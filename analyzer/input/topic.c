@@ -4,86 +4,6 @@
 
 #include "analyzer/input/regex.h"
 
-static enum line_kind classify_connection(struct text message)
-{
-    if (text_starts(message, "canceling ") || text_starts(message, "completing ") ||
-        text_starts(message, "created ") || text_starts(message, "Connecting to ") ||
-        text_starts(message, "disconnect, ep ") || text_starts(message, "closing ep ") ||
-        text_starts(message, "disconnection completed") || text_starts(message, "released") ||
-        (text_starts(message, "read ") && text_has(message, "MBs iops: ")))
-        return LINE_ROUTINE;
-    return text_starts(message, "Remote id is ") ? LINE_ADDRESSES : LINE_OTHER;
-}
-
-static enum line_kind classify_ucx(struct text message)
-{
-    if (text_starts(message, "added [") || text_starts(message, "removed [") ||
-        text_starts(message, "got new connection request ") || text_starts(message, "created ") ||
-        text_starts(message, "started listener "))
-        return LINE_ROUTINE;
-    return text_starts(message, "destroy connections") ? LINE_EXIT : LINE_OTHER;
-}
-
-static bool ends_with(struct text text, const char *suffix)
-{
-    size_t length = strlen(suffix);
-
-    return text_length(text) >= length && !memcmp(text.end - length, suffix, length);
-}
-
-static enum line_kind classify_demo(struct text message)
-{
-    if (text_starts(message, "total min:") || text_starts(message, "active:") ||
-        ((text_starts(message, "read ") || text_starts(message, "write ")) &&
-         text_has(message, " MBs")))
-        return LINE_REPORT;
-    if (text_starts(message, "disconnecting ")) {
-        if (ends_with(message, "due to \"churn\""))
-            return LINE_CHURN;
-        if (ends_with(message, "due to \"End of the Client run\"") ||
-            ends_with(message, "due to \"end of run\"") || ends_with(message, "due to \"goodbye\""))
-            return LINE_ROUTINE;
-        return LINE_OTHER;
-    }
-    if (text_starts(message, "Connected to server ") || text_starts(message, "summary: ") ||
-        text_starts(message, "UCX library path: ") || text_starts(message, "hint: ") ||
-        text_starts(message, "saved the "))
-        return LINE_ROUTINE;
-    if (text_starts(message, "iodemo "))
-        return LINE_VERSION;
-    if (text_starts(message, "Starting io_demo"))
-        return LINE_START;
-    if (text_starts(message, "Command line: "))
-        return LINE_COMMAND;
-    if (text_starts(message, "Client exit with status ") ||
-        text_starts(message, "Server exit with status "))
-        return LINE_EXIT;
-    return LINE_OTHER;
-}
-
-enum line_kind classify_line(const struct log_line *line)
-{
-    switch (line->source) {
-    case SOURCE_CONNECTION:
-        return classify_connection(line->message);
-    case SOURCE_UCX:
-        return classify_ucx(line->message);
-    case SOURCE_DEMO:
-        return classify_demo(line->message);
-    case SOURCE_LIBRARY:
-        if (line->level == LEVEL_INFO)
-            return text_starts(line->message, "Version ") ? LINE_VERSION : LINE_ROUTINE;
-        if (line->level == LEVEL_DIAG && !text_has(line->message, "device fatal") &&
-            !text_has(line->message, "DEVICE_"))
-            return LINE_ROUTINE;
-        return LINE_OTHER;
-    case SOURCE_BARE:
-        return text_length(line->message) ? LINE_OTHER : LINE_ROUTINE;
-    default:
-        return LINE_OTHER;
-    }
-}
-
 enum sign {
     SIGN_CORRUPTION,
     SIGN_CRASH,
@@ -174,43 +94,43 @@ static bool shows(struct text message, enum sign sign)
     return regex_search(signs[sign], message, matcher) == MATCH_YES;
 }
 
-bool classify_complains(struct text message)
+bool topic_complains(struct text message)
 {
     return shows(message, SIGN_ERROR) || shows(message, SIGN_WARNING) || shows(message, SIGN_LEAK);
 }
 
-enum check classify_trouble(const struct log_line *line)
+enum topic topic_of(const struct log_line *line)
 {
     struct text message = line->message;
     bool library = line->source == SOURCE_LIBRARY;
 
     if (shows(message, SIGN_CORRUPTION))
-        return CHECK_CORRUPTION;
+        return TOPIC_CORRUPTION;
     if (line->source == SOURCE_FATAL || line->level == LEVEL_FATAL || shows(message, SIGN_CRASH) ||
         (line->source == SOURCE_BARE && shows(message, SIGN_BARE_CRASH)))
-        return CHECK_CRASH;
+        return TOPIC_CRASH;
     if (shows(message, SIGN_DEAD_DEVICE))
-        return CHECK_DEVICE;
+        return TOPIC_DEAD_DEVICE;
     if (library && line->level < LEVEL_WARN)
-        return CHECK_NONE;
+        return TOPIC_NONE;
     if (shows(message, SIGN_STUCK_CLOSE))
-        return CHECK_STUCK_CLOSE;
+        return TOPIC_STUCK_CLOSE;
     if (shows(message, SIGN_BAD_END))
-        return CHECK_EXIT;
+        return TOPIC_BAD_END;
     if (shows(message, SIGN_LEAK))
-        return CHECK_LEAK;
+        return TOPIC_LEAK;
     /* io_demo's own complaints are never a lost peer, whatever status or errno they quote. */
     if (line->source == SOURCE_DEMO && text_starts(message, "ERROR: "))
-        return CHECK_ERROR;
+        return TOPIC_ERROR;
     if (line->source == SOURCE_DEMO && text_starts(message, "WARN: "))
-        return CHECK_WARNING;
+        return TOPIC_WARNING;
     if (shows(message, SIGN_TIMEOUT))
-        return CHECK_TIMEOUT;
+        return TOPIC_TIMEOUT;
     if (shows(message, SIGN_RETRY) || shows(message, SIGN_LOST_PEER))
-        return CHECK_CONNECTION;
+        return TOPIC_CONNECTION;
     if (library)
-        return line->level == LEVEL_WARN ? CHECK_WARNING : CHECK_ERROR;
+        return line->level == LEVEL_WARN ? TOPIC_WARNING : TOPIC_ERROR;
     if (shows(message, SIGN_WARNING) && !text_starts(message, "ERROR"))
-        return CHECK_WARNING;
-    return shows(message, SIGN_ERROR) ? CHECK_ERROR : CHECK_NONE;
+        return TOPIC_WARNING;
+    return shows(message, SIGN_ERROR) ? TOPIC_ERROR : TOPIC_NONE;
 }

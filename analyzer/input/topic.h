@@ -1,34 +1,31 @@
-/* What a log line means. The rules follow the shapes that UCX, libc and both io_demos print. */
+/* What a log line is about. The rules follow the shapes that UCX, libc and both io_demos print. */
 #pragma once
 
-#include "analyzer/checks/findings.h"
 #include "analyzer/input/line.h"
 
-enum line_kind {
-    LINE_ROUTINE, /* known to say nothing that matters */
-    LINE_START,
-    LINE_COMMAND,
-    LINE_VERSION,
-    LINE_ADDRESSES, /* both ends of a new connection */
-    LINE_REPORT,
-    LINE_CHURN, /* a connection is closed on purpose, in mid-run */
-    LINE_EXIT,
-    LINE_OTHER, /* for classify_trouble */
+enum topic {
+    TOPIC_NONE,
+    TOPIC_CORRUPTION,
+    TOPIC_CRASH,
+    TOPIC_DEAD_DEVICE,
+    TOPIC_STUCK_CLOSE,
+    TOPIC_BAD_END,
+    TOPIC_LEAK,
+    TOPIC_TIMEOUT,
+    TOPIC_CONNECTION,
+    TOPIC_WARNING,
+    TOPIC_ERROR,
+    TOPICS,
 };
 
-/* The first pass: it looks only at how the message starts, and settles most lines. */
-enum line_kind classify_line(const struct log_line *line);
-
-/*
- * The check that a LINE_OTHER fails unless it is excused, or CHECK_NONE. No rule tells one number
- * from another, so the answer holds for all lines with the same shape.
- */
-enum check classify_trouble(const struct log_line *line);
+/* No rule tells one number from another, so the answer holds for all lines with the same shape. */
+enum topic topic_of(const struct log_line *line);
 
 /* Whether the message itself says that something went wrong, whatever its level. */
-bool classify_complains(struct text message);
+bool topic_complains(struct text message);
 
-static inline bool check_is_excusable(enum check check)
+/* The process dies of it. */
+static inline bool topic_is_fatal(enum topic topic)
 {
-    return check != CHECK_CORRUPTION && check != CHECK_CRASH;
+    return topic == TOPIC_CORRUPTION || topic == TOPIC_CRASH;
 }

@@ -19,11 +19,12 @@ void growth_add(struct growth *growth, uint64_t cycle, double value)
     }
     if (growth->count == GROWTH_READINGS) {
         growth->count /= 2;
-        growth->stride += growth->stride < 63;
+        if (growth->stride < 63)
+            growth->stride++;
         for (size_t i = 0; i < growth->count; i++)
             readings[i] = readings[2 * i + 1];
     }
-    readings[growth->count++] = (struct reading){cycle, value};
+    readings[growth->count++] = (struct reading){.cycle = cycle, .value = value};
 }
 
 /* The least value from a reading on. What is given back later was no leak. */
@@ -64,7 +65,8 @@ bool growth_find_leak(const struct growth *growth, double tolerated, double leas
 
     size_t steps = growth->count - 2;
     const struct reading *first = &growth->readings[1], *last = first + steps;
-    struct leak found = {floor_from(growth, 1), last->value, last->cycle - first->cycle};
+    struct leak found = {
+        .from = floor_from(growth, 1), .to = last->value, .cycles = last->cycle - first->cycle};
     double total = found.to - found.from;
 
     if (total <= fmax(tolerated, 1.5 * growth->swing) || total < least_step * (double)found.cycles)

@@ -1,21 +1,61 @@
 #include "analyzer/model/history.h"
 
-#include <stdlib.h>
+#include "analyzer/model/moments.h"
 
-#include "common/records/fields.h"
-
-struct fault *history_add(struct history *history)
+/* The fault that a record is about. A new one is added; an older one is seldom far from the end. */
+static struct fault *fault_of(struct history *history, const struct fault_record *record)
 {
+    for (size_t i = history->count; !record->is_new && i-- > 0;) {
+        const struct place *first = &history->faults[i].record.first;
+
+        if (first->file == record->first.file && first->line == record->first.line)
+            return &history->faults[i];
+    }
     if (history->count == history->capacity) {
         history->capacity = 2 * history->capacity + 16;
-        history->faults =
-            xreallocarray(history->faults, history->capacity, sizeof(*history->faults));
+        history->faults = xreallocarray(history->faults, history->capacity, sizeof(struct fault));
     }
+    history->faults[history->count] =
+        (struct fault){.record.path_rate = NAN, .impact = IMPACT_NONE};
+    return &history->faults[history->count++];
+}
 
-    struct fault *fault = &history->faults[history->count++];
+static double first_known(double first, double second)
+{
+    return isnan(first) ? second : first;
+}
 
-    *fault = (struct fault){.path_rate = NAN, .impact = IMPACT_NONE};
-    return fault;
+static void update_fault(struct fault *fault, const struct fault_record *record, struct place place)
+{
+    double undone = first_known(record->restored, record->reverted);
+    double path_rate = first_known(record->path_rate, fault->record.path_rate);
+
+    json_incref(record->shown);
+    json_decref(fault->record.shown);
+    fault->record = *record;
+    fault->record.path_rate = path_rate;
+    fault->applied = record->state != FAULT_NOT_APPLIED;
+    fault->restored = fault->applied && record->state != FAULT_NOT_RESTORED && !isnan(undone);
+    fault->start = first_known(record->applied, first_known(record->planned_start, place.time));
+    if (fault->restored)
+        fault->end = undone;
+    else if (fault->applied)
+        fault->end = first_known(record->planned_end, record->reverted);
+    else /* What failed to take may still have disturbed the traffic. */
+        fault->end = isnan(record->applied) ? fault->start : place.time;
+    fault->end = fmax(fault->start, fault->end);
+    fault->held_from = fmax(fault->start, record->confirmed);
+    fault->held_until = fmin(fault->end, record->reverted);
+    fault->place = place;
+    fault->place.time = fault->start;
+}
+
+void history_take(struct history *history, const struct event *event)
+{
+    if (event->understood)
+        history->recorded = true;
+    if (event->type == EVENT_FAULT)
+        update_fault(fault_of(history, &event->fault), &event->fault, event->place);
 }
 
 static int compare_faults(const void *left, const void *right)
@@ -34,7 +74,8 @@ void history_settle(struct history *history)
 
     if (history->count)
         qsort(history->faults, history->count, sizeof(*history->faults), compare_faults);
-    history->spans = xcalloc(history->count, sizeof(*span));
+    history->spans = xreallocarray(history->spans, history->count, sizeof(*span));
+    history->span_count = 0;
     for (size_t i = 0; i < history->count; i++) {
         struct fault *fault = &history->faults[i];
 
@@ -49,7 +90,8 @@ void history_settle(struct history *history)
             double before = span ? span->time_before + span->end - span->start : 0;
 
             span = &history->spans[history->span_count++];
-            *span = (struct span){fault->start, fault->end, before, .first = i};
+            *span = (struct span){
+                .start = fault->start, .end = fault->end, .time_before = before, .first = i};
         }
         span->end = fmax(span->end, fault->end);
         span->count++;
@@ -59,41 +101,32 @@ void history_settle(struct history *history)
 void history_free(struct history *history)
 {
     for (size_t i = 0; i < history->count; i++) {
-        json_decref(history->faults[i].record);
+        json_decref(history->faults[i].record.shown);
         impact_free(&history->faults[i].impact);
     }
     free(history->faults);
     free(history->spans);
 }
 
-/* Of `count` items that lie `size` apart, in order of the time that `first` points at. */
-static size_t count_started(const double *first, size_t size, size_t count, double time)
-{
-    size_t low = 0;
-
-    for (size_t high = count; low < high;) {
-        size_t middle = (low + high) / 2;
-
-        if (*(const double *)((const char *)first + middle * size) <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 size_t history_started(const struct history *history, double time)
 {
     if (!history->count)
         return 0;
-    return count_started(&history->faults->start, sizeof(struct fault), history->count, time);
+    return times_until(&history->faults->start, sizeof(struct fault), history->count, time);
 }
 
 size_t history_spans_started(const struct history *history, double time)
 {
     if (!history->span_count)
         return 0;
-    return count_started(&history->spans->start, sizeof(struct span), history->span_count, time);
+    return times_until(&history->spans->start, sizeof(struct span), history->span_count, time);
+}
+
+double history_last_end(const struct history *history, double time)
+{
+    size_t started = history_spans_started(history, time);
+
+    return started ? history->spans[started - 1].end : -INFINITY;
 }
 
 bool history_excuses(const struct history *history, double time, double grace)
@@ -125,15 +158,10 @@ double history_healthy(const struct history *history, double from, double to)
     return fmax(0, to - from - (fault_time_until(history, to) - fault_time_until(history, from)));
 }
 
-static bool could_kill(const struct fault *fault, const char *process)
+static bool could_kill(const struct fault_record *record, const char *process)
 {
-    const json_t *record = fault->record;
-
-    if (*field_text(record, "process") && !field_is(record, "process", process))
-        return false;
-    /* What a site's command or the stock corrupter does is not known. */
-    return field_is(record, "kind", "kill") || field_is(record, "kind", "exec") ||
-           field_is(record, "kind", "corrupter");
+    return fault_kinds[record->kind].may_restart &&
+           (!*record->process || !strcmp(record->process, process));
 }
 
 bool history_explains_restart(const struct history *history, const char *process, double time)
@@ -143,7 +171,7 @@ bool history_explains_restart(const struct history *history, const char *process
 
         if (time > fmax(fault->restored_until, fault->unrestored_until) + history->grace)
             break;
-        if (time <= fault->end + history->grace && could_kill(fault, process))
+        if (time <= fault->end + history->grace && could_kill(&fault->record, process))
             return true;
     }
     return false;

@@ -1,20 +1,17 @@
 /* The faults of a run in order of time, and what they mean for any moment of it. */
 #pragma once
 
-#include <jansson.h>
-
-#include "analyzer/checks/findings.h"
+#include "analyzer/input/event.h"
 #include "analyzer/model/impact.h"
 
 #define FAULT_LEAD 1.0 /* seconds before a fault in which errors count as its own */
 
 struct fault {
-    json_t *record; /* owned: the fields that reports show */
+    struct fault_record record; /* its latest */
     struct place place;
     double start, end;            /* at its widest; one that was never restored ends as planned */
     double held_from, held_until; /* when it surely held */
-    bool applied, restored, has_planned_end;
-    double path_rate; /* bytes per second through the target before it, or NAN */
+    bool applied, restored;
     struct impact impact;
 
     /* The latest end of the restored and of the other faults, up to and with this one. */
@@ -38,10 +35,10 @@ struct history {
     size_t span_count;
 };
 
-/* The caller fills it in. The pointer holds until the next call. */
-struct fault *history_add(struct history *history);
+/* Takes an event from a file of faults. */
+void history_take(struct history *history, const struct event *event);
 
-/* Call it once, between adding and asking. */
+/* Call it after taking events and before asking, as often as need be. */
 void history_settle(struct history *history);
 
 void history_free(struct history *history);
@@ -49,6 +46,9 @@ void history_free(struct history *history);
 /* How many faults, or spans, have started by then. */
 size_t history_started(const struct history *history, double time);
 size_t history_spans_started(const struct history *history, double time);
+
+/* The end of the last span that has started by then, or -INFINITY. */
+double history_last_end(const struct history *history, double time);
 
 /* Whether an error at that time is under a fault. With no record of faults, all are. */
 bool history_excuses(const struct history *history, double time, double grace);

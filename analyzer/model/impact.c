@@ -31,8 +31,10 @@ void impact_add_outage(struct impact *impact, struct victim victim, bool failed)
     victim.harm = isnan(victim.recovery) ? INFINITY : victim.recovery;
     pthread_mutex_lock(&lock);
     impact->affected++;
-    impact->failed += failed;
-    impact->unrecovered += !!isnan(victim.recovery);
+    if (failed)
+        impact->failed++;
+    if (isnan(victim.recovery))
+        impact->unrecovered++;
     impact->detect = fmax(impact->detect, victim.detect);
     impact->recovery = fmax(impact->recovery, victim.recovery);
     keep_worst(&impact->connections, &victim);

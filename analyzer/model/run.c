@@ -1,112 +1,66 @@
 #include "analyzer/model/run.h"
 
-#include <strings.h>
-
-#include "analyzer/checks/excuses.h"
-#include "analyzer/model/traffic.h"
-#include "common/records/fields.h"
-
-#define MOMENT 0.25
-
-void moments_add(struct moments *moments, double time)
+void run_init(struct run *run, const struct inputs *inputs)
 {
-    if (isnan(time) || (moments->count && time < moments->times[moments->count - 1] + MOMENT))
-        return;
-    if (moments->count == moments->capacity) {
-        moments->capacity = 2 * moments->capacity + 16;
-        moments->times = xreallocarray(moments->times, moments->capacity, sizeof(time));
+    *run = (struct run){.inputs = inputs,
+                        .settings = inputs->settings,
+                        .manifest = &inputs->manifest,
+                        .history.recorded = !isnan(inputs->manifest.faults_planned),
+                        .history.grace = inputs->settings->grace,
+                        .processes = xcalloc(inputs->count, sizeof(struct process)),
+                        .count = inputs->count};
+    for (size_t i = 0; i < inputs->count; i++) {
+        if (inputs->processes[i].role == ROLE_CLIENT)
+            run->clients++;
     }
-    moments->times[moments->count++] = time;
 }
 
-bool moments_between(const struct moments *moments, double from, double to)
+static double client_end(const struct run *run, const struct process *client, double last_sign)
 {
-    size_t low = 0;
+    const struct life *life = client->files->life;
+    double known = fmin(process_known_end(client), run->manifest->ended);
+    double planned = process_planned_end(client);
 
-    for (size_t high = moments->count; low < high;) {
-        size_t middle = (low + high) / 2;
+    /* One that a fault killed for good still owed traffic. */
+    if (life && life->ended_by == ENDED_BY_FAULT)
+        known = run->manifest->ended;
+    if (isnan(known))
+        known = fmax(client->last.time, isnan(planned) ? last_sign : planned);
+    if (run->manifest->json || isnan(planned))
+        return known;
 
-        if (moments->times[middle] + MOMENT < from)
-            low = middle + 1;
+    /* A launcher may end the servers first. A client that then retries for a while has no more run
+     * for that; if it goes on for longer than -t, the duration cannot be the real one. */
+    double over = fmax(planned, client->last_busy);
+
+    return known - over <= run->settings->no_traffic ? fmin(known, over) : known;
+}
+
+void run_resolve(struct run *run)
+{
+    /* With no duration, the run lasted while a client wrote or a server had a connection. */
+    double last_sign = NAN;
+
+    for (size_t i = 0; i < run->count && !run->settings->state; i++) {
+        const struct process *process = &run->processes[i];
+
+        last_sign = fmax(last_sign, process->role == ROLE_CLIENT ? process->last.time
+                                                                 : process->last_connected);
+    }
+    run->start = run->end = NAN;
+    for (size_t i = 0; i < run->count; i++) {
+        struct process *process = &run->processes[i];
+
+        moments_merge(&run->churn, &process->churn);
+        if (process->role == ROLE_CLIENT)
+            process->end = client_end(run, process, last_sign);
+        else if (!run->clients)
+            process->end = process->last.time;
         else
-            high = middle;
+            continue;
+        run->start = fmin(run->start, process->first.time);
+        run->end = fmax(run->end, process->end);
     }
-    return low < moments->count && moments->times[low] <= to;
-}
-
-static void drop_suffix(char *name, const char *suffix)
-{
-    size_t length = strlen(name), suffix_length = strlen(suffix);
-
-    if (length > suffix_length && !strcasecmp(name + length - suffix_length, suffix))
-        name[length - suffix_length] = '\0';
-}
-
-void process_init(struct process *process, const char *name, enum role role)
-{
-    memset(process, 0, sizeof(*process));
-    process->name = xstrdup(name);
-    process->stem = xstrdup(name);
-    drop_suffix(process->stem, ".gz");
-    drop_suffix(process->stem, ".log");
-    drop_suffix(process->stem, ".jsonl");
-    process->role = role;
-    process->cadence = CADENCE_DEFAULT;
-    process->first = process->last = process->exit = (struct place){process->name, 0, NAN};
-    process->exit_code = process->first_io = process->end = NAN;
-    process->last_connected = process->last_busy = NAN;
-    process->rss_first = process->rss_last = process->fds_first = process->fds_last = NAN;
-}
-
-void process_set_ucx_version(struct process *process, struct text version)
-{
-    size_t length = 0;
-
-    if (process->version || !(process->version = version_parse(version, 0)))
-        return;
-    while (length < text_length(version) && version.at[length] > ' ')
-        length++;
-    snprintf(process->ucx_version, sizeof(process->ucx_version), "%.*s", (int)length, version.at);
-}
-
-void process_add_sample(struct process *process, const struct history *history,
-                        const struct sample *sample)
-{
-    size_t spans = history_spans_started(history, sample->to);
-
-    if (sample->to > sample->from && (!spans || history->spans[spans - 1].end <= sample->from)) {
-        process->healthy_bytes += sample->bytes;
-        process->healthy_seconds += sample->to - sample->from;
-    }
-    process->ops += sample->ops;
-    process->bytes += sample->bytes;
-    series_add(&process->series, sample);
-}
-
-bool run_was_cut_short(const struct run *run)
-{
-    return *field_text(run->manifest, "stopped_early") &&
-           !field_is(run->manifest, "stopped_early", "crash") &&
-           !field_is(run->manifest, "stopped_early", "corruption");
-}
-
-static void process_free(struct process *process)
-{
-    free(process->name);
-    free(process->stem);
-    free(process->path);
-    free(process->records_name);
-    free(process->records_path);
-    free(process->exit_status);
-    free(process->command_line);
-    free(process->churn.times);
-    free(process->refusal);
-    json_decref(process->given_up);
-    strlist_free(&process->servers);
-    traffic_free(process->traffic);
-    trouble_free(process->trouble);
-    findings_free(&process->findings);
-    findings_free(&process->corruption);
 }
 
 void run_free(struct run *run)
@@ -115,10 +69,5 @@ void run_free(struct run *run)
         process_free(&run->processes[i]);
     free(run->processes);
     free(run->churn.times);
-    free(run->hits);
-    json_decref(run->manifest);
     history_free(&run->history);
-    strlist_free(&run->fault_files);
-    strlist_free(&run->notes);
-    findings_free(&run->findings);
 }

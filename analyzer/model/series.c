@@ -1,7 +1,5 @@
 #include "analyzer/model/series.h"
 
-#include <math.h>
-
 #define FIRST_WIDTH 0.0625
 
 static float larger(float known, float other)
@@ -54,9 +52,12 @@ void series_add(struct series *series, const struct sample *sample)
         widen(series);
 
     double from = position(series, sample->from), to = position(series, sample->to);
-    struct bucket whole = {(float)sample->bytes, (float)(sample->to - sample->from),
-                           (float)sample->p50,   (float)sample->p99,
-                           (float)sample->rss,   (float)sample->fds};
+    struct bucket whole = {.bytes = (float)sample->bytes,
+                           .seconds = (float)(sample->to - sample->from),
+                           .p50 = (float)sample->p50,
+                           .p99 = (float)sample->p99,
+                           .rss = (float)sample->rss,
+                           .fds = (float)sample->fds};
 
     for (size_t i = (size_t)from; (double)i < to && from < to; i++) {
         double overlap = fmin(to, (double)i + 1) - fmax(from, (double)i);

@@ -1,17 +1,9 @@
 /* A process's figures over time, for charts, in fixed memory: buckets widen as the run goes on. */
 #pragma once
 
-#include "common/base/base.h"
+#include "analyzer/input/event.h"
 
 #define SERIES_BUCKETS 512
-
-/* What a process reported for one interval. A figure that is not known is NAN. */
-struct sample {
-    double from, to;
-    double ops, bytes;
-    double p50, p99; /* seconds */
-    double rss, fds;
-};
 
 /* The latencies and the resources are the largest in the bucket, and 0 if not known. */
 struct bucket {

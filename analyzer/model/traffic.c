@@ -1,19 +1,22 @@
-#include "analyzer/traffic_state.h"
+#include "analyzer/model/traffic.h"
 
-#include "common/records/fields.h"
+#define PEERS_MAX 4096
 
 /* What is in flight when a fault hits still completes, and clocks differ a little. */
 #define FAULT_MARGIN 0.25
 
-struct traffic *traffic_new(struct run *run, struct process *client)
+void traffic_init(struct traffic *traffic, const char *log, struct history *history,
+                  struct observer *observer)
 {
-    struct traffic *traffic = xcalloc(1, sizeof(*traffic));
-
-    *traffic =
-        (struct traffic){run, client, .last = NOWHERE, .stall_time = INFINITY, .report_error = NAN};
-    traffic->judged = xcalloc(run->history.count, sizeof(bool));
+    *traffic = (struct traffic){.log = log,
+                                .history = history,
+                                .observer = observer,
+                                .interval = CADENCE_DEFAULT.interval,
+                                .stall_time = INFINITY,
+                                .first_io = NAN,
+                                .last = NOWHERE,
+                                .report_error = NAN};
     flow_moved(&traffic->all, NOWHERE);
-    return traffic;
 }
 
 struct flow *traffic_peer(struct traffic *traffic, struct text name)
@@ -34,7 +37,7 @@ struct flow *traffic_peer(struct traffic *traffic, struct text name)
 
     struct flow *flow = &traffic->peers[traffic->peer_count++];
 
-    *flow = (struct flow){peer, .pace.peer = peer};
+    *flow = (struct flow){.peer = peer};
     flow_moved(flow, traffic->all.moved);
     return flow;
 }
@@ -42,13 +45,20 @@ struct flow *traffic_peer(struct traffic *traffic, struct text name)
 void flow_moved(struct flow *flow, struct place place)
 {
     flow->moved = place;
-    flow->idle = flow->reported = false;
+    flow->idle = false;
     flow->detected = NAN;
+    flow->shown = 0;
 }
 
 struct outage flow_outage(const struct flow *flow, double until)
 {
-    return (struct outage){flow->peer, -1, flow->moved, flow->detected, until, .estimated = true};
+    return (struct outage){.peer = flow->peer,
+                           .conn = -1,
+                           .since = flow->moved,
+                           .detected = flow->detected,
+                           .until = until,
+                           .shown = flow->shown,
+                           .estimated = true};
 }
 
 /* Whether the interval shows that the fault did not stop the client, unless an outage says so. */
@@ -65,46 +75,44 @@ static bool runs_through(const struct traffic *traffic, const struct sample *sam
 
 void traffic_sample(struct traffic *traffic, const struct sample *sample, bool all_moving)
 {
-    struct run *run = traffic->run;
-    struct history *history = &run->history;
+    size_t started = history_started(traffic->history, sample->to);
 
-    pace_add(run, traffic->client, &traffic->all.pace, sample->from, sample->to, sample->bytes);
-    for (size_t i = traffic->faults_judged; i < history->count; i++) {
-        struct fault *fault = &history->faults[i];
+    pace_add(traffic, &traffic->all, sample, sample->bytes);
+    if (traffic->decided_count < started)
+        traffic->decided = xreallocarray(traffic->decided, started, sizeof(bool));
+    while (traffic->decided_count < started)
+        traffic->decided[traffic->decided_count++] = false;
+    for (size_t i = traffic->first_undecided; i < started; i++) {
+        struct fault *fault = &traffic->history->faults[i];
+        bool untouched = !traffic->decided[i] && all_moving && runs_through(traffic, sample, fault);
 
-        if (fault->start > sample->to)
-            break;
-        if (traffic->judged[i])
-            continue;
-        if (all_moving && runs_through(traffic, sample, fault)) {
+        if (untouched)
             impact_add_untouched(&fault->impact);
-            traffic->judged[i] = true;
-        }
-        traffic->judged[i] |= fault->end < sample->to;
+        if (untouched || fault->end < sample->to)
+            traffic->decided[i] = true;
     }
-    while (traffic->faults_judged < history->count && traffic->judged[traffic->faults_judged])
-        traffic->faults_judged++;
+    while (traffic->first_undecided < started && traffic->decided[traffic->first_undecided])
+        traffic->first_undecided++;
 }
 
-void traffic_finish(struct traffic *traffic)
+void traffic_finish(struct traffic *traffic, double end)
 {
-    if (traffic->client->has_records)
-        traffic_finish_records(traffic);
+    if (isnan(traffic->first_io))
+        return;
+    if (traffic->from_records)
+        traffic_finish_records(traffic, end);
     else
-        traffic_finish_lines(traffic);
-    pace_close(traffic->run, traffic->client, &traffic->all.pace);
+        traffic_finish_lines(traffic, end);
+    pace_close(traffic, &traffic->all);
     for (size_t i = 0; i < traffic->peer_count; i++)
-        pace_close(traffic->run, traffic->client, &traffic->peers[i].pace);
+        pace_close(traffic, &traffic->peers[i]);
 }
 
 void traffic_free(struct traffic *traffic)
 {
-    if (!traffic)
-        return;
     for (size_t i = 0; i < traffic->peer_count; i++)
         free(traffic->peers[i].peer);
     free(traffic->peers);
-    free(traffic->links);
-    free(traffic->judged);
-    free(traffic);
+    free(traffic->connections);
+    free(traffic->decided);
 }

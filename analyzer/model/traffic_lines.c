@@ -2,9 +2,7 @@
  * Outages from report lines. A stock client reports only when it has completed something, so a late
  * report means a stall. Of several servers, a report names at most one that completed nothing.
  */
-#include "analyzer/traffic_state.h"
-
-#include "analyzer/model/phases.h"
+#include "analyzer/model/traffic.h"
 
 /* With fewer operations on the busiest connection, another can have none by chance. */
 #define BUSY_OPS 10
@@ -19,12 +17,6 @@ void traffic_line_start(struct traffic *traffic, struct place place)
 
 void traffic_line_error(struct traffic *traffic, double time)
 {
-    const struct run *run = traffic->run;
-
-    /* Teardown is no sign that an earlier fault hit the traffic. */
-    if (fabs(time - phases_planned_end(run, traffic->client)) <= TEARDOWN &&
-        !history_excuses(&run->history, time, 0))
-        return;
     if (isnan(traffic->report_error))
         traffic->report_error = time;
 }
@@ -56,7 +48,7 @@ static void follow_peers(struct traffic *traffic, struct place place,
             struct outage outage = flow_outage(flow, place.time);
 
             outage.deliberate = isnan(flow->detected);
-            outage_judge(traffic->run, traffic->client, outage);
+            outage_attribute(traffic, &outage);
         }
         flow_moved(flow, place);
     }
@@ -71,14 +63,15 @@ static bool has_idle_peer(const struct traffic *traffic)
     return false;
 }
 
-void traffic_line_report(struct traffic *traffic, struct place place,
-                         const struct report_line *report, const struct sample *sample)
+void traffic_line_report(struct traffic *traffic, const struct event *event)
 {
-    struct process *client = traffic->client;
+    const struct report_line *report = &event->interval.line;
+    struct place place = event->place;
     struct flow *all = &traffic->all;
-    bool overdue = place.time - all->moved.time > cadence_overdue(client->cadence.interval);
+    bool overdue = place.time - all->moved.time > cadence_overdue(traffic->interval);
 
-    traffic_sample(traffic, sample, report->least && !overdue && isnan(traffic->report_error));
+    traffic_sample(traffic, &event->interval.sample,
+                   report->least && !overdue && isnan(traffic->report_error));
     if (!report->ops) {
         all->idle = true;
         adopt_error(traffic, all);
@@ -91,44 +84,41 @@ void traffic_line_report(struct traffic *traffic, struct place place,
         if (all->idle || overdue || !isnan(all->detected)) {
             struct outage outage = flow_outage(all, place.time);
 
-            outage.deliberate = isnan(client->first_io);
+            outage.deliberate = isnan(traffic->first_io);
             if (outage.deliberate)
                 outage.detected = NAN;
             /* With no sign of a stall but an error, the outage is too short to measure. */
             if (!all->idle && !overdue)
                 outage.since.time = fmax(outage.since.time, outage.detected - 1);
-            outage_judge(traffic->run, client, outage);
+            outage_attribute(traffic, &outage);
         }
         flow_moved(all, place);
-        if (isnan(client->first_io))
-            client->first_io = place.time;
+        if (isnan(traffic->first_io))
+            traffic->first_io = place.time;
     }
     traffic->report_error = NAN;
 }
 
-static void finish_flow(struct traffic *traffic, struct flow *flow)
+static void finish_flow(struct traffic *traffic, struct flow *flow, double end)
 {
-    struct process *client = traffic->client;
-    double quiet = client->end - flow->moved.time;
+    double quiet = end - flow->moved.time;
 
     adopt_error(traffic, flow);
-    if (quiet > TEARDOWN && (flow->idle || quiet > cadence_overdue(client->cadence.interval))) {
-        struct outage outage = flow_outage(flow, client->end);
+    if (quiet > TEARDOWN && (flow->idle || quiet > cadence_overdue(traffic->interval))) {
+        struct outage outage = flow_outage(flow, end);
 
         outage.open = true;
-        if (outage.detected >= client->end - TEARDOWN)
+        if (outage.detected >= end - TEARDOWN)
             outage.detected = NAN;
-        outage_judge(traffic->run, client, outage);
+        outage_attribute(traffic, &outage);
     }
 }
 
-void traffic_finish_lines(struct traffic *traffic)
+void traffic_finish_lines(struct traffic *traffic, double end)
 {
-    if (isnan(traffic->client->first_io))
-        return;
-    finish_flow(traffic, &traffic->all);
+    finish_flow(traffic, &traffic->all, end);
     for (size_t i = 0; i < traffic->peer_count; i++) {
         if (traffic->peers[i].idle)
-            finish_flow(traffic, &traffic->peers[i]);
+            finish_flow(traffic, &traffic->peers[i], end);
     }
 }

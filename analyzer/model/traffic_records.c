@@ -2,123 +2,129 @@
  * Outages from records. A connection's own events time them to the millisecond. The intervals are a
  * second witness, for a client that hangs or stops submitting without saying so.
  */
-#include "analyzer/traffic_state.h"
-#include "common/records/fields.h"
+#include "analyzer/model/traffic.h"
 
-#define LINKS_MAX (1 << 20)
+#define CONNECTIONS_MAX (1 << 20)
 
-static void link_down(struct link *link, struct place since, bool deliberate)
+static void connection_down(struct connection *connection, struct place since, bool deliberate)
 {
-    if (!link->down)
-        *link = (struct link){link->peer, true, deliberate, since, .detected = NAN};
+    if (connection->down)
+        return;
+    connection->down = true;
+    connection->deliberate = deliberate;
+    connection->since = since;
+    connection->detected = NAN;
 }
 
-static void judge_link(struct traffic *traffic, size_t conn, double until, bool open)
+static void end_outage(struct traffic *traffic, struct connection *connection, double until,
+                       bool open)
 {
-    struct link *link = &traffic->links[conn];
-    struct flow *flow = &traffic->peers[link->peer];
-    struct outage outage = {flow->peer, (int)conn, link->since,     link->detected,
-                            until,      open,      link->deliberate};
+    struct flow *flow = &traffic->peers[connection->peer];
+    struct outage outage = {.peer = flow->peer,
+                            .conn = (int)(connection - traffic->connections),
+                            .since = connection->since,
+                            .detected = connection->detected,
+                            .until = until,
+                            .open = open,
+                            .deliberate = connection->deliberate};
 
-    flow->reported |= outage_judge(traffic->run, traffic->client, outage);
-    link->down = false;
+    outage_attribute(traffic, &outage);
+    flow->shown = fmax(flow->shown, outage.healthy);
+    connection->down = false;
 }
 
-static void add_links(struct traffic *traffic, struct place place, const json_t *server)
+static void add_connections(struct traffic *traffic, struct place place,
+                            const struct peer_counts *server)
 {
-    struct flow *flow = traffic_peer(traffic, text_of(field_text(server, "peer")));
-    size_t count = (size_t)fmin(field_amount(server, "connections"),
-                                (double)(LINKS_MAX - traffic->link_count));
+    struct flow *flow = traffic_peer(traffic, text_of(server->peer));
+    size_t total =
+        (size_t)fmin((double)traffic->connection_count + server->connections, CONNECTIONS_MAX);
 
     if (!flow)
         return;
-    traffic->links =
-        xreallocarray(traffic->links, traffic->link_count + count, sizeof(struct link));
-    for (; count; count--) {
-        struct link *link = &traffic->links[traffic->link_count++];
+    traffic->connections = xreallocarray(traffic->connections, total, sizeof(struct connection));
+    while (traffic->connection_count < total) {
+        struct connection *connection = &traffic->connections[traffic->connection_count++];
 
-        *link = (struct link){.peer = (uint32_t)(flow - traffic->peers)};
-        link_down(link, place, true);
+        *connection = (struct connection){.peer = (uint32_t)(flow - traffic->peers)};
+        connection_down(connection, place, true);
     }
 }
 
-void traffic_record_start(struct traffic *traffic, struct place place, const json_t *record)
+void traffic_record_start(struct traffic *traffic, const struct event *event)
 {
-    size_t index;
-    json_t *server;
-
-    if (field_number(record, "stall_time") > 0)
-        traffic->stall_time = field_number(record, "stall_time");
-    if (isnan(traffic->all.moved.time)) {
-        flow_moved(&traffic->all, place);
-        json_array_foreach(json_object_get(record, "servers"), index, server)
-            add_links(traffic, place, server);
+    if (!isnan(event->start.stall_time))
+        traffic->stall_time = event->start.stall_time;
+    if (!traffic->from_records) {
+        traffic->from_records = true;
+        flow_moved(&traffic->all, event->place);
+        for (size_t i = 0; i < event->peer_count; i++)
+            add_connections(traffic, event->place, &event->peers[i]);
     } else {
         /* It was killed, and has been started again. */
-        for (size_t i = 0; i < traffic->link_count; i++) {
-            link_down(&traffic->links[i], traffic->last, false);
-            traffic->links[i].detected = fmin(traffic->links[i].detected, place.time);
+        for (size_t i = 0; i < traffic->connection_count; i++) {
+            struct connection *connection = &traffic->connections[i];
+
+            connection_down(connection, traffic->last, false);
+            connection->detected = fmin(connection->detected, event->place.time);
         }
     }
-    traffic->last = place;
+    traffic->last = event->place;
 }
 
-void traffic_record_conn(struct traffic *traffic, struct place place, const json_t *record)
+void traffic_record_conn(struct traffic *traffic, const struct event *event)
 {
-    struct process *client = traffic->client;
-    double conn = field_number(record, "conn");
-    struct place since = place;
+    struct place since = event->place;
+    double time = event->place.time;
 
-    traffic->last = place;
-    if (!(conn >= 0 && conn < (double)traffic->link_count))
+    traffic->last = event->place;
+    if (!(event->conn.number >= 0 && event->conn.number < (double)traffic->connection_count))
         return;
 
-    struct link *link = &traffic->links[(size_t)conn];
+    struct connection *connection = &traffic->connections[(size_t)event->conn.number];
 
-    since.time = fmin(place.time, field_time(record, "since", client->clock_offset));
-    if (field_is(record, "event", "moving")) {
-        client->first_io = fmin(client->first_io, place.time);
-        if (link->down)
-            judge_link(traffic, (size_t)conn, place.time, false);
-    } else if (field_is(record, "event", "stalled")) {
-        link_down(link, since, false);
-    } else if (field_is(record, "event", "failed")) {
-        link_down(link, since, false);
-        link->detected = fmin(link->detected, place.time);
-    } else if (field_is(record, "event", "closed") && !field_is(record, "reason", "end of run")) {
-        link_down(link, place, true);
+    since.time = fmin(time, event->conn.since);
+    if (event->conn.what == CONN_EVENT_MOVING) {
+        traffic->first_io = fmin(traffic->first_io, time);
+        if (connection->down)
+            end_outage(traffic, connection, time, false);
+    } else if (event->conn.what == CONN_EVENT_STALLED) {
+        connection_down(connection, since, false);
+    } else if (event->conn.what == CONN_EVENT_FAILED) {
+        connection_down(connection, since, false);
+        connection->detected = fmin(connection->detected, time);
+    } else if (event->conn.what == CONN_EVENT_CLOSED && event->conn.reason != CLOSE_END_OF_RUN) {
+        connection_down(connection, event->place, true);
     }
 }
 
 /* Reports on a timer prove only that nothing moved from one with data to the start of the next. */
-static void follow_flow(struct traffic *traffic, struct flow *flow, struct place place,
-                        const struct sample *sample, double ops)
+static void follow_flow(struct traffic *traffic, struct flow *flow, const struct event *event,
+                        double ops)
 {
+    struct outage outage = flow_outage(flow, event->interval.sample.from);
+
     if (!ops) {
         flow->idle = true;
         return;
     }
-    if (!flow->reported) {
-        struct outage outage = flow_outage(flow, sample->from);
-
-        outage_check_liveness(traffic->run, traffic->client, &outage);
-    }
-    flow_moved(flow, place);
+    outage_show(traffic, &outage);
+    flow_moved(flow, event->place);
 }
 
 /* A client that is paused cannot see its own stall. All that shows is a report that comes late. */
-static bool judge_late_interval(struct traffic *traffic, struct place place,
-                                const struct sample *sample)
+static bool is_late(struct traffic *traffic, const struct event *event)
 {
-    struct outage outage = {NULL, -1, place, NAN, sample->to, .estimated = true};
+    const struct sample *sample = &event->interval.sample;
+    struct outage outage = {
+        .conn = -1, .since = event->place, .detected = NAN, .until = sample->to, .estimated = true};
 
-    if (sample->to - sample->from < traffic->client->cadence.interval + traffic->stall_time)
+    if (sample->to - sample->from < traffic->interval + traffic->stall_time)
         return false;
     outage.since.time = sample->from;
-    if (outage_judge(traffic->run, traffic->client, outage)) {
-        for (size_t i = 0; i < traffic->peer_count; i++)
-            traffic->peers[i].reported = true;
-    }
+    outage_attribute(traffic, &outage);
+    for (size_t i = 0; i < traffic->peer_count; i++)
+        traffic->peers[i].shown = fmax(traffic->peers[i].shown, outage.healthy);
     return true;
 }
 
@@ -130,59 +136,44 @@ static struct flow *peer_at(struct traffic *traffic, size_t index, const char *n
     return traffic_peer(traffic, text_of(name));
 }
 
-void traffic_record_interval(struct traffic *traffic, struct place place, const json_t *record,
-                             const struct sample *sample)
+void traffic_record_interval(struct traffic *traffic, const struct event *event, bool whole)
 {
-    struct run *run = traffic->run;
-    struct process *client = traffic->client;
-    bool all_moving = sample->ops && !json_array_size(json_object_get(record, "stalled"));
-    /* The interval in which the client was stopped ends with closing, not with traffic. */
-    bool whole = !(sample->to > field_time(run->manifest, "ended", 0)) &&
-                 sample->to - sample->from > 0.9 * client->cadence.interval;
-    size_t index;
-    json_t *peer;
+    const struct sample *sample = &event->interval.sample;
+    bool all_moving = sample->ops && !event->interval.some_stalled && !is_late(traffic, event);
 
-    traffic->last = place;
+    traffic->last = event->place;
     if (sample->ops)
-        client->first_io = fmin(client->first_io, sample->to);
-    if (all_moving && judge_late_interval(traffic, place, sample))
-        all_moving = false;
+        traffic->first_io = fmin(traffic->first_io, sample->to);
     if (whole)
         traffic_sample(traffic, sample, all_moving);
-    json_array_foreach(json_object_get(record, "peers"), index, peer) {
-        struct flow *flow = peer_at(traffic, index, field_text(peer, "peer"));
+    for (size_t i = 0; i < event->peer_count; i++) {
+        struct flow *flow = peer_at(traffic, i, event->peers[i].peer);
 
         if (!flow)
             break;
-        follow_flow(traffic, flow, place, sample, field_amount(peer, "ops"));
+        follow_flow(traffic, flow, event, event->peers[i].ops);
         if (whole)
-            pace_add(run, client, &flow->pace, sample->from, sample->to,
-                     field_amount(peer, "bytes"));
+            pace_add(traffic, flow, sample, event->peers[i].bytes);
     }
 }
 
-void traffic_finish_records(struct traffic *traffic)
+void traffic_finish_records(struct traffic *traffic, double end)
 {
-    struct process *client = traffic->client;
+    for (size_t i = 0; i < traffic->connection_count; i++) {
+        struct connection *connection = &traffic->connections[i];
+        double since = connection->since.time;
+        bool under_fault = history_healthy(traffic->history, since, end) < end - since - 1e-3;
 
-    if (isnan(client->first_io))
-        return;
-    for (size_t i = 0; i < traffic->link_count; i++) {
-        const struct link *link = &traffic->links[i];
-        double since = link->since.time;
-        bool under_fault = history_healthy(&traffic->run->history, since, client->end) <
-                           client->end - since - 1e-3;
-
-        if (link->down && (since < client->end - TEARDOWN || (under_fault && !link->deliberate)))
-            judge_link(traffic, i, client->end, true);
+        if (connection->down &&
+            (since < end - TEARDOWN || (under_fault && !connection->deliberate)))
+            end_outage(traffic, connection, end, true);
     }
     for (size_t i = 0; i < traffic->peer_count; i++) {
-        struct flow *flow = &traffic->peers[i];
-        struct outage outage = flow_outage(flow, client->end);
+        const struct flow *flow = &traffic->peers[i];
+        struct outage outage = flow_outage(flow, end);
 
         outage.open = true;
-        if (!flow->reported && (flow->idle || client->end - flow->moved.time >
-                                                  cadence_overdue(client->cadence.interval)))
-            outage_check_liveness(traffic->run, client, &outage);
+        if (flow->idle || end - flow->moved.time > cadence_overdue(traffic->interval))
+            outage_show(traffic, &outage);
     }
 }

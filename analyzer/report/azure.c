@@ -2,7 +2,6 @@
 #include "analyzer/report/render.h"
 #include "analyzer/report/verdict.h"
 #include "analyzer/report/views.h"
-#include "common/records/fields.h"
 
 /* Azure keeps no more than this many of each kind for a step. */
 #define ISSUES_SHOWN 10

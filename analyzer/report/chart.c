@@ -2,7 +2,6 @@
 
 #include "analyzer/checks/figures.h"
 #include "common/base/escape.h"
-#include "common/records/fields.h"
 
 enum {
     WIDTH = 1000,
@@ -23,13 +22,13 @@ struct curve {
 struct plot {
     FILE *out;
     const struct run *run;
+    const json_t *findings;
     double from, seconds;
     struct curve *curves;
     size_t count;
 
     bool logarithmic;
     double low, high, step; /* of the value axis; powers of ten if it is logarithmic */
-    struct figure (*label)(double value);
 };
 
 static struct curve *add_curve(struct plot *plot, const char *name, const char *style)
@@ -67,10 +66,10 @@ static void gather_throughput(struct plot *plot)
         if (client->role != ROLE_CLIENT && run->clients)
             continue;
 
-        struct curve *curve = own ? add_curve(plot, client->stem, "client") : NULL;
+        struct curve *curve = own ? add_curve(plot, client->files->stem, "client") : NULL;
         /* The interval in which a client was killed has no report, which does not make it idle. */
         double unreported = plot->from + plot->seconds - client->last_busy;
-        bool cut_off = unreported > 0 && unreported <= cadence_overdue(client->cadence.interval);
+        bool cut_off = unreported > 0 && unreported <= cadence_overdue(client->traffic.interval);
         int points = cut_off ? (int)(POINTS * fmax(0, 1 - unreported / plot->seconds)) : POINTS;
 
         for (int i = 0; i < points; i++) {
@@ -103,7 +102,7 @@ static void gather_resource(struct plot *plot, bool memory)
 {
     for (size_t k = 0; k < plot->run->count; k++) {
         const struct process *process = &plot->run->processes[k];
-        struct curve *curve = add_curve(plot, process->stem, role_names[process->role]);
+        struct curve *curve = add_curve(plot, process->files->stem, role_names[process->role]);
 
         for (int i = 0; i < POINTS; i++) {
             struct bucket bucket = bucket_at(plot, process, i);
@@ -118,7 +117,9 @@ static double round_up(double value)
 {
     double power = pow(10, floor(log10(value))), lead = value / power;
 
-    return power * (lead <= 1 ? 1 : lead <= 2 ? 2 : lead <= 5 ? 5 : 10);
+    if (lead > 2)
+        return power * (lead > 5 ? 10 : 5);
+    return power * (lead > 1 ? 2 : 1);
 }
 
 /* False if there is nothing to show. */
@@ -157,9 +158,19 @@ static double y_of(const struct plot *plot, double level)
     return BOTTOM - (BOTTOM - TOP) * (level - plot->low) / (plot->high - plot->low);
 }
 
-static void draw_axes(const struct plot *plot)
+static void draw_axes(const struct plot *plot, struct figure (*label)(double value))
 {
-    double unit = plot->seconds > 5 * 3600 ? 3600 : plot->seconds > 600 ? 60 : 1;
+    const char *unit_name = "s";
+    double unit = 1;
+
+    if (plot->seconds > 5 * 3600) {
+        unit_name = "h";
+        unit = 3600;
+    } else if (plot->seconds > 600) {
+        unit_name = "min";
+        unit = 60;
+    }
+
     double step = round_up(plot->seconds / unit / 10);
 
     for (int i = 0; plot->low + i * plot->step <= plot->high; i++) {
@@ -169,18 +180,14 @@ static void draw_axes(const struct plot *plot)
                 "<path class=\"grid\" d=\"M%d %.1fH%d\"/>"
                 "<text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">%s</text>\n",
                 LEFT, y, RIGHT, LEFT - 8, y + 4,
-                plot->label(plot->logarithmic ? pow(10, level) : level).text);
+                label(plot->logarithmic ? pow(10, level) : level).text);
     }
     for (int i = 0; i * step * unit <= plot->seconds; i++)
         fprintf(plot->out, "<text x=\"%.1f\" y=\"%d\" text-anchor=\"middle\">%g %s</text>\n",
-                x_of(plot, plot->from + i * step * unit), BOTTOM + 18, i * step,
-                unit == 1    ? "s"
-                : unit == 60 ? "min"
-                             : "h");
+                x_of(plot, plot->from + i * step * unit), BOTTOM + 18, i * step, unit_name);
 }
 
-/* Each column is shaded by the share of its time that was under a fault, so dense ones stay light.
- */
+/* Each column is shaded by its share of time under a fault, so dense ones stay light. */
 static void draw_dense_faults(const struct plot *plot)
 {
     double width = plot->seconds / POINTS;
@@ -249,68 +256,70 @@ static void draw_curve(const struct plot *plot, const struct curve *curve)
 
 static void draw_findings(const struct plot *plot)
 {
-    const struct findings *findings = &plot->run->findings;
-
     /* The most important one goes on top. */
-    for (size_t i = findings->count; i-- > 0;) {
-        const struct finding *finding = &findings->items[i];
+    for (size_t i = json_array_size(plot->findings); i-- > 0;) {
+        const json_t *finding = json_array_get(plot->findings, i);
+        double time = field_number(finding, "t");
 
-        if (!isnan(finding->place.time))
+        if (!isnan(time))
             fprintf(
                 plot->out,
                 "<a href=\"#finding-%zu\"><path class=\"mark\" d=\"M%.1f %dV%dl-6 -11h12l-6 11\">"
                 "<title>finding %zu: %s</title></path></a>\n",
-                i + 1, x_of(plot, finding->place.time), BOTTOM, TOP - 2, i + 1,
-                check_name(finding->check));
+                i + 1, x_of(plot, time), BOTTOM, TOP - 2, i + 1, field_text(finding, "check"));
     }
 }
 
-static void draw(const struct plot *plot, const char *title, const char *legend)
+static void draw(struct plot *plot, const char *title, const char *legend,
+                 struct figure (*label)(double value), double unit_step)
 {
+    if (!fit_axis(plot, unit_step))
+        return;
     fprintf(plot->out,
             "<figure><figcaption><b>%s</b>%s%s%s</figcaption>\n"
             "<svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s over time\">\n",
             title, legend, plot->run->history.count ? "<i class=\"fault\"></i>fault" : "",
-            plot->run->findings.count ? "<i class=\"mark\"></i>finding" : "", WIDTH, HEIGHT, title);
+            json_array_size(plot->findings) ? "<i class=\"mark\"></i>finding" : "", WIDTH, HEIGHT,
+            title);
     draw_faults(plot);
-    draw_axes(plot);
+    draw_axes(plot, label);
     for (size_t i = plot->count; i-- > 0;)
         draw_curve(plot, &plot->curves[i]);
     draw_findings(plot);
     fputs("</svg></figure>\n", plot->out);
 }
 
-void chart_draw(FILE *out, const struct run *run, enum chart chart)
+void chart_draw(FILE *out, const json_t *verdict, const struct run *run, enum chart chart)
 {
     static const char roles[] = "<i class=\"client\"></i>clients<i class=\"server\"></i>servers";
-    static const struct {
-        const char *title, *legend;
-        struct figure (*label)(double value);
-        double unit_step;
-    } kinds[] = {
-        [CHART_THROUGHPUT] = {"Throughput", "<i class=\"main\"></i>total", figure_rate, 1024},
-        [CHART_LATENCY] = {"Latency", "<i class=\"main\"></i>median<i class=\"tail\"></i>p99",
-                           figure_latency, 1000},
-        [CHART_MEMORY] = {"Resident memory", roles, figure_bytes, 1024},
-        [CHART_DESCRIPTORS] = {"Open descriptors", roles, figure_count, 1000},
-    };
-    struct plot plot = {out,
-                        run,
-                        run->start,
-                        run->end - run->start,
-                        .logarithmic = chart == CHART_LATENCY,
-                        .label = kinds[chart].label};
+    struct plot plot = {.out = out,
+                        .run = run,
+                        .findings = json_object_get(verdict, "findings"),
+                        .from = run->start,
+                        .seconds = run->end - run->start};
 
     if (!(plot.seconds > 0.01))
         return;
     plot.curves = xcalloc(run->count + 2, sizeof(*plot.curves));
-    if (chart == CHART_THROUGHPUT)
+    switch (chart) {
+    case CHART_THROUGHPUT:
         gather_throughput(&plot);
-    else if (chart == CHART_LATENCY)
+        draw(&plot, "Throughput", "<i class=\"main\"></i>total", figure_rate, 1024);
+        break;
+    case CHART_LATENCY:
         gather_latency(&plot);
-    else
-        gather_resource(&plot, chart == CHART_MEMORY);
-    if (fit_axis(&plot, kinds[chart].unit_step))
-        draw(&plot, kinds[chart].title, kinds[chart].legend);
+        plot.logarithmic = true;
+        draw(&plot, "Latency", "<i class=\"main\"></i>median<i class=\"tail\"></i>p99",
+             figure_latency, 1000);
+        break;
+    case CHART_MEMORY:
+        gather_resource(&plot, true);
+        draw(&plot, "Resident memory", roles, figure_bytes, 1024);
+        break;
+    case CHART_DESCRIPTORS:
+        gather_resource(&plot, false);
+        draw(&plot, "Open descriptors", roles, figure_count, 1000);
+        break;
+    }
     free(plot.curves);
 }

@@ -1,8 +1,6 @@
 /* The charts of report.html, as inline SVG. Their size does not depend on the run's length. */
 #pragma once
 
-#include <stdio.h>
-
 #include "analyzer/model/run.h"
 
 enum chart {
@@ -13,4 +11,4 @@ enum chart {
 };
 
 /* Draws nothing if the run has no data for it. */
-void chart_draw(FILE *out, const struct run *run, enum chart chart);
+void chart_draw(FILE *out, const json_t *verdict, const struct run *run, enum chart chart);

@@ -1,10 +1,8 @@
-#include "analyzer/input/manifest.h"
 #include "analyzer/report/verdict.h"
-#include "common/records/fields.h"
 
 json_t *verdict_load(const char *path, struct error *error)
 {
-    json_t *verdict = manifest_load(path, error);
+    json_t *verdict = stored_json_load(path, error);
 
     if (verdict && (!*field_text(verdict, "verdict") || json_object_get(verdict, "tests"))) {
         error_format(error, "it is not the verdict.json of one test");
@@ -23,7 +21,7 @@ static json_t *missing_verdict(const char *directory, const char *why)
     verdict_set(verdict, EXIT_INCONCLUSIVE);
     field_set_text(verdict, "reason", reason);
     json_object_set_new(verdict, "findings",
-                        json_pack("[{ss ss so si}]", "check", check_name(CHECK_RIG), "outcome",
+                        json_pack("[{ss ss so si}]", "check", checks[CHECK_RIG].name, "outcome",
                                   "inconclusive", "message", text_to_json(reason), "count", 1));
     free(reason);
     return verdict;
@@ -90,9 +88,10 @@ json_t *verdict_combine(const struct strlist *directories, const char *out)
     char *reason = xasprintf("%zu passed, %zu failed, %zu inconclusive", counts[EXIT_PASS],
                              counts[EXIT_FAIL], counts[EXIT_INCONCLUSIVE]);
 
-    verdict_set(verdict, counts[EXIT_FAIL]           ? EXIT_FAIL
-                         : counts[EXIT_INCONCLUSIVE] ? EXIT_INCONCLUSIVE
-                                                     : EXIT_PASS);
+    if (counts[EXIT_FAIL])
+        verdict_set(verdict, EXIT_FAIL);
+    else
+        verdict_set(verdict, counts[EXIT_INCONCLUSIVE] ? EXIT_INCONCLUSIVE : EXIT_PASS);
     field_set_text(verdict, "reason", reason);
     json_object_set_new(verdict, "tests", tests);
     free(reason);

@@ -3,7 +3,6 @@
 #include "analyzer/report/chart.h"
 #include "analyzer/report/render.h"
 #include "analyzer/report/views.h"
-#include "common/records/fields.h"
 
 #define FAULTS_SHOWN 500
 #define FAULTS_UNFOLDED 20
@@ -156,12 +155,12 @@ static void put_test(FILE *out, const json_t *verdict, const struct run *run)
         put_element(out, "<p class=\"dim\">Note: ", json_string_value(note), "</p>\n");
     fputs("</header>\n", out);
     put_findings(out, verdict);
-    chart_draw(out, run, CHART_THROUGHPUT);
-    chart_draw(out, run, CHART_LATENCY);
+    chart_draw(out, verdict, run, CHART_THROUGHPUT);
+    chart_draw(out, verdict, run, CHART_LATENCY);
     put_faults(out, verdict);
     put_section(out, "Baseline", view_baseline(verdict));
-    chart_draw(out, run, CHART_MEMORY);
-    chart_draw(out, run, CHART_DESCRIPTORS);
+    chart_draw(out, verdict, run, CHART_MEMORY);
+    chart_draw(out, verdict, run, CHART_DESCRIPTORS);
     if (run->count > FAULTS_UNFOLDED)
         put_folded(out, "Processes", view_processes(verdict));
     else

@@ -2,7 +2,7 @@
 #include "analyzer/report/render.h"
 #include "analyzer/report/verdict.h"
 #include "analyzer/report/views.h"
-#include "common/records/fields.h"
+#include "common/base/files.h"
 
 static void put_attribute(FILE *out, const char *name, const char *value)
 {
@@ -14,14 +14,12 @@ static void put_attribute(FILE *out, const char *name, const char *value)
 /* The terminal's report, line by line. */
 static void put_report(FILE *out, const json_t *verdict)
 {
-    char *report;
-    size_t size;
-    FILE *memory = open_memstream(&report, &size);
+    struct memory_file file;
 
-    if (!memory)
-        die(EXIT_USAGE, "out of memory");
-    render_terminal(memory, verdict, false);
-    fclose(memory);
+    render_terminal(memory_file_open(&file), verdict, false);
+
+    char *report = memory_file_close(&file);
+
     for (char *rest = report, *line; (line = strsep(&rest, "\n")) && rest;) {
         escape_put(out, AS_XML, line);
         putc('\n', out);
@@ -31,8 +29,10 @@ static void put_report(FILE *out, const json_t *verdict)
 
 static void put_suite(FILE *out, const json_t *verdict)
 {
+    static const char *const tags[] = {
+        [EXIT_PASS] = "system-out", [EXIT_FAIL] = "failure", [EXIT_INCONCLUSIVE] = "error"};
     enum exit_code code = verdict_exit(verdict);
-    const char *tag = code == EXIT_PASS ? "system-out" : code == EXIT_FAIL ? "failure" : "error";
+    const char *tag = tags[code];
     const json_t *first = json_array_get(json_object_get(verdict, "findings"), 0);
     double seconds = field_amount(verdict, "seconds");
 

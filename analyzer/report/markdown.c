@@ -1,6 +1,5 @@
 #include "analyzer/report/render.h"
 #include "analyzer/report/views.h"
-#include "common/records/fields.h"
 
 #define ROWS_SHOWN 30
 
@@ -22,7 +21,7 @@ static void put_table(FILE *out, struct table table)
 
 static struct table findings_table(const json_t *verdict)
 {
-    struct table table = {"lll"};
+    struct table table = {.align = "lll"};
     size_t index;
     json_t *finding;
 

@@ -1,83 +1,51 @@
 #include "analyzer/report/output.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analyzer/report/render.h"
-
-enum report {
-    REPORT_HTML,
-    REPORT_MARKDOWN,
-    REPORT_JUNIT,
-    REPORT_JSON,
-};
-
-static const char *const names[] = {
-    [REPORT_HTML] = "report.html",
-    [REPORT_MARKDOWN] = "summary.md",
-    [REPORT_JUNIT] = "junit.xml",
-    [REPORT_JSON] = "verdict.json",
-};
+#include "common/base/files.h"
 
 bool output_prepare(const char *directory, struct error *error)
 {
     char *path = xasprintf("%s%s", directory, *directory ? "/" : "");
-    int why = 0;
+    bool ok = files_make_parents(path) && !access(path, W_OK);
 
-    for (char *slash = path; *slash && !why && (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        if (mkdir(path, 0777) && errno != EEXIST && access(path, F_OK))
-            why = errno;
-        *slash = '/';
-    }
-    if (!why && access(path, W_OK))
-        why = errno;
+    if (!ok)
+        error_format(error, "--out: cannot write to %s: %s", directory, strerror(errno));
     free(path);
-    return !why || error_set(error, "--out: cannot write to %s: %s", directory, strerror(why));
+    return ok;
 }
 
-static void render(FILE *out, enum report report, const json_t *verdict, const struct run *run)
+/* Ends the report, and writes it out. */
+static bool save(struct memory_file *report, const char *directory, const char *name,
+                 struct error *error)
 {
-    switch (report) {
-    case REPORT_HTML:
-        render_html(out, verdict, run);
-        break;
-    case REPORT_MARKDOWN:
-        render_markdown(out, verdict);
-        break;
-    case REPORT_JUNIT:
-        render_junit(out, verdict);
-        break;
-    case REPORT_JSON:
-        json_dumpf(verdict, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-        putc('\n', out);
-        break;
-    }
+    char *path = xasprintf("%s/%s", directory, name), *text = memory_file_close(report);
+    bool ok = files_replace(path, text);
+
+    if (!ok)
+        error_format(error, "--out: cannot write %s: %s", path, strerror(errno));
+    free(text);
+    free(path);
+    return ok;
 }
 
 bool output_write(const char *directory, const json_t *verdict, const struct run *run,
                   struct error *error)
 {
-    bool ok = true;
+    struct memory_file report;
 
-    for (size_t i = 0; ok && i < ARRAY_SIZE(names); i++) {
-        char *path = xasprintf("%s/%s", directory, names[i]);
-        char *draft = xasprintf("%s/.%s.%d", directory, names[i], getpid());
-        FILE *out = fopen(draft, "wxe");
-
-        ok = out;
-        if (out) {
-            render(out, i, verdict, run);
-            ok = !ferror(out);
-            ok = !fclose(out) && ok && !rename(draft, path);
-        }
-        if (!ok) {
-            error_format(error, "--out: cannot write %s: %s", path, strerror(errno));
-            unlink(draft);
-        }
-        free(path);
-        free(draft);
-    }
-    return ok;
+    render_html(memory_file_open(&report), verdict, run);
+    if (!save(&report, directory, "report.html", error))
+        return false;
+    render_markdown(memory_file_open(&report), verdict);
+    if (!save(&report, directory, "summary.md", error))
+        return false;
+    render_junit(memory_file_open(&report), verdict);
+    if (!save(&report, directory, "junit.xml", error))
+        return false;
+    json_dumpf(verdict, memory_file_open(&report), JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    putc('\n', report.stream);
+    return save(&report, directory, "verdict.json", error);
 }

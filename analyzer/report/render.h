@@ -1,8 +1,7 @@
 /* The reports. Each takes the verdict of one test, or a combined one. */
 #pragma once
 
-#include <stdio.h>
-
+#include "analyzer/checks/findings.h"
 #include "analyzer/model/run.h"
 
 void render_terminal(FILE *out, const json_t *verdict, bool color);
@@ -16,4 +15,4 @@ void render_azure(FILE *out, const json_t *verdict, const char *summary_path);
 void render_html(FILE *out, const json_t *verdict, const struct run *run);
 
 /* An allow-list with a draft entry for each finding that one could excuse. */
-void render_suggestions(FILE *out, const struct run *run);
+void render_suggestions(FILE *out, const struct run *run, const struct findings *findings);

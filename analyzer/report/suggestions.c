@@ -1,9 +1,7 @@
 #include <ctype.h>
 
-#include "analyzer/input/line.h"
-#include "analyzer/model/phases.h"
 #include "analyzer/report/render.h"
-#include "common/records/fields.h"
+#include "common/base/escape.h"
 
 #define PATTERN_SOURCE_MAX 300
 #define ID_WORDS 5
@@ -93,24 +91,18 @@ static json_t *draft_entry(const struct run *run, const struct finding *finding)
     return entry;
 }
 
-void render_suggestions(FILE *out, const struct run *run)
+void render_suggestions(FILE *out, const struct run *run, const struct findings *findings)
 {
     json_t *entries = json_array(), *list = json_pack("{si so}", "version", 1, "entries", entries);
 
-    for (size_t i = 0; i < run->findings.count; i++) {
-        if (run->findings.items[i].example)
-            json_array_append_new(entries, draft_entry(run, &run->findings.items[i]));
+    for (size_t i = 0; i < findings->count; i++) {
+        if (findings->items[i].example)
+            json_array_append_new(entries, draft_entry(run, &findings->items[i]));
     }
 
     char *text = json_dumps(list, JSON_INDENT(2) | JSON_ENSURE_ASCII);
 
-    /* "##" can only be inside a string, and a pipeline would take it for a command. */
-    for (const char *c = text; c && *c; c++) {
-        if (*c == '#' && c[1] == '#')
-            fputs("\\u0023", out);
-        else
-            putc(*c, out);
-    }
+    escape_put(out, AS_JSON, text ? text : "");
     putc('\n', out);
     free(text);
     json_decref(list);

@@ -23,8 +23,10 @@ static int width_of(const char *text)
 {
     int width = 0;
 
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
+    for (; *text; text++) {
+        if ((*text & 0xc0) != 0x80)
+            width++;
+    }
     return width;
 }
 
@@ -87,10 +89,10 @@ static void draw_html(FILE *out, const struct table *table, size_t columns)
 
 void table_draw(FILE *out, enum escape form, struct table table)
 {
-    if (table_rows(&table)) {
-        (form == AS_PLAIN      ? draw_plain
-         : form == AS_MARKDOWN ? draw_markdown
-                               : draw_html)(out, &table, strlen(table.align));
-    }
+    static void (*const draw[])(FILE *, const struct table *, size_t columns) = {
+        [AS_PLAIN] = draw_plain, [AS_MARKDOWN] = draw_markdown, [AS_XML] = draw_html};
+
+    if (table_rows(&table))
+        draw[form](out, &table, strlen(table.align));
     strlist_free(&table.cells);
 }

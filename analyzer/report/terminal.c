@@ -1,7 +1,6 @@
 #include "analyzer/report/render.h"
 #include "analyzer/report/verdict.h"
 #include "analyzer/report/views.h"
-#include "common/records/fields.h"
 
 #define FAULTS_SHOWN 12
 #define FINDINGS_SHOWN 30

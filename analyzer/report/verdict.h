@@ -1,12 +1,12 @@
 /* verdict.json (docs/analyzer.md). Every report is drawn from it. */
 #pragma once
 
-#include "analyzer/model/run.h"
+#include "analyzer/checks/checks.h"
 
 #define VERDICT_VERSION 1
 
-/* Compares with the baseline, which may be NULL, and sorts the run's findings. */
-json_t *verdict_build(struct run *run, const json_t *baseline, char *const argv[]);
+/* The findings are sorted, and the first gives the verdict. */
+json_t *verdict_build(const struct run *run, const struct findings *findings, char *const argv[]);
 
 /* Reads one that was written earlier. NULL on failure. */
 json_t *verdict_load(const char *path, struct error *error);

@@ -1,18 +1,16 @@
 #include "analyzer/report/views.h"
 
-#include <stdlib.h>
-
-#include "analyzer/checks/figures.h"
+#include "analyzer/checks/baseline.h"
 #include "analyzer/report/verdict.h"
-#include "common/records/fields.h"
 
 #define HITS_NAMED 4
 
 const char *view_word(const json_t *verdict)
 {
-    enum exit_code code = verdict_exit(verdict);
+    static const char *const words[] = {
+        [EXIT_PASS] = "PASS", [EXIT_FAIL] = "FAIL", [EXIT_INCONCLUSIVE] = "INCONCLUSIVE"};
 
-    return code == EXIT_PASS ? "PASS" : code == EXIT_FAIL ? "FAIL" : "INCONCLUSIVE";
+    return words[verdict_exit(verdict)];
 }
 
 static char *join_and_free(struct strlist *parts, const char *separator)
@@ -38,8 +36,8 @@ char *view_totals(const json_t *verdict)
         strlist_add(&parts, figure_rate(field_number(totals, "throughput")).text);
     if (field_amount(totals, "p50_ns"))
         strlist_addf(&parts, "latency p50 %s, p99 %s",
-                     figure_latency(field_number(totals, "p50_ns") / 1e9).text,
-                     figure_latency(field_number(totals, "p99_ns") / 1e9).text);
+                     figure_nanoseconds(field_number(totals, "p50_ns")).text,
+                     figure_nanoseconds(field_number(totals, "p99_ns")).text);
     return join_and_free(&parts, ", ");
 }
 
@@ -78,7 +76,8 @@ char *view_allow_summary(const json_t *verdict)
 
     json_array_foreach(allow_entries(verdict), index, entry) {
         hits += field_amount(entry, "hits");
-        unused += field_is(entry, "state", "unused");
+        if (field_is(entry, "state", "unused"))
+            unused++;
         if (field_is(entry, "state", "expired"))
             strlist_add(&expired, field_text(entry, "id"));
         if (field_is(entry, "state", "used") && used_count++ < HITS_NAMED)
@@ -125,7 +124,7 @@ char *view_command(const json_t *arguments)
 
 struct table view_processes(const json_t *verdict)
 {
-    struct table table = {"llrrrr"};
+    struct table table = {.align = "llrrrr"};
     size_t index;
     json_t *process;
 
@@ -150,7 +149,7 @@ struct table view_processes(const json_t *verdict)
 
 struct table view_command_lines(const json_t *verdict)
 {
-    struct table table = {"ll"};
+    struct table table = {.align = "ll"};
     size_t index;
     json_t *process;
 
@@ -162,7 +161,7 @@ struct table view_command_lines(const json_t *verdict)
 
 struct table view_allow_entries(const json_t *verdict, const char *state)
 {
-    struct table table = {"lrll"};
+    struct table table = {.align = "lrll"};
     size_t index;
     json_t *entry;
 
@@ -181,25 +180,25 @@ struct table view_allow_entries(const json_t *verdict, const char *state)
 
 struct table view_baseline(const json_t *verdict)
 {
-    struct table table = {"lrrr"};
+    struct table table = {.align = "lrrr"};
     size_t index;
     json_t *row;
 
     table_add(&table, "Against the baseline", "Then", "Now", "Ratio", NULL);
     json_array_foreach(json_object_get(verdict, "baseline"), index, row) {
-        const char *metric = field_text(row, "metric");
+        const struct metric *metric = metric_named(field_text(row, "metric"));
 
-        table_add(&table, metric_label(metric),
-                  figure_metric(metric, field_number(row, "baseline")).text,
-                  figure_metric(metric, field_number(row, "current")).text,
-                  figure_percent(field_number(row, "ratio")).text, NULL);
+        if (metric)
+            table_add(&table, metric->label, metric->figure(field_number(row, "baseline")).text,
+                      metric->figure(field_number(row, "current")).text,
+                      figure_percent(field_number(row, "ratio")).text, NULL);
     }
     return table;
 }
 
 struct table view_tests(const json_t *verdict)
 {
-    struct table table = {"llrl"};
+    struct table table = {.align = "llrl"};
     size_t index;
     json_t *test;
 

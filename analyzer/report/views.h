@@ -1,9 +1,8 @@
 /* Parts of a verdict, as the tables and sentences that all reports share. The caller frees them. */
 #pragma once
 
-#include <jansson.h>
-
 #include "analyzer/report/table.h"
+#include "common/records/fields.h"
 
 /* "PASS", "FAIL" or "INCONCLUSIVE". */
 const char *view_word(const json_t *verdict);

@@ -1,8 +1,7 @@
-#include <stdlib.h>
-
+/* The tables of faults, and of what each did to connections and ports. */
 #include "analyzer/checks/figures.h"
+#include "analyzer/model/run.h"
 #include "analyzer/report/views.h"
-#include "common/records/fields.h"
 
 #define PORT_ITEMS_MAX 12
 
@@ -12,20 +11,20 @@ struct pick {
     double harm;
 };
 
+static int by_index(const void *left, const void *right)
+{
+    const struct pick *a = left, *b = right;
+
+    return a->index < b->index ? -1 : 1;
+}
+
 static int by_harm(const void *left, const void *right)
 {
     const struct pick *a = left, *b = right;
 
     if (a->harm != b->harm)
         return a->harm > b->harm ? -1 : 1;
-    return (a->index > b->index) - (a->index < b->index);
-}
-
-static int by_index(const void *left, const void *right)
-{
-    const struct pick *a = left, *b = right;
-
-    return (a->index > b->index) - (a->index < b->index);
+    return by_index(left, right);
 }
 
 /* Adds rows for the faults that went worst, in order of time. */
@@ -38,9 +37,12 @@ static void add_rows(struct table *table, const json_t *verdict, size_t most,
 
     for (size_t i = 0; i < count; i++) {
         const json_t *fault = json_array_get(faults, i);
-        bool broken = field_is(fault, "effect", "not recovered") || *field_text(fault, "error");
+        bool broken = field_is(fault, "effect", effect_names[EFFECT_NOT_RECOVERED]) ||
+                      *field_text(fault, "error");
 
-        picks[i] = (struct pick){fault, i, broken ? INFINITY : field_amount(fault, "recovery")};
+        picks[i] = (struct pick){.fault = fault,
+                                 .index = i,
+                                 .harm = broken ? INFINITY : field_amount(fault, "recovery")};
     }
     if (count > most) {
         qsort(picks, count, sizeof(*picks), by_harm);
@@ -61,6 +63,9 @@ static void add_fault(struct table *table, const json_t *verdict, const json_t *
 {
     const char *process = field_text(fault, "process"), *target = field_text(fault, "target");
     double start = field_number(fault, "start");
+    double lasted = field_flag(fault, "restored") ? field_number(fault, "end") - start : NAN;
+    bool ended = field_flag(fault, "restored") ||
+                 field_is(fault, "effect", effect_names[EFFECT_NOT_APPLIED]);
 
     table_add(table, number_of(fault).text, NULL);
     if (*process)
@@ -68,18 +73,15 @@ static void add_fault(struct table *table, const json_t *verdict, const json_t *
     strlist_addf(&table->cells, "%.20s%s%.60s", field_text(fault, "kind"), *target ? " " : "",
                  target);
     table_add(table, figure_seconds(start - field_number(verdict, "started")).text,
-              json_is_true(json_object_get(fault, "restored"))
-                  ? figure_seconds(field_number(fault, "end") - start).text
-              : field_is(fault, "effect", "not applied") ? "-"
-                                                         : "not undone",
-              field_text(fault, "effect"), figure_seconds(field_number(fault, "detect")).text,
+              ended ? figure_seconds(lasted).text : "not undone", field_text(fault, "effect"),
+              figure_seconds(field_number(fault, "detect")).text,
               figure_seconds(field_number(fault, "recovery")).text,
               figure_percent(field_number(fault, "throughput_ratio")).text, NULL);
 }
 
 struct table view_faults(const json_t *verdict, size_t most)
 {
-    struct table table = {"rlrrlrrr"};
+    struct table table = {.align = "rlrrlrrr"};
 
     table_add(&table, "#", "Fault", "At", "Lasted", "Effect", "Detected", "Recovery", "Speed after",
               NULL);
@@ -119,7 +121,7 @@ static void add_connections(struct table *table, const json_t *verdict, const js
 
 struct table view_connections(const json_t *verdict, size_t most)
 {
-    struct table table = {"rllrrrr"};
+    struct table table = {.align = "rllrrrr"};
 
     table_add(&table, "Fault", "Client", "Server", "Connection", "Detected", "Recovery",
               "Speed after", NULL);
@@ -168,7 +170,7 @@ static void add_port(struct table *table, const json_t *verdict, const json_t *f
 
 struct table view_ports(const json_t *verdict, size_t most)
 {
-    struct table table = {"rlll"};
+    struct table table = {.align = "rlll"};
 
     table_add(&table, "Fault", "Port", "Port events", "Counters", NULL);
     add_rows(&table, verdict, most, add_port);

@@ -5,7 +5,6 @@
 #include <libgen.h>
 #include <limits.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -101,6 +100,21 @@ bool files_replace(const char *path, const char *text)
     free(draft);
     errno = why;
     return ok;
+}
+
+FILE *memory_file_open(struct memory_file *file)
+{
+    file->stream = open_memstream(&file->text, &file->length);
+    if (!file->stream)
+        die(EXIT_USAGE, "out of memory");
+    return file->stream;
+}
+
+char *memory_file_close(struct memory_file *file)
+{
+    if (ferror(file->stream) || fclose(file->stream))
+        die(EXIT_USAGE, "out of memory");
+    return file->text;
 }
 
 char *files_in_prefix(const char *relative)

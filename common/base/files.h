@@ -1,6 +1,8 @@
 /* Small jobs on files and folders. */
 #pragma once
 
+#include <stdio.h>
+
 #include "common/base/bytes.h"
 #include "common/base/strlist.h"
 
@@ -22,6 +24,16 @@ bool files_make_parents(const char *path);
 
 /* A reader sees the old file or the whole new one, whenever this process is killed. */
 bool files_replace(const char *path, const char *text);
+
+/* A stream into memory. Closing it gives its text, which the caller frees. */
+struct memory_file {
+    FILE *stream;
+    char *text;
+    size_t length;
+};
+
+FILE *memory_file_open(struct memory_file *file);
+char *memory_file_close(struct memory_file *file);
 
 /* PREFIX/relative, for a program in PREFIX/bin, so that the tree can be moved. The caller frees. */
 char *files_in_prefix(const char *relative);

@@ -63,6 +63,13 @@ static inline void text_skip_blanks(struct text *text)
         text->at++;
 }
 
+/* Blanks, line ends and other control characters. */
+static inline void text_trim_end(struct text *text)
+{
+    while (text->end > text->at && (unsigned char)text->end[-1] <= ' ')
+        text->end--;
+}
+
 /* Takes what lies before the next `stop`, and moves past that. */
 static inline bool text_until(struct text *text, char stop, struct text *piece)
 {

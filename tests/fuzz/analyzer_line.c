@@ -1,8 +1,7 @@
 /* The parsers of one line, on a buffer that ends where the line does. */
 #include <stdlib.h>
 
-#include "analyzer/input/report_line.h"
-#include "analyzer/input/topic.h"
+#include "analyzer/input/source.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -24,8 +23,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             abort();
         if (line.stamp)
             calendar_time(&calendar, &line);
-        if (classify_line(&line) == LINE_OTHER)
-            classify_trouble(&line);
+        if (log_line_type(&line) == EVENT_MESSAGE)
+            topic_of(&line);
+        line_find_peer(line.body, &(struct text){0});
         report_line_parse(line.message, &report);
         cadence_parse(line.message);
     }

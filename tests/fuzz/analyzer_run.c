@@ -56,27 +56,30 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static char *argv[] = {
         "io_analyzer",    "-d.", "-t5s", "-j1", "--max-recovery=1", "--min-throughput=0.5",
         "--max-detect=1", NULL};
-    struct run run = {&settings, &allow};
+    struct analysis analysis = {.inputs = {.settings = &settings, .allow = &allow}};
     struct error error;
 
     if (!sink) {
         sink = fopen("/dev/null", "w");
         settings_parse(&settings, ARRAY_SIZE(argv) - 1, argv);
-        if (!allow_load(&allow, "lists", "default", "2000-01-01", &run.notes, &error))
+        if (!allow_load(&allow, "lists", "default", "2000-01-01", &analysis.inputs.notes, &error))
             die(EXIT_USAGE, "%s", error.text);
     }
     write_files((struct text){(const char *)data, (const char *)data + size});
-    if (analyze(&run, &error)) {
-        json_t *verdict = verdict_build(&run, NULL, argv);
+    if (!analysis_open(&analysis, &error))
+        abort();
+    analysis_read(&analysis);
+    if (analysis_finish(&analysis, &error)) {
+        json_t *verdict = verdict_build(&analysis.run, &analysis.findings, argv);
 
         check_terminal(verdict);
-        render_html(sink, verdict, &run);
+        render_html(sink, verdict, &analysis.run);
         render_markdown(sink, verdict);
         render_junit(sink, verdict);
         render_azure(sink, verdict, NULL);
-        render_suggestions(sink, &run);
+        render_suggestions(sink, &analysis.run, &analysis.findings);
         json_decref(verdict);
     }
-    run_free(&run);
+    analysis_free(&analysis);
     return 0;
 }

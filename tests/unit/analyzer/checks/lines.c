@@ -1,10 +1,8 @@
 /* Taking log lines apart, and what they mean. The RDMA lines are made from UCX's format strings. */
 #include "tests/lib/unit.h"
 
-#include <math.h>
-
-#include "analyzer/input/report_line.h"
-#include "analyzer/input/topic.h"
+#include "analyzer/checks/checks.h"
+#include "analyzer/input/source.h"
 
 #define STAMP "[1700000000.250000] "
 #define LIBRARY(level) STAMP "[node1:1234 :0]     some.c:12   UCX  " level " "
@@ -96,10 +94,10 @@ static void lines_fall_under_their_checks(void **state)
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         struct log_line line = parse(cases[i].text);
         enum check check =
-            classify_line(&line) == LINE_OTHER ? classify_trouble(&line) : CHECK_NONE;
+            log_line_type(&line) == EVENT_MESSAGE ? check_of_topic(topic_of(&line)) : CHECK_NONE;
 
         if (check != cases[i].check)
-            fail_msg("%s: %s", check_name(check), cases[i].text);
+            fail_msg("%s: %s", checks[check].name, cases[i].text);
     }
 }
 

@@ -12,11 +12,14 @@
 
 static void add_fault(struct history *history, double start, double end, bool restored)
 {
-    struct fault *fault = history_add(history);
+    struct fault_record record = {.is_new = true,
+                                  .state = restored ? FAULT_RESTORED : FAULT_APPLIED,
+                                  .applied = start,
+                                  .planned_end = end,
+                                  .reverted = NAN,
+                                  .restored = restored ? end : NAN};
 
-    fault->start = start;
-    fault->end = end;
-    fault->restored = restored;
+    history_take(history, &(struct event){.type = EVENT_FAULT, .fault = record});
 }
 
 static void overlapping_faults_count_once(void **state)
@@ -99,8 +102,11 @@ static void a_series_keeps_its_bytes_as_it_widens(void **state)
     const double start = 1700000000.3;
 
     for (int i = 0; i < 86400; i++)
-        series_add(&series, &(struct sample){start + i, start + i + 1, .bytes = i < 43200 ? 8 : 2,
-                                             .p99 = i == 500, .rss = NAN});
+        series_add(&series, &(struct sample){.from = start + i,
+                                             .to = start + i + 1,
+                                             .bytes = i < 43200 ? 8 : 2,
+                                             .p99 = i == 500,
+                                             .rss = NAN});
 
     struct bucket early = series_between(&series, start, start + 40000);
     struct bucket late = series_between(&series, start + 50000, start + 90000);

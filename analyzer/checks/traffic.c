@@ -1,0 +1,82 @@
+/* That traffic did not stop for long, and came back from each fault in time and at speed. */
+#include "analyzer/checks/checks.h"
+
+struct subject {
+    char text[320];
+};
+
+static struct subject subject_of(const struct outage *outage)
+{
+    struct subject subject = {"any server"};
+
+    if (outage->conn >= 0)
+        snprintf(subject.text, sizeof(subject.text), "%s (connection %d)", outage->peer,
+                 outage->conn);
+    else if (outage->peer)
+        snprintf(subject.text, sizeof(subject.text), "%s", outage->peer);
+    return subject;
+}
+
+void check_stall(const struct run *run, const struct outage *outage, struct findings *out)
+{
+    double limit = run->settings->no_traffic;
+    const char *aside =
+        outage->until - outage->since.time > outage->healthy + 0.05 ? ", not counting faults" : "";
+
+    if (outage->healthy <= limit || outage->shown > limit)
+        return;
+    if (outage->open)
+        findings_add(out, CHECK_STALL, outage->since,
+                     "traffic never resumed: no I/O completed with %s in the last %.1f s%s "
+                     "(limit %g s)",
+                     subject_of(outage).text, outage->healthy, aside, limit);
+    else
+        findings_add(out, CHECK_STALL, outage->since,
+                     "no I/O completed with %s for %.1f s%s (limit %g s)", subject_of(outage).text,
+                     outage->healthy, aside, limit);
+}
+
+void check_recovery(const struct run *run, const struct hit *hit, struct findings *out)
+{
+    const struct settings *settings = run->settings;
+    const struct outage *outage = hit->outage;
+    /* io_run leaves time to recover before it ends a run. Other launchers end one at any moment. */
+    bool had_time = run->manifest->json && run->manifest->stopped == STOP_NONE;
+
+    if (!outage->open && hit->waited > settings->max_recovery)
+        findings_add(out, CHECK_RECOVERY, outage->since,
+                     "data took %.2f s after fault %zu to move again with %s (limit %g s)",
+                     hit->waited, hit->fault, subject_of(outage).text, settings->max_recovery);
+    /* One that never ended is told of once, and not if it is a stall already. */
+    if (!outage->open || !hit->first || outage->healthy > settings->no_traffic)
+        return;
+    if (hit->waited > settings->max_recovery || (had_time && hit->waited > settings->grace))
+        findings_add(out, CHECK_RECOVERY, outage->since,
+                     "%s never recovered from fault %zu: no I/O completed in the %.1f s after it",
+                     outage->peer ? subject_of(outage).text : "the client", hit->fault,
+                     hit->waited);
+    else if (had_time)
+        findings_add(out, CHECK_CUT_SHORT, outage->since,
+                     "the run ended %.1f s after fault %zu, before data moved again with %s",
+                     hit->waited, hit->fault, subject_of(outage).text);
+}
+
+void check_detection(const struct run *run, const struct hit *hit, struct findings *out)
+{
+    if (hit->detect > run->settings->max_detect)
+        findings_add(out, CHECK_DETECTION, hit->outage->since,
+                     "fault %zu took %.2f s to show as an error with %s (limit %g s)", hit->fault,
+                     hit->detect, subject_of(hit->outage).text, run->settings->max_detect);
+}
+
+void check_throughput(const struct run *run, const struct pace_change *change, struct findings *out)
+{
+    if (change->after / change->before < run->settings->min_throughput)
+        findings_add(
+            out, CHECK_THROUGHPUT, change->place,
+            "throughput%s%s recovered to only %.0f%% after fault %zu: %.3g MiB/s, from %.3g "
+            "(limit %.0f%%)",
+            change->peer ? " with " : "", change->peer ? change->peer : "",
+            100 * change->after / change->before, change->fault, change->after / MEBIBYTE,
+            change->before / MEBIBYTE, 100 * run->settings->min_throughput);
+}

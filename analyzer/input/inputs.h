@@ -1,0 +1,36 @@
+/* The files of a run, as the settings name them, and what it is judged against. */
+#pragma once
+
+#include "analyzer/input/allow.h"
+#include "analyzer/input/manifest.h"
+#include "analyzer/input/settings.h"
+
+/* A restarted process goes on in the same files. */
+struct process_files {
+    char *name;                /* the log's file name */
+    char *stem;                /* and that without .log or .gz */
+    char *path, *records_path; /* each NULL if the file is missing */
+    enum role role;
+    const struct life *life; /* its last one in run.json, or NULL */
+    double clock_offset;
+};
+
+struct inputs {
+    const struct settings *settings;
+    const struct allow_list *allow;
+    json_t *baseline; /* an earlier verdict, or NULL */
+
+    struct manifest manifest;
+    struct process_files *processes;
+    size_t count;
+    struct strlist fault_paths;
+    struct strlist notes; /* of what was passed over */
+};
+
+/*
+ * Needs the first three fields, and fills in the rest. It fails only on bad usage: a file that
+ * should be there and is not makes an event later. The inputs must be freed either way.
+ */
+bool inputs_discover(struct inputs *inputs, struct error *error);
+
+void inputs_free(struct inputs *inputs);

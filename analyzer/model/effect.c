@@ -1,0 +1,58 @@
+/* What each fault did to the traffic of all clients together. */
+#include "analyzer/model/run.h"
+
+/* A target with less than this share of one path's traffic carried only keep-alives. */
+#define IDLE_SHARE 0.01
+
+const char *const effect_names[] = {
+    [EFFECT_NOT_APPLIED] = "not applied",
+    [EFFECT_OUTSIDE] = "outside the run",
+    [EFFECT_MISSED] = "missed",
+    [EFFECT_UNSEEN] = "no stall seen",
+    [EFFECT_RIDDEN_OUT] = "ridden out",
+    [EFFECT_RECONNECTED] = "reconnected",
+    [EFFECT_NOT_RECOVERED] = "not recovered",
+};
+
+static bool target_was_idle(const struct run *run, const struct fault *fault)
+{
+    double rate = 0, paths = (double)run->clients * fmax(1, (double)(run->count - run->clients));
+
+    for (size_t i = 0; i < run->count && !isnan(fault->record.path_rate); i++) {
+        struct bucket before =
+            series_between(&run->processes[i].series, fault->start - 2, fault->start);
+
+        if (run->processes[i].role == ROLE_CLIENT && before.seconds > 0)
+            rate += before.bytes / before.seconds;
+    }
+    return fault->record.path_rate < IDLE_SHARE * rate / paths;
+}
+
+enum effect fault_effect(const struct run *run, const struct fault *fault)
+{
+    const struct impact *impact = &fault->impact;
+    double matched = fault->record.matched;
+
+    if (!fault->applied)
+        return EFFECT_NOT_APPLIED;
+    if (impact->unrecovered)
+        return EFFECT_NOT_RECOVERED;
+    if (impact->affected)
+        return impact->failed ? EFFECT_RECONNECTED : EFFECT_RIDDEN_OUT;
+    if (fault->end < run->start || fault->start > run->end)
+        return EFFECT_OUTSIDE;
+    if (matched == 0 || target_was_idle(run, fault))
+        return EFFECT_MISSED;
+    if (fault_kinds[fault->record.kind].expect == EXPECT_SLOWDOWN)
+        return matched > 0 ? EFFECT_RIDDEN_OUT : EFFECT_UNSEEN;
+    return run->clients && impact->untouched >= run->clients ? EFFECT_MISSED : EFFECT_UNSEEN;
+}
+
+double fault_recovery(const struct run *run, const struct fault *fault)
+{
+    enum effect effect = fault_effect(run, fault);
+
+    if (effect != EFFECT_RIDDEN_OUT && effect != EFFECT_RECONNECTED)
+        return NAN;
+    return fmax(0, fault->impact.recovery);
+}
