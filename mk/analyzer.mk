@@ -1,7 +1,13 @@
-# io_analyzer's fuzzers and benchmark.
+# io_analyzer's test program, fuzzers and benchmark.
 
 .PHONY: analyzer-fuzzers bench-analyzer
+TEST_PROGRAMS += $(BUILD)/test-bin/analyze_in_order
 FULL_PROGRAMS += analyzer-fuzzers
+
+$(BUILD)/test-bin/analyze_in_order: $(BUILD)/obj/tests/lib/analyze_in_order.o \
+		$(BUILD)/libanalyzer.a $(BUILD)/libcommon.a
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(analyzer_LIBS) $(common_LIBS)
 
 analyzer-fuzzers:
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang SANITIZE=1 CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' \

@@ -15,7 +15,7 @@ void check_rig(const struct run *run, struct findings *out)
                             run->manifest->unreadable.text);
     json_array_foreach(run->manifest->problems, index, problem) {
         findings_add_shaped(out, CHECK_RIG, IN_MANIFEST, "the rig failed: %.1000s",
-                            json_is_string(problem) ? json_string_value(problem) : "");
+                            text_of_json(problem));
     }
 }
 

@@ -30,19 +30,13 @@ uint64_t version_parse(struct text text, unsigned fill)
     return version;
 }
 
-static bool get_text(json_t *object, const char *where, const char *key, bool required, char **copy,
-                     struct error *error)
+static bool require_text(json_t *object, const char *where, const char *key, const char **text,
+                         struct error *error)
 {
-    const char *text = NULL;
-
-    if ((required && !config_require(object, where, key, error)) ||
-        !config_get_string(object, where, key, &text, error))
+    if (!config_require(object, where, key, error) ||
+        !config_get_string(object, where, key, text, error))
         return false;
-    if (text && required && !text[strspn(text, " \t\r\n")])
-        return error_set(error, "%s: \"%s\" is empty", where, key);
-    if (text)
-        *copy = xstrdup(text);
-    return true;
+    return (*text)[strspn(*text, " \t\r\n")] || error_set(error, "%s: \"%s\" is empty", where, key);
 }
 
 static bool get_when(json_t *object, const char *where, unsigned *when, struct error *error)
@@ -153,7 +147,8 @@ bool allow_entry_parse(json_t *object, const char *file, size_t index, const cha
     char where[512];
     int role = name_index(roles, "any");
 
-    *entry = (struct allow_entry){.file = xstrdup(file),
+    *entry = (struct allow_entry){.json = json_incref(object),
+                                  .file = xstrdup(file),
                                   .when = WHEN_BIT(WHEN_ALWAYS),
                                   .grace = NAN,
                                   .max_version = UINT64_MAX,
@@ -163,12 +158,12 @@ bool allow_entry_parse(json_t *object, const char *file, size_t index, const cha
     else
         snprintf(where, sizeof(where), "%s: entries[%zu]", file, index);
     if (!config_check_keys(object, where, keys, error) ||
-        !get_text(object, where, "id", true, &entry->id, error) ||
-        !get_text(object, where, "pattern", true, &entry->pattern, error) ||
-        !get_text(object, where, "reason", true, &entry->reason, error) ||
-        !get_text(object, where, "example", true, &entry->example, error) ||
-        !get_text(object, where, "issue", false, &entry->issue, error) ||
-        !get_text(object, where, "expires", false, &entry->expires, error) ||
+        !require_text(object, where, "id", &entry->id, error) ||
+        !require_text(object, where, "pattern", &entry->pattern, error) ||
+        !require_text(object, where, "reason", &entry->reason, error) ||
+        !require_text(object, where, "example", &entry->example, error) ||
+        !config_get_string(object, where, "issue", &entry->issue, error) ||
+        !config_get_string(object, where, "expires", &entry->expires, error) ||
         !config_get_choice(object, where, "role", roles, &role, error) ||
         !get_when(object, where, &entry->when, error) ||
         !config_get_time(object, where, "grace", &entry->grace, error) ||
@@ -184,12 +179,7 @@ bool allow_entry_parse(json_t *object, const char *file, size_t index, const cha
 
 void allow_entry_free(struct allow_entry *entry)
 {
-    free(entry->id);
+    json_decref(entry->json);
     free(entry->file);
-    free(entry->pattern);
-    free(entry->reason);
-    free(entry->example);
-    free(entry->issue);
-    free(entry->expires);
     pcre2_code_free(entry->code);
 }

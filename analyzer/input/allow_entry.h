@@ -20,8 +20,10 @@ extern const char *const when_names[];
 #define ALLOW_SUBJECT_MAX 4096
 
 struct allow_entry {
-    char *id, *file, *pattern, *reason, *example;
-    char *issue, *expires; /* or NULL */
+    char *file;
+    json_t *json; /* it owns the other strings */
+    const char *id, *pattern, *reason, *example;
+    const char *issue, *expires; /* or NULL */
     pcre2_code *code;
     enum role role;                    /* ROLE_UNKNOWN for any */
     unsigned when;                     /* WHEN_BITs */

@@ -42,7 +42,7 @@ static void take_version(struct process *process, struct text version)
 
     if (process->version || !(process->version = version_parse(version, 0)))
         return;
-    while (length < text_length(version) && version.at[length] > ' ')
+    while (length < text_length(version) && version.at[length] > ' ' && version.at[length] != ',')
         length++;
     snprintf(process->ucx_version, sizeof(process->ucx_version), "%.*s", (int)length, version.at);
 }

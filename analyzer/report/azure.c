@@ -1,6 +1,5 @@
 /* Azure Pipelines logging commands. They only annotate: the exit code is what fails a step. */
 #include "analyzer/report/render.h"
-#include "analyzer/report/verdict.h"
 #include "analyzer/report/views.h"
 
 /* Azure keeps no more than this many of each kind for a step. */
@@ -9,20 +8,14 @@
 static void put_finding(FILE *out, const json_t *verdict, const json_t *finding)
 {
     fputs("##vso[task.logissue type=error;", out);
-    if (*field_text(finding, "file")) {
-        fputs("sourcepath=", out);
-        escape_put(out, AS_AZURE, field_text(finding, "file"));
-        putc(';', out);
-    }
+    if (*field_text(finding, "file"))
+        escape_printf(out, AS_AZURE, "sourcepath=%s;", field_text(finding, "file"));
     if (field_amount(finding, "line"))
         fprintf(out, "linenumber=%.0f;", field_amount(finding, "line"));
-    fputs("code=", out);
-    escape_put(out, AS_AZURE, field_text(finding, "check"));
-    fputs(";]", out);
-    escape_put(out, AS_AZURE, field_text(verdict, "name"));
-    fputs(field_is(finding, "outcome", "fail") ? ": " : ": inconclusive: ", out);
-    escape_put(out, AS_AZURE, field_text(finding, "message"));
-    putc('\n', out);
+    escape_printf(out, AS_AZURE, "code=%s;]%s: %s%s\n", field_text(finding, "check"),
+                  field_text(verdict, "name"),
+                  field_is(finding, "outcome", "fail") ? "" : "inconclusive: ",
+                  field_text(finding, "message"));
 }
 
 static void put_test(FILE *out, const json_t *verdict, size_t most)
@@ -36,11 +29,11 @@ static void put_test(FILE *out, const json_t *verdict, size_t most)
     }
     json_array_foreach(json_object_get(json_object_get(verdict, "allow_list"), "entries"), index,
                        item) {
-        if (most > 1 && field_is(item, "state", "expired")) {
-            fputs("##vso[task.logissue type=warning;]This allow-list entry has expired: ", out);
-            escape_put(out, AS_AZURE, field_text(item, "id"));
-            putc('\n', out);
-        }
+        if (most > 1 && field_is(item, "state", "expired"))
+            escape_printf(
+                out, AS_AZURE,
+                "##vso[task.logissue type=warning;]This allow-list entry has expired: %s\n",
+                field_text(item, "id"));
     }
 }
 
@@ -52,9 +45,6 @@ void render_azure(FILE *out, const json_t *verdict, const char *summary_path)
         put_test(out, verdict, ISSUES_SHOWN);
     for (size_t i = 0; i < json_array_size(tests); i++)
         put_test(out, json_array_get(tests, i), 1);
-    if (summary_path) {
-        fputs("##vso[task.uploadsummary]", out);
-        escape_put(out, AS_AZURE, summary_path);
-        putc('\n', out);
-    }
+    if (summary_path)
+        escape_printf(out, AS_AZURE, "##vso[task.uploadsummary]%s\n", summary_path);
 }

@@ -234,6 +234,7 @@ static void draw_faults(const struct plot *plot)
 
 static void draw_curve(const struct plot *plot, const struct curve *curve)
 {
+    json_t *name = text_to_json(curve->name);
     double last_y = NAN;
 
     fprintf(plot->out, "<path class=\"curve %s\" d=\"", curve->style);
@@ -246,12 +247,8 @@ static void draw_curve(const struct plot *plot, const struct curve *curve)
             fprintf(plot->out, "%c%d %g", isnan(last_y) ? 'M' : 'L', LEFT + 1 + 2 * i, y);
         last_y = y;
     }
-    fputs("\"><title>", plot->out);
-    json_t *name = text_to_json(curve->name);
-
-    escape_put(plot->out, AS_XML, json_string_value(name));
+    escape_printf(plot->out, AS_XML, "\"><title>%s</title></path>\n", json_string_value(name));
     json_decref(name);
-    fputs("</title></path>\n", plot->out);
 }
 
 static void draw_findings(const struct plot *plot)

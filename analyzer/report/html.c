@@ -89,8 +89,8 @@ static void put_findings(FILE *out, const json_t *verdict)
                     json_array_size(findings) - index, index + 1);
         fprintf(out, "<li id=\"finding-%zu\" class=\"%s\">", index + 1,
                 field_is(finding, "outcome", "fail") ? "FAIL" : "INCONCLUSIVE");
-        put_element(out, "<b>", field_text(finding, "check"), "</b> ");
-        escape_put(out, AS_XML, field_text(finding, "message"));
+        escape_printf(out, AS_XML, "<b>%s</b> %s", field_text(finding, "check"),
+                      field_text(finding, "message"));
         put_element(out, "<div class=\"dim\">", place, "</div>");
         fputs(detail ? "<pre>" : "", out);
         json_array_foreach(detail, line_index, line)
@@ -136,8 +136,7 @@ static void put_command(FILE *out, const char *heading, const json_t *arguments)
     char *command = view_command(arguments);
 
     if (*command)
-        fprintf(out, "<h2>%s</h2>\n", heading);
-    put_element(out, "<pre>", command, "</pre>\n");
+        escape_printf(out, AS_XML, "<h2>%s</h2>\n<pre>%s</pre>\n", heading, command);
     free(command);
 }
 
@@ -184,10 +183,9 @@ static void put_tests(FILE *out, const json_t *tests)
 
         fprintf(out, "<li class=\"%s\"><b>%s</b> <a href=\"./", view_word(test), view_word(test));
         escape_put(out, AS_URL, field_text(test, "directory"));
-        put_element(out, "/report.html\">",
-                    *field_text(test, "name") ? field_text(test, "name") : "?", "</a>: ");
-        escape_put(out, AS_XML, field_text(test, "reason"));
-        put_element(out, "<div class=\"dim\">", totals, "</div></li>\n");
+        escape_printf(out, AS_XML, "/report.html\">%s</a>: %s<div class=\"dim\">%s</div></li>\n",
+                      *field_text(test, "name") ? field_text(test, "name") : "?",
+                      field_text(test, "reason"), totals);
         free(totals);
     }
     fputs("</ol>\n", out);
@@ -204,10 +202,9 @@ void render_html(FILE *out, const json_t *verdict, const struct run *run)
             "content=\"default-src 'none';style-src 'unsafe-inline'\">\n<title>%s",
             word);
     put_element(out, ": ", field_text(verdict, "name"), "");
-    fprintf(out, "</title>\n<style>\n%s</style></head><body>\n<header class=\"%s\"><h1><b>%s</b> ",
-            style, word, word);
-    escape_put(out, AS_XML, field_text(verdict, "name"));
-    fputs("</h1>\n", out);
+    fprintf(out, "</title>\n<style>\n%s</style></head><body>\n", style);
+    escape_printf(out, AS_XML, "<header class=\"%s\"><h1><b>%s</b> %s</h1>\n", word, word,
+                  field_text(verdict, "name"));
     put_element(out, "<p class=\"why\">", field_text(verdict, "reason"), "</p>\n");
     if (run)
         put_test(out, verdict, run);

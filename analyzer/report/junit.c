@@ -4,13 +4,6 @@
 #include "analyzer/report/views.h"
 #include "common/base/files.h"
 
-static void put_attribute(FILE *out, const char *name, const char *value)
-{
-    fprintf(out, " %s=\"", name);
-    escape_put(out, AS_XML, value);
-    putc('"', out);
-}
-
 /* The terminal's report, line by line. */
 static void put_report(FILE *out, const json_t *verdict)
 {
@@ -20,10 +13,8 @@ static void put_report(FILE *out, const json_t *verdict)
 
     char *report = memory_file_close(&file);
 
-    for (char *rest = report, *line; (line = strsep(&rest, "\n")) && rest;) {
-        escape_put(out, AS_XML, line);
-        putc('\n', out);
-    }
+    for (char *rest = report, *line; (line = strsep(&rest, "\n")) && rest;)
+        escape_printf(out, AS_XML, "%s\n", line);
     free(report);
 }
 
@@ -36,17 +27,15 @@ static void put_suite(FILE *out, const json_t *verdict)
     const json_t *first = json_array_get(json_object_get(verdict, "findings"), 0);
     double seconds = field_amount(verdict, "seconds");
 
-    fputs("  <testsuite", out);
-    put_attribute(out, "name", field_text(verdict, "name"));
+    escape_printf(out, AS_XML, "  <testsuite name=\"%s\"", field_text(verdict, "name"));
     fprintf(out, " tests=\"1\" failures=\"%d\" errors=\"%d\" skipped=\"0\" time=\"%.3f\">\n",
-            code == EXIT_FAIL, code == EXIT_INCONCLUSIVE, seconds);
-    fputs("    <testcase classname=\"iodemo\"", out);
-    put_attribute(out, "name", field_text(verdict, "name"));
+            code == EXIT_FAIL ? 1 : 0, code == EXIT_INCONCLUSIVE ? 1 : 0, seconds);
+    escape_printf(out, AS_XML, "    <testcase classname=\"iodemo\" name=\"%s\"",
+                  field_text(verdict, "name"));
     fprintf(out, " time=\"%.3f\">\n      <%s", seconds, tag);
-    if (code != EXIT_PASS) {
-        put_attribute(out, "type", field_text(first, "check"));
-        put_attribute(out, "message", field_text(verdict, "reason"));
-    }
+    if (code != EXIT_PASS)
+        escape_printf(out, AS_XML, " type=\"%s\" message=\"%s\"", field_text(first, "check"),
+                      field_text(verdict, "reason"));
     putc('>', out);
     put_report(out, verdict);
     fprintf(out, "</%s>\n    </testcase>\n  </testsuite>\n", tag);

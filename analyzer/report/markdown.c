@@ -3,22 +3,6 @@
 
 #define ROWS_SHOWN 30
 
-static void put_paragraph(FILE *out, const char *lead, const char *text)
-{
-    if (!text)
-        return;
-    fprintf(out, "\n%s", lead);
-    escape_put(out, AS_MARKDOWN, text);
-    putc('\n', out);
-}
-
-static void put_table(FILE *out, struct table table)
-{
-    if (table_rows(&table))
-        putc('\n', out);
-    table_draw(out, AS_MARKDOWN, table);
-}
-
 static struct table findings_table(const json_t *verdict)
 {
     struct table table = {.align = "lll"};
@@ -45,18 +29,17 @@ static void put_test(FILE *out, const json_t *verdict, const char *heading)
     size_t index;
     json_t *note;
 
-    fprintf(out, "%s %s: ", heading, view_word(verdict));
-    escape_put(out, AS_MARKDOWN, field_text(verdict, "name"));
-    putc('\n', out);
-    put_paragraph(out, "**Why:** ", field_text(verdict, "reason"));
-    put_paragraph(out, "**Run:** ", totals);
-    put_table(out, findings_table(verdict));
-    put_table(out, view_faults(verdict, ROWS_SHOWN));
-    put_table(out, view_ports(verdict, ROWS_SHOWN));
-    put_table(out, view_baseline(verdict));
-    put_paragraph(out, "**Allow-list:** ", allowed);
+    fputs(heading, out);
+    escape_printf(out, AS_MARKDOWN, " %s: %s\n\n**Why:** %s\n\n**Run:** %s\n", view_word(verdict),
+                  field_text(verdict, "name"), field_text(verdict, "reason"), totals);
+    table_draw_apart(out, AS_MARKDOWN, findings_table(verdict));
+    table_draw_apart(out, AS_MARKDOWN, view_faults(verdict, ROWS_SHOWN));
+    table_draw_apart(out, AS_MARKDOWN, view_ports(verdict, ROWS_SHOWN));
+    table_draw_apart(out, AS_MARKDOWN, view_baseline(verdict));
+    if (allowed)
+        escape_printf(out, AS_MARKDOWN, "\n**Allow-list:** %s\n", allowed);
     json_array_foreach(json_object_get(verdict, "notes"), index, note)
-        put_paragraph(out, "**Note:** ", json_string_value(note));
+        escape_printf(out, AS_MARKDOWN, "\n**Note:** %s\n", text_of_json(note));
     free(totals);
     free(allowed);
 }
@@ -72,7 +55,7 @@ void render_markdown(FILE *out, const json_t *verdict)
         return;
     }
     fprintf(out, "# %s: %s\n", view_word(verdict), field_text(verdict, "reason"));
-    put_table(out, view_tests(verdict));
+    table_draw_apart(out, AS_MARKDOWN, view_tests(verdict));
     json_array_foreach(tests, index, test) {
         putc('\n', out);
         put_test(out, test, "##");

@@ -58,9 +58,9 @@ static void draw_plain(FILE *out, const struct table *table, size_t columns)
 static void draw_markdown(FILE *out, const struct table *table, size_t columns)
 {
     for (size_t i = 0; i < table->cells.count; i++) {
-        fputs("| ", out);
-        escape_put(out, AS_MARKDOWN, table->cells.items[i]);
-        fputs(i % columns == columns - 1 ? " |\n" : " ", out);
+        escape_printf(out, AS_MARKDOWN, "| %s ", table->cells.items[i]);
+        if (i % columns == columns - 1)
+            fputs("|\n", out);
         if (i != columns - 1)
             continue;
         for (size_t column = 0; column < columns; column++)
@@ -95,4 +95,11 @@ void table_draw(FILE *out, enum escape form, struct table table)
     if (table_rows(&table))
         draw[form](out, &table, strlen(table.align));
     strlist_free(&table.cells);
+}
+
+void table_draw_apart(FILE *out, enum escape form, struct table table)
+{
+    if (table_rows(&table))
+        putc('\n', out);
+    table_draw(out, form, table);
 }

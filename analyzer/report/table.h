@@ -18,3 +18,6 @@ size_t table_rows(const struct table *table);
 
 /* Takes AS_PLAIN, AS_MARKDOWN or AS_XML, and frees the table. One without rows draws nothing. */
 void table_draw(FILE *out, enum escape form, struct table table);
+
+/* The same, after an empty line. */
+void table_draw_apart(FILE *out, enum escape form, struct table table);

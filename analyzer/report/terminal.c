@@ -8,18 +8,8 @@
 
 static void put_line(FILE *out, const char *lead, const char *text)
 {
-    if (!text || !*text)
-        return;
-    fputs(lead, out);
-    escape_put(out, AS_PLAIN, text);
-    putc('\n', out);
-}
-
-static void put_table(FILE *out, struct table table)
-{
-    if (table_rows(&table))
-        putc('\n', out);
-    table_draw(out, AS_PLAIN, table);
+    if (text && *text)
+        escape_printf(out, AS_PLAIN, "%s%s\n", lead, text);
 }
 
 static void put_finding(FILE *out, const json_t *verdict, const json_t *finding)
@@ -28,9 +18,8 @@ static void put_finding(FILE *out, const json_t *verdict, const json_t *finding)
     size_t index;
     json_t *line;
 
-    fputs("  ", out);
-    escape_put(out, AS_PLAIN, field_text(finding, "check"));
-    put_line(out, ": ", field_text(finding, "message"));
+    escape_printf(out, AS_PLAIN, "  %s: %s\n", field_text(finding, "check"),
+                  field_text(finding, "message"));
     put_line(out, "      ", place);
     json_array_foreach(json_object_get(finding, "detail"), index, line) {
         if (index < DETAIL_SHOWN)
@@ -47,10 +36,9 @@ static void put_test(FILE *out, const json_t *verdict)
     size_t index;
     json_t *item;
 
-    escape_put(out, AS_PLAIN, field_text(verdict, "name"));
-    put_line(out, ": ", totals);
-    put_table(out, view_faults(verdict, FAULTS_SHOWN));
-    put_table(out, view_baseline(verdict));
+    escape_printf(out, AS_PLAIN, "%s: %s\n", field_text(verdict, "name"), totals);
+    table_draw_apart(out, AS_PLAIN, view_faults(verdict, FAULTS_SHOWN));
+    table_draw_apart(out, AS_PLAIN, view_baseline(verdict));
     if (json_array_size(findings))
         putc('\n', out);
     for (index = 0; index < json_array_size(findings) && index < FINDINGS_SHOWN; index++)

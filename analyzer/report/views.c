@@ -110,7 +110,7 @@ char *view_command(const json_t *arguments)
     json_t *argument;
 
     json_array_foreach(arguments, index, argument) {
-        const char *word = json_is_string(argument) ? json_string_value(argument) : "";
+        const char *word = text_of_json(argument);
         char *quoted = xcalloc(4 * strlen(word) + sizeof("''"), 1), *end = stpcpy(quoted, "'");
 
         for (const char *c = word; *c; c++)

@@ -1,6 +1,7 @@
 #include "common/base/escape.h"
 
 #include <ctype.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -56,6 +57,19 @@ void escape_put(FILE *out, enum escape form, const char *text)
         fputs(next.text, out);
         text += next.consumed;
     }
+}
+
+void escape_printf(FILE *out, enum escape form, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    for (const char *slot; (slot = strstr(format, "%s")); format = slot + strlen("%s")) {
+        fwrite(format, 1, slot - format, out);
+        escape_put(out, form, va_arg(args, const char *));
+    }
+    va_end(args);
+    fputs(format, out);
 }
 
 size_t escape_line(char *line, size_t size, const char *text)

@@ -18,5 +18,9 @@ enum escape {
 
 void escape_put(FILE *out, enum escape form, const char *text);
 
+/* The format is written as it is, and its only conversion is %s, whose text is escaped. */
+__attribute__((format(printf, 3, 4))) void escape_printf(FILE *out, enum escape form,
+                                                         const char *format, ...);
+
 /* As much of the AS_PLAIN form as fits, with a NUL. Returns its length, and allocates nothing. */
 size_t escape_line(char *line, size_t size, const char *text);

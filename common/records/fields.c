@@ -33,11 +33,14 @@ bool field_flag(const json_t *object, const char *key)
     return json_is_true(json_object_get(object, key));
 }
 
+const char *text_of_json(const json_t *value)
+{
+    return json_is_string(value) ? json_string_value(value) : "";
+}
+
 const char *field_text(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
-
-    return text ? text : "";
+    return text_of_json(json_object_get(object, key));
 }
 
 bool field_is(const json_t *object, const char *key, const char *text)

@@ -36,6 +36,9 @@ void field_texts(const json_t *object, const char *key, struct strlist *list);
 void field_set_number(json_t *object, const char *key, double number);
 void field_set_text(json_t *object, const char *key, const char *text);
 
+/* The text of a string such as an array's item; "" for any other value. */
+const char *text_of_json(const json_t *value);
+
 /* A JSON string for text from outside, in which bytes that are not UTF-8 become '?'. */
 json_t *text_to_json(const char *text);
 
