@@ -71,7 +71,8 @@ static void read_block(struct file_reader *reader)
 
     if (length > 0) {
         /* It does not end in the middle of a pair. */
-        while (length < BLOCK_SIZE + BLOCK_SPARE && memchr("\r\xc2", block[length - 1], 2) &&
+        while (length < BLOCK_SIZE + BLOCK_SPARE &&
+               (block[length - 1] == '\r' || block[length - 1] == '\xc2') &&
                gzread(reader->file, block + length, 1) == 1)
             length++;
         bytes_commit(&reader->lines.queue, normalize(block, length));

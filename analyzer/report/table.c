@@ -89,11 +89,14 @@ static void draw_html(FILE *out, const struct table *table, size_t columns)
 
 void table_draw(FILE *out, enum escape form, struct table table)
 {
-    static void (*const draw[])(FILE *, const struct table *, size_t columns) = {
-        [AS_PLAIN] = draw_plain, [AS_MARKDOWN] = draw_markdown, [AS_XML] = draw_html};
+    size_t rows = table_rows(&table), columns = strlen(table.align);
 
-    if (table_rows(&table))
-        draw[form](out, &table, strlen(table.align));
+    if (rows && form == AS_PLAIN)
+        draw_plain(out, &table, columns);
+    else if (rows && form == AS_MARKDOWN)
+        draw_markdown(out, &table, columns);
+    else if (rows)
+        draw_html(out, &table, columns);
     strlist_free(&table.cells);
 }
 

@@ -158,7 +158,8 @@ int options_parse(const struct option_table *table, int argc, char **argv, void 
 
         if (row->type == OPTION_HEADING)
             continue;
-        longs[count++] = (struct option){row->name, has_value, NULL, row_code(table, i)};
+        longs[count++] = (struct option){row->name, has_value ? required_argument : no_argument,
+                                         NULL, row_code(table, i)};
         if (row->letter)
             next_short += sprintf(next_short, "%c%s", row->letter, has_value ? ":" : "");
         if (row->initial && !options_set(row, row->initial, settings, &error))

@@ -36,7 +36,7 @@ static size_t edit_distance(const char *a, const char *b)
         size_t diagonal = row[0]++;
 
         for (size_t j = 0; j < b_length; j++) {
-            size_t replace = diagonal + (strncasecmp(a + i, b + j, 1) != 0);
+            size_t replace = strncasecmp(a + i, b + j, 1) ? diagonal + 1 : diagonal;
 
             diagonal = row[j + 1];
             row[j + 1] = MIN(replace, MIN(row[j], diagonal) + 1);

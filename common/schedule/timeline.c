@@ -30,12 +30,11 @@ static void begin_pass(struct timeline *timeline)
 
 void timeline_start(struct timeline *timeline, const struct schedule *schedule, uint64_t seed)
 {
-    bool has_faults = false;
-
-    *timeline = (struct timeline){.schedule = schedule, .random = seed};
-    for (size_t i = 0; i < schedule->count; i++)
-        has_faults |= schedule->steps[i].cycles > 0;
-    timeline->next_start = has_faults ? draw(timeline, schedule->initial_delay) : INFINITY;
+    *timeline = (struct timeline){.schedule = schedule, .random = seed, .next_start = INFINITY};
+    for (size_t i = 0; i < schedule->count && isinf(timeline->next_start); i++) {
+        if (schedule->steps[i].cycles)
+            timeline->next_start = draw(timeline, schedule->initial_delay);
+    }
     begin_pass(timeline);
 }
 

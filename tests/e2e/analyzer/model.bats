@@ -25,8 +25,8 @@ same_in_order() {
         same_in_order --max-recovery 2 --min-throughput 0.9
     done
     RUN_OPTIONS=()
-    for RUN in "$ROOT"/tests/data/library-faults/*/; do
-        same_in_order
+    for run in "$ROOT"/tests/data/library-faults/*/; do
+        same_in_order -d "$run"
     done
 }
 

@@ -101,6 +101,19 @@ static void lines_fall_under_their_checks(void **state)
     }
 }
 
+static void the_table_of_checks_is_whole_and_in_rank(void **state)
+{
+    for (enum check check = 0; check < CHECK_NONE; check++) {
+        assert_non_null(checks[check].name);
+        /* The first finding gives the verdict, so no failure may rank below an inconclusive one. */
+        assert_true(!check || checks[check].inconclusive || !checks[check - 1].inconclusive);
+        assert_true(!checks[check].topic || check_of_topic(checks[check].topic) == check);
+        assert_false(topic_is_fatal(checks[check].topic) && checks[check].excusable);
+    }
+    for (enum topic topic = TOPIC_NONE + 1; topic < TOPICS; topic++)
+        assert_int_not_equal(check_of_topic(topic), CHECK_NONE);
+}
+
 static double time_of(struct calendar *calendar, const char *text)
 {
     struct log_line line = parse(text);
@@ -151,6 +164,7 @@ int main(void)
         cmocka_unit_test(envelopes_are_taken_off),
         cmocka_unit_test(glued_lines_come_apart),
         cmocka_unit_test(lines_fall_under_their_checks),
+        cmocka_unit_test(the_table_of_checks_is_whole_and_in_rank),
         cmocka_unit_test(human_stamps_cross_the_year_and_daylight_saving),
         cmocka_unit_test(reports_are_read_whole_or_not_at_all),
         cmocka_unit_test(the_command_line_gives_the_cadence),
