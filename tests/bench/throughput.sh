@@ -2,6 +2,7 @@
 # Ours against ours and stock against stock, on the same UCX. docs/performance.md has the method.
 #
 # ROUNDS (5), RUN_SECONDS (2), CASES (a regular expression for the rows to run), CORES ("0 1")
+# AGAINST  another build's io_demo, by its absolute path, to take the place of stock's; every floor is 0.95
 set -euo pipefail
 # shellcheck source=tests/bench/lib.bash
 source "$(dirname "$0")/lib.bash"
@@ -82,7 +83,8 @@ speed() {
 # run_round CONNECTIONS FLAG...: prints the speeds of stock, ours and stock. They take turns in short
 # slices, since a shared machine changes its own speed within seconds.
 run_round() {
-    local programs=("$PREFIX/bin/io_demo" "$OURS" "$PREFIX/bin/io_demo") slices index
+    local other=${AGAINST:-$PREFIX/bin/io_demo} slices index
+    local programs=("$other" "$OURS" "$other")
     for index in 0 1 2; do prepare "$index" "${programs[index]}" "$@"; done
     slices=$(awk "BEGIN { print int($RUN_SECONDS / $SLICE + 2.5) }")
     while ((slices--)); do
@@ -118,12 +120,15 @@ column() {
     awk "{ print $1 }" "$WORK/rounds" | summarize "$2"
 }
 
-echo "| Case | Ours, MiB/s | Stock, MiB/s | Ours / stock | Floor | Stock / stock | ucx_perftest, MiB/s |"
+rival=${AGAINST:+other}
+rival=${rival:-stock}
+echo "| Case | Ours, MiB/s | ${rival^}, MiB/s | Ours / $rival | Floor | ${rival^} / $rival | ucx_perftest, MiB/s |"
 echo "|---|---|---|---|---|---|---|"
 while IFS='|' read -r transport text connections floor; do
     name="$transport, \`$text\`"
     ((connections == 1)) || name+=", $connections connections"
     [[ $name =~ ${CASES:-.} ]] || continue
+    [[ -z ${AGAINST-} ]] || floor=0.95
     read -ra flags <<<"$text"
     choose "$transport"
     for ((round = 0; round < ${ROUNDS:-5}; round++)); do
