@@ -105,8 +105,8 @@ static inline bool text_count(struct text *text, uint64_t *count)
     const char *at = text->at;
     uint64_t value = 0;
 
-    for (; at < text->end && is_digit(*at); at++)
-        value = value * 10 + (*at - '0');
+    for (uint64_t digit; at < text->end && (digit = (unsigned char)*at - (uint64_t)'0') < 10; at++)
+        value = value * 10 + digit;
     if (at == text->at || at - text->at > 18)
         return false;
     text->at = at;
