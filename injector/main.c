@@ -1,10 +1,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "injector/loop.h"
-#include "injector/modes.h"
-#include "injector/report.h"
-#include "injector/rig.h"
+#include "injector/base/loop.h"
+#include "injector/base/report.h"
+#include "injector/modes/modes.h"
+#include "injector/modes/target_set.h"
 
 static enum exit_code check(const struct settings *settings)
 {

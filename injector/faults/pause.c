@@ -1,0 +1,83 @@
+/* Stops and continues a process. */
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "injector/faults/fault.h"
+#include "injector/undo/guardian.h"
+
+static struct process process_of(const struct fault *fault)
+{
+    return (struct process){
+        .pid = (pid_t)json_integer_value(json_object_get(fault->undo, "pid")),
+        .started = json_integer_value(json_object_get(fault->undo, "started")),
+    };
+}
+
+static bool check(const struct schedule_step *step, const struct target *target,
+                  struct error *error)
+{
+    enum process_state state = process_state(&target->process);
+    int why = process_signal(&target->process, 0);
+
+    if (target->process.pid == getpid() || target->process.pid == guardian_pid())
+        return error_set(error, "%s is this io_injector, or its guardian", target->name);
+    if (state == PROCESS_GONE)
+        return error_set(error, "%s has ended", target->name);
+    if (why)
+        return error_set(error, "cannot signal %s: %s", target->name, strerror(why));
+    return state == PROCESS_RUNNING || error_set(error, "%s is already stopped", target->name);
+}
+
+static json_t *plan(const struct fault *fault, struct error *error)
+{
+    const struct process *process = &fault->target->process;
+
+    if (!check(fault->step, fault->target, error))
+        return NULL;
+    return json_pack("{s:i,s:I}", "pid", process->pid, "started", (json_int_t)process->started);
+}
+
+static enum progress apply(struct fault *fault, struct error *error)
+{
+    int why = process_signal(&fault->target->process, SIGSTOP);
+
+    return why ? progress_failed(error, "cannot stop it: %s", strerror(why)) : PROGRESS_DONE;
+}
+
+static enum progress await(const struct fault *fault, enum process_state wanted,
+                           struct error *error)
+{
+    struct process process = process_of(fault);
+    enum process_state state = process_state(&process);
+
+    if (state == PROCESS_GONE)
+        return progress_failed(error, "the process has ended");
+    if (state != wanted)
+        return progress_pending(error, "the process is %s",
+                                wanted == PROCESS_STOPPED ? "running" : "stopped");
+    return PROGRESS_DONE;
+}
+
+static enum progress confirm(struct fault *fault, struct error *error)
+{
+    return await(fault, PROCESS_STOPPED, error);
+}
+
+static enum progress revert(struct fault *fault, struct error *error)
+{
+    struct process process = process_of(fault);
+    int why = process_signal(&process, SIGCONT);
+
+    if (why && why != ESRCH)
+        return progress_failed(error, "cannot continue it: %s", strerror(why));
+    return PROGRESS_DONE;
+}
+
+static enum progress restored(struct fault *fault, struct error *error)
+{
+    return await(fault, PROCESS_RUNNING, error);
+}
+
+const struct fault_ops fault_pause_ops = {check, plan, apply, confirm, revert, restored};

@@ -1,0 +1,203 @@
+#include "injector/host/links.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "injector/host/netlink.h"
+
+/* IFF_LOWER_UP, which is in a kernel header that cannot be included beside net/if.h. */
+#define FLAG_CARRIER 0x10000
+
+static void parse_kind(const struct nlattr *info, struct link *link)
+{
+    struct nlattr *attribute;
+
+    mnl_attr_for_each_nested(attribute, info) {
+        if (mnl_attr_get_type(attribute) == IFLA_INFO_KIND)
+            snprintf(link->kind, sizeof(link->kind), "%s", mnl_attr_get_str(attribute));
+    }
+}
+
+static void parse_mac(const struct nlattr *attribute, struct link *link)
+{
+    const uint8_t *bytes = mnl_attr_get_payload(attribute);
+    char *end = link->mac;
+
+    for (size_t i = 0; i < mnl_attr_get_payload_len(attribute) && i < sizeof(link->mac) / 3; i++)
+        end += sprintf(end, i ? ":%02x" : "%02x", bytes[i]);
+}
+
+static struct link parse_link(const struct nlmsghdr *message)
+{
+    const struct ifinfomsg *info = mnl_nlmsg_get_payload(message);
+    const struct nlattr *attribute;
+    struct link link = {
+        .index = info->ifi_index,
+        .up = info->ifi_flags & IFF_UP,
+        .carrier = (info->ifi_flags & FLAG_CARRIER) && (info->ifi_flags & IFF_RUNNING),
+        .starting = (info->ifi_flags & FLAG_CARRIER) && !(info->ifi_flags & IFF_RUNNING),
+        .master = (int)netlink_u32(message, IFLA_MASTER),
+    };
+
+    if ((attribute = netlink_attribute(message, IFLA_IFNAME)))
+        snprintf(link.name, sizeof(link.name), "%s", mnl_attr_get_str(attribute));
+    if ((attribute = netlink_attribute(message, IFLA_LINKINFO)))
+        parse_kind(attribute, &link);
+    if ((attribute = netlink_attribute(message, IFLA_ADDRESS)))
+        parse_mac(attribute, &link);
+    if ((attribute = netlink_attribute(message, IFLA_STATS64))) {
+        struct rtnl_link_stats64 stats;
+
+        memcpy(&stats, mnl_attr_get_payload(attribute),
+               offsetof(struct rtnl_link_stats64, rx_errors));
+        link.traffic =
+            (struct traffic){stats.rx_bytes, stats.tx_bytes, stats.rx_packets, stats.tx_packets};
+    }
+    /* IFLA_LINK may also be a veth's other end, or an index in another namespace. */
+    if (strcmp(link.kind, "veth") != 0 && !netlink_attribute(message, IFLA_LINK_NETNSID))
+        link.lower = (int)netlink_u32(message, IFLA_LINK);
+    if (link.lower == link.index)
+        link.lower = 0;
+    return link;
+}
+
+void *link_address_bytes(const struct sockaddr_storage *address, size_t *size)
+{
+    if (address->ss_family == AF_INET) {
+        *size = sizeof(struct in_addr);
+        return &((struct sockaddr_in *)address)->sin_addr;
+    }
+    *size = sizeof(struct in6_addr);
+    return &((struct sockaddr_in6 *)address)->sin6_addr;
+}
+
+static void add_address(struct links *links, const struct nlmsghdr *message)
+{
+    const struct ifaddrmsg *info = mnl_nlmsg_get_payload(message);
+    const struct nlattr *local = netlink_attribute(message, IFA_LOCAL);
+    struct link_address found = {(int)info->ifa_index, info->ifa_prefixlen, {info->ifa_family}};
+    size_t size;
+    void *bytes = link_address_bytes(&found.address, &size);
+
+    if (!local)
+        local = netlink_attribute(message, IFA_ADDRESS);
+    if (!local || (info->ifa_family != AF_INET && info->ifa_family != AF_INET6))
+        return;
+    memcpy(bytes, mnl_attr_get_payload(local), size);
+    links->addresses = xreallocarray(links->addresses, links->address_count + 1, sizeof(found));
+    links->addresses[links->address_count++] = found;
+}
+
+bool links_load(struct links *links, struct error *error)
+{
+    struct messages list = {0};
+    int why = netlink_dump(RTM_GETLINK, &list);
+
+    *links = (struct links){0};
+    if (!why)
+        why = netlink_dump(RTM_GETADDR, &list);
+    for (struct nlmsghdr *message = NULL; !why && (message = netlink_next(&list, message));) {
+        if (message->nlmsg_type == RTM_NEWADDR) {
+            add_address(links, message);
+        } else {
+            links->items = xreallocarray(links->items, links->count + 1, sizeof(*links->items));
+            links->items[links->count++] = parse_link(message);
+        }
+    }
+    free(list.bytes);
+    return !why || error_set(error, "cannot list the interfaces: %s", strerror(why));
+}
+
+void links_free(struct links *links)
+{
+    free(links->items);
+    free(links->addresses);
+    *links = (struct links){0};
+}
+
+const struct link *links_by_index(const struct links *links, int index)
+{
+    for (size_t i = 0; index && i < links->count; i++) {
+        if (links->items[i].index == index)
+            return &links->items[i];
+    }
+    return NULL;
+}
+
+const struct link *links_by_name(const struct links *links, const char *name)
+{
+    for (size_t i = 0; i < links->count; i++) {
+        if (!strcmp(links->items[i].name, name))
+            return &links->items[i];
+    }
+    return NULL;
+}
+
+/* The kernel nests devices 8 deep at most, but pairs other than veth name each other too. */
+#define DEEPEST 8
+
+bool links_rests_on(const struct links *links, const struct link *upper, const struct link *base)
+{
+    for (int depth = 0; upper && depth <= DEEPEST; depth++) {
+        if (upper->index == base->index)
+            return true;
+        upper = links_by_index(links, upper->lower);
+    }
+    return false;
+}
+
+static bool depends(const struct links *links, const struct link *upper, const struct link *base,
+                    int depth)
+{
+    if (links_rests_on(links, upper, base))
+        return true;
+    for (size_t i = 0; depth < DEEPEST && i < links->count; i++) {
+        if (!links_rests_on(links, &links->items[i], base))
+            continue;
+
+        const struct link *master = links_by_index(links, links->items[i].master);
+
+        if (master && depends(links, upper, master, depth + 1))
+            return true;
+    }
+    return false;
+}
+
+bool links_depends_on(const struct links *links, const struct link *upper, const struct link *base)
+{
+    return depends(links, upper, base, 0);
+}
+
+int link_read(int index, struct link *link)
+{
+    struct request request;
+    struct nlmsghdr *message = netlink_start(&request, RTM_GETLINK);
+    struct ifinfomsg *info = mnl_nlmsg_get_payload(message);
+    struct messages replies = {0};
+
+    info->ifi_index = index;
+
+    int why = netlink_talk(message, &replies);
+
+    if (!why && !replies.size)
+        why = ENODEV;
+    if (!why)
+        *link = parse_link(netlink_next(&replies, NULL));
+    free(replies.bytes);
+    return why;
+}
+
+int link_set_up(int index, bool up)
+{
+    struct request request;
+    struct nlmsghdr *message = netlink_start(&request, RTM_SETLINK);
+    struct ifinfomsg *info = mnl_nlmsg_get_payload(message);
+
+    info->ifi_index = index;
+    info->ifi_change = IFF_UP;
+    info->ifi_flags = up ? IFF_UP : 0;
+    return netlink_talk(message, NULL);
+}

@@ -1,0 +1,160 @@
+#include "injector/host/lockout.h"
+
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/base/strlist.h"
+#include "injector/host/netlink.h"
+#include "injector/host/process.h"
+
+#define SSH_VARIABLE "SSH_CONNECTION="
+
+/* `routes` has the next-hop objects. */
+static bool routes_use(const struct links *links, const struct link *link,
+                       const struct messages *routes, const struct nlmsghdr *route)
+{
+    for (size_t i = 0; i < links->count; i++) {
+        int index = links->items[i].index;
+
+        if ((netlink_route_uses(route, index) ||
+             netlink_nexthop_uses(routes, netlink_u32(route, RTA_NH_ID), index)) &&
+            links_depends_on(links, &links->items[i], link))
+            return true;
+    }
+    return false;
+}
+
+/* Only the main table counts: RoCE hosts often have a table with a default for each rail. */
+static bool check_default_route(const struct links *links, const struct link *link,
+                                const struct messages *routes, struct error *error)
+{
+    for (struct nlmsghdr *route = NULL; (route = netlink_next(routes, route));) {
+        const struct rtmsg *info = mnl_nlmsg_get_payload(route);
+
+        if (route->nlmsg_type == RTM_NEWROUTE && !info->rtm_dst_len &&
+            info->rtm_table == RT_TABLE_MAIN && info->rtm_type == RTN_UNICAST &&
+            routes_use(links, link, routes, route))
+            return error_set(error, "%s carries the default route; --force allows it", link->name);
+    }
+    return true;
+}
+
+static void read_ssh_variable(pid_t pid, struct strlist *words)
+{
+    char path[64], *entry = NULL;
+    size_t size = 0;
+
+    snprintf(path, sizeof(path), "/proc/%d/environ", pid);
+
+    FILE *file = fopen(path, "re");
+
+    if (!file)
+        return;
+    while (!words->count && getdelim(&entry, &size, '\0', file) > 0) {
+        if (!strncmp(entry, SSH_VARIABLE, strlen(SSH_VARIABLE)))
+            strlist_split(words, entry + strlen(SSH_VARIABLE), " ");
+    }
+    free(entry);
+    fclose(file);
+}
+
+/* Client address, client port, server address, server port. sudo drops it, so ask the parents. */
+static void find_ssh_connection(struct strlist *words)
+{
+    struct process process = {.parent = getpid()};
+
+    while (!words->count && process.parent > 0) {
+        read_ssh_variable(process.parent, words);
+        if (!process_read(process.parent, &process))
+            break;
+    }
+}
+
+static bool parse_address(char *text, struct sockaddr_storage *address)
+{
+    size_t size;
+
+    text[strcspn(text, "%")] = '\0';
+    if (!strncmp(text, "::ffff:", 7) && strchr(text, '.'))
+        text += 7;
+    address->ss_family = strchr(text, ':') ? AF_INET6 : AF_INET;
+    return inet_pton(address->ss_family, text, link_address_bytes(address, &size)) == 1;
+}
+
+/*
+ * Whether an interface that depends on `link`, or with NULL any, has the address. Several may have
+ * it, as VLANs have their parent's link-local one.
+ */
+static bool is_owned(const struct links *links, const struct link *link,
+                     const struct sockaddr_storage *address)
+{
+    size_t size;
+    const void *bytes = link_address_bytes(address, &size);
+
+    for (size_t i = 0; i < links->address_count; i++) {
+        const struct link_address *own = &links->addresses[i];
+
+        if (own->address.ss_family == address->ss_family &&
+            !memcmp(link_address_bytes(&own->address, &size), bytes, size) &&
+            (!link || links_depends_on(links, links_by_index(links, own->index), link)))
+            return true;
+    }
+    return false;
+}
+
+static bool replies_use(const struct links *links, const struct link *link,
+                        const struct messages *routes, const struct sockaddr_storage *client,
+                        const struct sockaddr_storage *server)
+{
+    struct request request;
+    struct nlmsghdr *message = netlink_start(&request, RTM_GETROUTE);
+    struct rtmsg *info = mnl_nlmsg_get_payload(message);
+    struct messages route = {0};
+    size_t size;
+    const void *to = link_address_bytes(client, &size), *from = link_address_bytes(server, &size);
+
+    info->rtm_family = server->ss_family;
+    info->rtm_flags = RTM_F_FIB_MATCH; /* all the hops, and not the one that this lookup picks */
+    info->rtm_dst_len = info->rtm_src_len = 8 * size;
+    mnl_attr_put(message, RTA_DST, size, to);
+    mnl_attr_put(message, RTA_SRC, size, from);
+
+    bool uses = !netlink_talk(message, &route) && route.size &&
+                routes_use(links, link, routes, netlink_next(&route, NULL));
+
+    free(route.bytes);
+    return uses;
+}
+
+static bool check_ssh(const struct links *links, const struct link *link,
+                      const struct messages *routes, struct error *error)
+{
+    struct sockaddr_storage client = {0}, server = {0};
+    struct strlist words = {0};
+    bool ok = true;
+
+    find_ssh_connection(&words);
+    /* With no owner, the connection ends in another network namespace. */
+    if (words.count == 4 && parse_address(words.items[0], &client) &&
+        parse_address(words.items[2], &server) && is_owned(links, NULL, &server) &&
+        (is_owned(links, link, &server) || replies_use(links, link, routes, &client, &server)))
+        ok = error_set(error, "%s carries your SSH connection from %s; --force allows it",
+                       link->name, words.items[0]);
+    strlist_free(&words);
+    return ok;
+}
+
+bool lifeline_check(const struct links *links, const struct link *link, struct error *error)
+{
+    struct messages routes = {0};
+    int why = netlink_dump_routes(&routes);
+    bool ok = why ? error_set(error, "cannot read the routes: %s", strerror(why))
+                  : check_ssh(links, link, &routes, error) &&
+                        check_default_route(links, link, &routes, error);
+
+    free(routes.bytes);
+    return ok;
+}

@@ -1,0 +1,18 @@
+/* Asks librdmacm for an address and a route to a peer, without blocking. Nothing is connected. */
+#pragma once
+
+#include "injector/base/poll_result.h"
+#include "injector/host/links.h"
+
+struct probe;
+
+/* The probe leaves from an address of the interface, if that has one. NULL on failure. */
+struct probe *probe_create(const char *peer, const struct links *links, const struct link *link,
+                           struct error *error);
+
+/* Keeps trying until it is done; the next call then starts anew. It fails only without RDMA. */
+enum progress probe_poll(struct probe *probe, struct error *error);
+
+/* These accept NULL. */
+void probe_cancel(struct probe *probe);
+void probe_free(struct probe *probe);

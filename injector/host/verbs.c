@@ -1,0 +1,108 @@
+#include "injector/host/verbs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <infiniband/verbs.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "injector/base/loop.h"
+
+#define MOST_EVENTS 256
+
+struct verbs_watch {
+    struct ibv_context *context;
+    int port;
+    json_t *events;
+    bool down;
+};
+
+static const char *const event_names[] = {
+    [IBV_EVENT_DEVICE_FATAL] = "IBV_EVENT_DEVICE_FATAL",
+    [IBV_EVENT_PORT_ACTIVE] = "IBV_EVENT_PORT_ACTIVE",
+    [IBV_EVENT_PORT_ERR] = "IBV_EVENT_PORT_ERR",
+    [IBV_EVENT_LID_CHANGE] = "IBV_EVENT_LID_CHANGE",
+    [IBV_EVENT_PKEY_CHANGE] = "IBV_EVENT_PKEY_CHANGE",
+    [IBV_EVENT_SM_CHANGE] = "IBV_EVENT_SM_CHANGE",
+    [IBV_EVENT_CLIENT_REREGISTER] = "IBV_EVENT_CLIENT_REREGISTER",
+    [IBV_EVENT_GID_CHANGE] = "IBV_EVENT_GID_CHANGE",
+};
+
+static void note(struct verbs_watch *watch, const struct ibv_async_event *event)
+{
+    size_t type = event->event_type;
+
+    if (type >= ARRAY_SIZE(event_names) || !event_names[type] ||
+        (type != IBV_EVENT_DEVICE_FATAL && event->element.port_num != watch->port))
+        return;
+    if (type == IBV_EVENT_PORT_ERR || type == IBV_EVENT_PORT_ACTIVE)
+        watch->down = type == IBV_EVENT_PORT_ERR;
+    if (json_array_size(watch->events) < MOST_EVENTS)
+        json_array_append_new(
+            watch->events, json_pack("{s:f,s:s}", "t", clock_wall(), "event", event_names[type]));
+}
+
+static void on_event(void *data, short events)
+{
+    struct verbs_watch *watch = data;
+    struct ibv_async_event event;
+
+    while (!ibv_get_async_event(watch->context, &event)) {
+        note(watch, &event);
+        ibv_ack_async_event(&event);
+    }
+    /* A device that was removed stays readable, and fails each read. */
+    if (errno != EAGAIN)
+        loop_forget(watch->context->async_fd);
+}
+
+static struct ibv_context *open_device(const char *name)
+{
+    struct ibv_device **devices = ibv_get_device_list(NULL);
+    struct ibv_context *context = NULL;
+    int why = ENODEV;
+
+    for (size_t i = 0; devices && devices[i] && !context; i++) {
+        if (!strcmp(ibv_get_device_name(devices[i]), name)) {
+            context = ibv_open_device(devices[i]);
+            why = errno;
+        }
+    }
+    if (devices)
+        ibv_free_device_list(devices);
+    errno = why;
+    return context;
+}
+
+struct verbs_watch *verbs_watch(const struct rdma_port *port, json_t *events, struct error *error)
+{
+    struct ibv_context *context = open_device(port->device);
+
+    if (!context) {
+        error_format(error, "ibverbs cannot open %s: %s", port->device, strerror(errno));
+        return NULL;
+    }
+
+    struct verbs_watch *watch = xcalloc(1, sizeof(*watch));
+
+    *watch = (struct verbs_watch){context, port->number, events};
+    fcntl(context->async_fd, F_SETFL, fcntl(context->async_fd, F_GETFL) | O_NONBLOCK);
+    loop_watch(context->async_fd, POLLIN, on_event, watch);
+    return watch;
+}
+
+bool verbs_reported_down(const struct verbs_watch *watch)
+{
+    return watch && watch->down;
+}
+
+void verbs_close(struct verbs_watch *watch)
+{
+    if (!watch)
+        return;
+    loop_forget(watch->context->async_fd);
+    ibv_close_device(watch->context);
+    free(watch);
+}

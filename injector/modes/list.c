@@ -1,0 +1,185 @@
+/* Shows the interfaces with their RDMA ports. The table is drawn from the same JSON as --json. */
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/records/records.h"
+#include "injector/modes/modes.h"
+#include "injector/undo/target.h"
+
+#define LIST_VERSION 1
+
+enum column {
+    INTERFACE,
+    STATE,
+    ADDRESSES,
+    PORT,
+    PORT_STATE,
+    DEVICES,
+    GIDS,
+    COLUMNS
+};
+
+static json_t *describe_addresses(const struct links *links, const struct link *link)
+{
+    json_t *addresses = json_array();
+
+    for (size_t i = 0; i < links->address_count; i++) {
+        const struct link_address *own = &links->addresses[i];
+        char text[INET6_ADDRSTRLEN];
+
+        if (own->index != link->index)
+            continue;
+        inet_ntop(own->address.ss_family, link_address_bytes(&own->address, &(size_t){0}), text,
+                  sizeof(text));
+        json_array_append_new(addresses, json_sprintf("%s/%u", text, own->prefix));
+    }
+    return addresses;
+}
+
+static json_t *describe(const struct host *host, const struct link *link)
+{
+    const struct rdma_port **behind = rdma_behind(&host->ports, &host->links, link);
+    struct strlist names = {0};
+    json_t *ports = json_array();
+
+    for (const struct rdma_port **port = behind; *port; port++) {
+        strlist_add(&names, (*port)->name);
+        json_array_append_new(ports, json_pack("{s:s,s:s,s:i,s:s,s:b,s:o}", "name", (*port)->name,
+                                               "device", (*port)->device, "port", (*port)->number,
+                                               "state", rdma_state((*port)->path), "software",
+                                               (*port)->software, "gids", rdma_gids(*port)));
+    }
+    if (!names.count)
+        strlist_add(&names, link->name);
+
+    char *devices = strlist_join(&names, ",");
+    const char *state = !link->up ? "down" : link->carrier ? "up" : "no-carrier";
+    json_t *description =
+        json_pack("{s:o,s:s,s:o,s:o,s:o}", "name", text_to_json(link->name), "state", state,
+                  "addresses", describe_addresses(&host->links, link), "ucx_net_devices",
+                  text_to_json(devices), "rdma_ports", ports);
+
+    free(devices);
+    strlist_free(&names);
+    free(behind);
+    return description;
+}
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+
+    return text ? text : "";
+}
+
+/* Fills the columns with blanks down to the longest, or down to the longest of some. */
+static void level(struct strlist columns[], enum column first, enum column last)
+{
+    size_t rows = 0;
+
+    for (enum column c = first; c <= last; c++)
+        rows = columns[c].count > rows ? columns[c].count : rows;
+    for (enum column c = first; c <= last; c++) {
+        while (columns[c].count < rows)
+            strlist_add(&columns[c], "");
+    }
+}
+
+static void add_rows(struct strlist columns[], const json_t *interface)
+{
+    json_t *item, *gid;
+    size_t i, g;
+
+    strlist_add(&columns[INTERFACE], text_at(interface, "name"));
+    strlist_add(&columns[STATE], text_at(interface, "state"));
+    strlist_add(&columns[DEVICES], text_at(interface, "ucx_net_devices"));
+    json_array_foreach(json_object_get(interface, "addresses"), i, item)
+        strlist_add(&columns[ADDRESSES], json_string_value(item));
+    json_array_foreach(json_object_get(interface, "rdma_ports"), i, item) {
+        strlist_add(&columns[PORT], text_at(item, "name"));
+        strlist_add(&columns[PORT_STATE], text_at(item, "state"));
+        json_array_foreach(json_object_get(item, "gids"), g, gid)
+            strlist_addf(&columns[GIDS], "%lld %s %s",
+                         json_integer_value(json_object_get(gid, "index")), text_at(gid, "gid"),
+                         text_at(gid, "type"));
+        level(columns, PORT, GIDS);
+    }
+    level(columns, INTERFACE, GIDS);
+}
+
+static void print_table(const json_t *interfaces)
+{
+    static const char *const titles[] = {"INTERFACE",  "STATE",           "ADDRESSES", "RDMA PORT",
+                                         "PORT STATE", "UCX_NET_DEVICES", "GIDS"};
+    struct strlist columns[COLUMNS] = {0};
+    size_t widths[COLUMNS] = {0}, i;
+    json_t *interface;
+
+    for (enum column c = 0; c < COLUMNS; c++)
+        strlist_add(&columns[c], titles[c]);
+    json_array_foreach(interfaces, i, interface)
+        add_rows(columns, interface);
+    for (enum column c = 0; c < COLUMNS; c++) {
+        for (size_t row = 0; row < columns[c].count; row++) {
+            if (strlen(columns[c].items[row]) > widths[c])
+                widths[c] = strlen(columns[c].items[row]);
+        }
+    }
+    for (size_t row = 0; row < columns[0].count; row++) {
+        int owed = 0; /* blanks are printed only once something follows them */
+
+        for (enum column c = 0; c < COLUMNS; c++) {
+            const char *cell = columns[c].items[row];
+
+            if (*cell) {
+                printf("%*s%s", owed, "", cell);
+                owed = 0;
+            }
+            owed += (int)(widths[c] + 2 - strlen(cell));
+        }
+        putchar('\n');
+    }
+    for (enum column c = 0; c < COLUMNS; c++)
+        strlist_free(&columns[c]);
+}
+
+static bool describe_all(const struct host *host, const struct schedule *schedule,
+                         json_t *interfaces, struct error *error)
+{
+    for (size_t i = 0; !schedule->count && i < host->links.count; i++)
+        json_array_append_new(interfaces, describe(host, &host->links.items[i]));
+    for (size_t s = 0; s < schedule->count; s++) {
+        for (char **name = schedule->steps[s].interfaces.items; name && *name; name++) {
+            const struct link *link = host_find(host, *name, error);
+
+            if (!link)
+                return false;
+            json_array_append_new(interfaces, describe(host, link));
+        }
+    }
+    return true;
+}
+
+enum exit_code mode_list(const struct settings *settings)
+{
+    json_t *interfaces = json_array();
+    json_t *list = json_pack("{s:i,s:o}", "v", LIST_VERSION, "interfaces", interfaces);
+    struct host host;
+    struct error error;
+    bool ok =
+        host_load(&host, &error) && describe_all(&host, &settings->schedule, interfaces, &error);
+
+    if (!ok) {
+        complain("%s", error.text);
+    } else if (settings->json) {
+        json_dumpf(list, stdout, JSON_COMPACT);
+        putchar('\n');
+    } else {
+        print_table(interfaces);
+    }
+    json_decref(list);
+    host_free(&host);
+    return ok ? EXIT_PASS : EXIT_USAGE;
+}

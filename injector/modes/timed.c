@@ -1,0 +1,84 @@
+/* Follows the schedule's timeline, or prints it. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "common/base/clock.h"
+#include "common/schedule/timeline.h"
+#include "injector/base/loop.h"
+#include "injector/base/report.h"
+#include "injector/modes/fault_run.h"
+#include "injector/modes/modes.h"
+
+#define MOST_PRINTED 10000
+
+static void run_round(struct session *session, const struct timeline_fault *next, double start)
+{
+    static struct fault faults[SCHEDULE_MAX_INTERFACES];
+    const struct rig *rig = &session->rig;
+    const struct rig_step *bound = &rig->steps[next->step];
+    const struct strlist *names = &rig->settings->schedule.steps[next->step].interfaces;
+    size_t first = names->count ? (size_t)(next->interfaces - names->items) : 0;
+    size_t count = names->count ? next->interface_count : 1;
+
+    for (size_t i = 0; i < count; i++)
+        faults[i] =
+            rig_make_fault(rig, next->step, bound->targets[first + i], bound->probes[first + i]);
+    session_run(session, faults, count, start, next->downtime, next->uptime);
+}
+
+enum exit_code mode_timed(const struct settings *settings)
+{
+    struct session session;
+    struct timeline timeline;
+    struct timeline_fault next;
+
+    if (!session_open(&session, settings))
+        return session_close(&session, EXIT_USAGE);
+
+    /* Every time counts from here, so lateness does not add up. */
+    double origin = clock_mono(), not_before = 0;
+
+    timeline_start(&timeline, &settings->schedule, settings->seed);
+    while (!session.failed && timeline_next(&timeline, &next)) {
+        double start = fmax(origin + next.start, not_before);
+
+        if (!session.rounds)
+            report_line("Initial delay %.9g sec", next.start);
+        do
+            loop_wait(start);
+        while (clock_mono() < start && !loop_stopping());
+        if (loop_stopping())
+            break;
+        run_round(&session, &next, origin + next.start);
+        /* Catching up never costs the traffic more than half of its time to recover. */
+        not_before = clock_mono() + next.uptime / 2;
+    }
+    return session_close(&session, EXIT_PASS);
+}
+
+enum exit_code mode_dry_run(const struct settings *settings)
+{
+    struct timeline timeline;
+    struct timeline_fault next;
+
+    printf("Seed %" PRIu64 ". Times are seconds from the start.\n", settings->seed);
+    printf("%6s %14s %14s  %-9s  %s\n", "#", "START", "END", "KIND", "TARGETS");
+    timeline_start(&timeline, &settings->schedule, settings->seed);
+    for (int number = 1; timeline_next(&timeline, &next); number++) {
+        const struct schedule_step *step = &settings->schedule.steps[next.step];
+
+        if (number > MOST_PRINTED) {
+            printf("The schedule goes on; these are its first %d faults.\n", MOST_PRINTED);
+            break;
+        }
+        printf("%6d %14.6f %14.6f  %-9s ", number, next.start, next.start + next.downtime,
+               fault_kinds[step->kind].name);
+        if (step->pid)
+            printf(" pid %d", step->pid);
+        for (size_t i = 0; i < next.interface_count; i++)
+            printf(" %s", next.interfaces[i]);
+        putchar('\n');
+    }
+    return EXIT_PASS;
+}

@@ -1,0 +1,106 @@
+#include "injector/undo/guardian.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "injector/base/loop.h"
+#include "injector/base/report.h"
+#include "injector/faults/replay.h"
+#include "injector/host/command.h"
+#include "injector/undo/journal.h"
+
+static pid_t guardian;
+static int tie; /* a socket to it; each side sees the other's death as the end of input */
+
+static _Noreturn void guard(int socket, pid_t injector)
+{
+    sigset_t all;
+    char byte = 0;
+
+    /* Whatever signal kills the injector may be sent to both. */
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, NULL);
+    setsid();
+    /* Under another name, a `pkill -9 io_injector` spares it. */
+    prctl(PR_SET_NAME, "io_guardian");
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    journal_disown();
+    loop_start();
+    send(socket, &byte, 1, MSG_NOSIGNAL);
+    TEMP_FAILURE_RETRY(read(socket, &byte, 1));
+
+    /* A dying process closes its descriptors in no set order, and is reparented after that. */
+    for (int i = 0; i < 200 && getppid() == injector; i++)
+        usleep(1000);
+    command_kill_orphans();
+    report_inherit();
+    report_error("the injector died; its guardian undoes what is left");
+    replay_own();
+    report_flush();
+    _exit(EXIT_PASS);
+}
+
+static void on_death(void *data, short events)
+{
+    struct error error;
+
+    guardian_dismiss();
+    if (guardian_start(&error)) {
+        report_line("The guardian died; started another");
+    } else {
+        report_error(error.text);
+        loop_stop("No guardian");
+    }
+}
+
+bool guardian_start(struct error *error)
+{
+    pid_t injector = getpid();
+    int ends[2];
+    char ready;
+
+    command_share();
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+        return error_set(error, "cannot start the guardian: %s", strerror(errno));
+    guardian = fork();
+    if (!guardian) {
+        close(ends[0]);
+        guard(ends[1], injector);
+    }
+
+    int why = guardian < 0 ? errno : ECHILD;
+
+    close(ends[1]);
+    tie = ends[0];
+    if (TEMP_FAILURE_RETRY(read(tie, &ready, 1)) != 1) {
+        guardian_dismiss();
+        return error_set(error, "cannot start the guardian: %s", strerror(why));
+    }
+    loop_watch(tie, POLLIN, on_death, NULL);
+    return true;
+}
+
+pid_t guardian_pid(void)
+{
+    return guardian;
+}
+
+void guardian_dismiss(void)
+{
+    if (!guardian)
+        return;
+    if (guardian > 0) {
+        kill(guardian, SIGKILL);
+        waitpid(guardian, NULL, 0);
+    }
+    loop_forget(tie);
+    close(tie);
+    guardian = 0;
+}

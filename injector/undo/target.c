@@ -1,0 +1,189 @@
+#include "injector/undo/target.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/options/words.h"
+#include "injector/base/loop.h"
+
+#define GUARDIAN_WAIT 10 /* seconds for a dead injector's guardian to finish */
+#define ENTRY_WAIT 1     /* and for another injector's look through the journal */
+
+bool host_load(struct host *host, struct error *error)
+{
+    rdma_load(&host->ports, RDMA_SYSFS);
+    return links_load(&host->links, error);
+}
+
+void host_free(struct host *host)
+{
+    links_free(&host->links);
+    rdma_free(&host->ports);
+}
+
+static void refuse_unknown(const struct host *host, const char *name, struct error *error)
+{
+    const char **names = xcalloc(host->links.count + host->ports.count + 1, sizeof(*names));
+    size_t count = 0;
+
+    for (size_t i = 0; i < host->links.count; i++)
+        names[count++] = host->links.items[i].name;
+    for (size_t i = 0; i < host->ports.count; i++)
+        names[count++] = host->ports.items[i].name;
+    error_format(error, "unknown interface %.64s; the nearest is %s, and --list shows them all",
+                 name, words_nearest(names, name));
+    free(names);
+}
+
+const struct link *host_find(const struct host *host, const char *name, struct error *error)
+{
+    const struct rdma_port *port = rdma_by_name(&host->ports, name);
+    const struct link *link =
+        port ? rdma_interface(port, &host->links) : links_by_name(&host->links, name);
+
+    if (!link && port)
+        error_format(error, "the RDMA port %s has no interface in this network namespace", name);
+    else if (!link)
+        refuse_unknown(host, name, error);
+    return link;
+}
+
+struct target *target_for_interface(const struct host *host, const struct link *link)
+{
+    struct target *target = xcalloc(1, sizeof(*target));
+
+    snprintf(target->name, sizeof(target->name), "%s", link->name);
+    target->entry_name = journal_interface_name(link->index);
+    target->link = *link;
+    target->ports = rdma_behind(&host->ports, &host->links, link);
+    target->watches = xcalloc(host->ports.count, sizeof(void *));
+    target->port_events = json_array();
+    target->claim = -1;
+    return target;
+}
+
+struct target *target_for_process(pid_t pid, struct error *error)
+{
+    struct process process;
+
+    if (!process_table_is_ours()) {
+        error_format(error, "cannot pause pid %d: /proc belongs to another PID namespace", pid);
+        return NULL;
+    }
+    if (!process_read(pid, &process)) {
+        error_format(error, "there is no process with pid %d", pid);
+        return NULL;
+    }
+
+    struct target *target = xcalloc(1, sizeof(*target));
+
+    snprintf(target->name, sizeof(target->name), "pid %d", pid);
+    target->entry_name = journal_process_name(pid);
+    target->process = process;
+    target->ports = xcalloc(1, sizeof(void *));
+    target->claim = -1;
+    return target;
+}
+
+/* The pid that made the claim, 0 if that cannot be told, or -1 if there is no claim. */
+static pid_t find_claimant(const struct sockaddr_un *address)
+{
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    struct ucred peer = {0};
+
+    if (!connect(fd, address, sizeof(*address)))
+        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)});
+    else if (errno == ECONNREFUSED)
+        peer.pid = -1;
+    close(fd);
+    return peer.pid;
+}
+
+static bool is_alive(pid_t pid)
+{
+    struct process process;
+
+    return process_read(pid, &process) && process_state(&process) != PROCESS_GONE;
+}
+
+/* A claim is an abstract socket: it belongs to the network namespace, and dies with its holders. */
+bool target_claim(struct target *target, bool keep, struct error *error)
+{
+    struct sockaddr_un address = {AF_UNIX};
+    double deadline = clock_mono() + GUARDIAN_WAIT;
+    pid_t claimant;
+
+    sprintf(address.sun_path + 1, "io_injector/%d", target->link.index);
+    while ((claimant = find_claimant(&address)) > 0 && !is_alive(claimant) &&
+           clock_mono() < deadline && !loop_stopping())
+        loop_wait(clock_mono() + 0.01);
+    if (claimant > 0)
+        return error_set(error, "%s is held by another io_injector (pid %d%s)", target->name,
+                         claimant, is_alive(claimant) ? "" : ", whose guardian is still undoing");
+    if (claimant < 0 && !keep)
+        return true;
+    target->claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (!bind(target->claim, &address, sizeof(address)) && !listen(target->claim, SOMAXCONN))
+        return true;
+    if (errno == EADDRINUSE)
+        return error_set(error, "%s is held by another io_injector", target->name);
+    return error_set(error, "cannot claim %s: %s", target->name, strerror(errno));
+}
+
+bool target_is_left_over(const struct target *target)
+{
+    json_t *fields = journal_peek(target->entry_name);
+    bool found = fields;
+
+    json_decref(fields);
+    return found;
+}
+
+bool target_hold(struct target *target, struct error *error)
+{
+    double deadline = clock_mono() + ENTRY_WAIT;
+
+    while (!(target->entry = journal_hold(target->entry_name, error))) {
+        if (errno != EWOULDBLOCK || clock_mono() > deadline)
+            return error_set(error, "%s: %s", target->name, error->text);
+        loop_wait(clock_mono() + 0.01);
+    }
+    if (target_is_left_over(target))
+        return error_set(error, "%s has an earlier fault that is not undone; try --reset",
+                         target->name);
+    journal_clear(target->entry);
+    return true;
+}
+
+void target_watch(struct target *target)
+{
+    struct error error;
+
+    for (size_t i = 0; target->ports[i]; i++) {
+        target->watches[i] = verbs_watch(target->ports[i], target->port_events, &error);
+        if (!target->watches[i])
+            complain("%s; its state is read from sysfs, and no port events are recorded",
+                     error.text);
+    }
+}
+
+void target_free(struct target *target)
+{
+    if (!target)
+        return;
+    for (size_t i = 0; target->ports[i]; i++)
+        verbs_close(target->watches[i]);
+    journal_release(target->entry);
+    if (target->claim >= 0)
+        close(target->claim);
+    json_decref(target->port_events);
+    free(target->watches);
+    free(target->ports);
+    free(target->entry_name);
+    free(target);
+}
