@@ -2,6 +2,10 @@
 
 void lines_add(struct lines *lines, const void *data, size_t length)
 {
+    bytes_drop(&lines->queue, lines->taken);
+    lines->searched -= lines->taken;
+    lines->taken = 0;
+
     char *added = memcpy(bytes_reserve(&lines->queue, length), data, length);
 
     for (char *nul = added; (nul = memchr(nul, '\0', added + length - nul));)

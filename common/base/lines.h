@@ -16,7 +16,10 @@ struct lines {
     bool skipping;
 };
 
-/* A NUL in the data becomes a blank. Data without any may also be added to `queue` directly. */
+/*
+ * Afterwards `queue` holds only what has not been returned yet. A NUL in the data becomes a blank.
+ * Data without any may also be added to `queue` directly.
+ */
 void lines_add(struct lines *lines, const void *data, size_t length);
 
 /*

@@ -56,11 +56,27 @@ static void an_endless_line_takes_no_memory_and_is_told_of(void **state)
     lines_free(&lines);
 }
 
+static void a_reader_that_stays_behind_keeps_only_what_waits(void **state)
+{
+    struct lines lines = {0};
+    struct text line;
+
+    lines_add(&lines, "ab\nc", 4);
+    for (int i = 0; i < 1000; i++) {
+        assert_true(lines_next(&lines, &line));
+        assert_string_equal(line.at, i ? "cd" : "ab");
+        lines_add(&lines, "d\nc", 3);
+        assert_string_equal(lines.queue.data, "cd\nc");
+    }
+    lines_free(&lines);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lines_are_the_same_in_pieces_of_any_size),
         cmocka_unit_test(an_endless_line_takes_no_memory_and_is_told_of),
+        cmocka_unit_test(a_reader_that_stays_behind_keeps_only_what_waits),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
