@@ -9,6 +9,20 @@
 #include "common/options/units.h"
 #include "common/options/words.h"
 
+struct config_label config_label(const char *where, const char *key)
+{
+    struct config_label label;
+
+    if (*where) {
+        snprintf(label.text, sizeof(label.text), "%s: \"%s\"", where, key);
+        return label;
+    }
+    snprintf(label.text, sizeof(label.text), "--%s", key);
+    for (char *c = label.text; (c = strchr(c, '_'));)
+        *c = '-';
+    return label;
+}
+
 static json_t *parse(const char *path, struct text text, struct error *error)
 {
     text_skip_bom(&text);
@@ -90,12 +104,13 @@ json_t *config_given(json_t *object, const char *key)
 /* Puts the place before an error that a parser has set. */
 static bool locate(const char *where, const char *key, struct error *error)
 {
-    return error_set(error, "%s: \"%s\": %s", where, key, error->text);
+    return error_set(error, "%s: %s", config_label(where, key).text, error->text);
 }
 
 bool config_require(json_t *object, const char *where, const char *key, struct error *error)
 {
-    return config_given(object, key) || error_set(error, "%s: \"%s\" is missing", where, key);
+    return config_given(object, key) ||
+           error_set(error, "%s is missing", config_label(where, key).text);
 }
 
 bool config_get(json_t *object, const char *where, const char *key, json_type type, json_t **value,
@@ -106,7 +121,7 @@ bool config_get(json_t *object, const char *where, const char *key, json_type ty
     if (!found)
         return true;
     if (json_typeof(found) != type)
-        return error_set(error, "%s: \"%s\": must be %s", where, key,
+        return error_set(error, "%s: must be %s", config_label(where, key).text,
                          type == JSON_ARRAY    ? "an array, in [ ]"
                          : type == JSON_OBJECT ? "an object, in { }"
                                                : "a string, in quotes");
@@ -134,7 +149,8 @@ bool config_get_bool(json_t *object, const char *where, const char *key, bool *f
     if (!value)
         return true;
     if (!json_is_boolean(value))
-        return error_set(error, "%s: \"%s\": must be true or false, without quotes", where, key);
+        return error_set(error, "%s: must be true or false, without quotes",
+                         config_label(where, key).text);
     *flag = json_is_true(value);
     return true;
 }

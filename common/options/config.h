@@ -13,6 +13,16 @@
 
 #define CONFIG_MAX_BYTES (4 << 20)
 
+/* The `where` of an object that a program has made from its flags, one key for each. */
+#define CONFIG_FLAGS ""
+
+struct config_label {
+    char text[1024];
+};
+
+/* What an error calls a key: `where: "some_key"`, or for CONFIG_FLAGS `--some-key`. */
+struct config_label config_label(const char *where, const char *key);
+
 /* Reads a file that holds one object. Skips a BOM; a repeated key is an error. NULL on failure. */
 json_t *config_load(const char *path, struct error *error);
 

@@ -64,7 +64,7 @@ static bool get_range(json_t *object, const char *where, const char *key, bool m
     json_t *value = config_given(object, key);
 
     return !value || parse_range(value, may_be_endless, range, error) ||
-           error_set(error, "%s: \"%s\": %s", where, key, error->text);
+           error_set(error, "%s: %s", config_label(where, key).text, error->text);
 }
 
 static bool get_timeout(json_t *object, const char *where, const char *key, double *seconds,
@@ -73,8 +73,8 @@ static bool get_timeout(json_t *object, const char *where, const char *key, doub
     if (!config_get_time(object, where, key, seconds, error))
         return false;
     if (config_given(object, key) && (*seconds <= 0 || *seconds > SCHEDULE_MAX_SECONDS))
-        return error_set(error, "%s: \"%s\": must be above 0 and at most %.0f s", where, key,
-                         SCHEDULE_MAX_SECONDS);
+        return error_set(error, "%s: must be above 0 and at most %.0f s",
+                         config_label(where, key).text, SCHEDULE_MAX_SECONDS);
     return true;
 }
 
@@ -90,17 +90,18 @@ bool schedule_get_interfaces(json_t *object, const char *where, struct strlist *
         const char *text = json_string_value(list ? json_array_get(value, i) : value);
 
         if (!text)
-            return error_set(error, "%s: \"interfaces\": must be names, as in [\"eth0\"]", where);
+            return error_set(error, "%s: must be names, as in [\"eth0\"]",
+                             config_label(where, "interfaces").text);
         strlist_split(interfaces, text, ", \t\r\n");
         if (interfaces->count > SCHEDULE_MAX_INTERFACES)
-            return error_set(error, "%s: \"interfaces\": more than the limit of %d", where,
-                             SCHEDULE_MAX_INTERFACES);
+            return error_set(error, "%s: more than the limit of %d",
+                             config_label(where, "interfaces").text, SCHEDULE_MAX_INTERFACES);
     }
     if (!interfaces->count)
-        return error_set(error, "%s: \"interfaces\": names no interface", where);
+        return error_set(error, "%s: names no interface", config_label(where, "interfaces").text);
     for (size_t i = 1; i < interfaces->count; i++) {
         if (strlist_contains(&(struct strlist){interfaces->items, i}, interfaces->items[i]))
-            return error_set(error, "%s: \"interfaces\": names %s twice", where,
+            return error_set(error, "%s: names %s twice", config_label(where, "interfaces").text,
                              interfaces->items[i]);
     }
     return true;
@@ -115,7 +116,8 @@ bool schedule_get_pid(json_t *object, const char *where, pid_t *pid, struct erro
     if (!config_get_count(object, where, "pid", &number, error))
         return false;
     if (number < 2 || number > INT_MAX)
-        return error_set(error, "%s: \"pid\": must be a process id above 1", where);
+        return error_set(error, "%s: must be a process id above 1",
+                         config_label(where, "pid").text);
     *pid = (pid_t)number;
     return true;
 }
@@ -132,9 +134,9 @@ static bool get_argv(json_t *object, const char *where, const char *key, struct 
     }
     if (!argv->count || argv->count != json_array_size(list) || !*argv->items[0])
         return error_set(error,
-                         "%s: \"%s\": must be a program and its arguments, each in quotes, as in "
+                         "%s: must be a program and its arguments, each in quotes, as in "
                          "[\"switch-port\", \"{interface}\", \"%s\"]",
-                         where, key, key);
+                         config_label(where, key).text, key);
     return true;
 }
 
@@ -150,8 +152,8 @@ static bool parse_kind(json_t *item, const char *where, enum schedule_dialect di
         !config_get_choice(item, where, "kind", names, &index, error))
         return false;
     if (fault_kinds[index].by_runner && dialect != SCHEDULE_SCENARIO)
-        return error_set(error, "%s: only io_run can kill and restart a process; use a scenario",
-                         where);
+        return error_set(error, "%s%sonly io_run can kill and restart a process; use a scenario",
+                         where, *where ? ": " : "");
     for (unsigned i = 0; step_keys[i]; i++) {
         if (!config_given(item, step_keys[i]))
             continue;
@@ -159,8 +161,8 @@ static bool parse_kind(json_t *item, const char *where, enum schedule_dialect di
             return error_set(error, "%s: only io_run understands \"%s\"; use a scenario", where,
                              step_keys[i]);
         if (!(fault_kinds[index].keys & 1U << i))
-            return error_set(error, "%s: \"%s\" does not go with the kind \"%s\"", where,
-                             step_keys[i], names[index]);
+            return error_set(error, "%s does not go with the kind \"%s\"",
+                             config_label(where, step_keys[i]).text, names[index]);
     }
     *kind = index;
     return true;
@@ -189,8 +191,8 @@ static bool parse_times(json_t *item, const char *where, struct schedule_step *s
         !config_get_bool(item, where, "wait_for_recovery", &step->wait_for_recovery, error))
         return false;
     if (step->downtime.min + step->uptime.min < LEAST_PERIOD)
-        return error_set(error, "%s: \"downtime\" and \"uptime\" must add up to at least 1 ms",
-                         where);
+        return error_set(error, "%s and \"uptime\" must add up to at least 1 ms",
+                         config_label(where, "downtime").text);
     return true;
 }
 
@@ -229,10 +231,11 @@ static bool parse_filter(json_t *item, const char *where, struct schedule_step *
         return false;
     step->direction = direction;
     if (step->percent < LEAST_PERCENT || step->percent > 100)
-        return error_set(error, "%s: \"percent\": must be from %g to 100", where, LEAST_PERCENT);
+        return error_set(error, "%s: must be from %g to 100", config_label(where, "percent").text,
+                         LEAST_PERCENT);
     if (!step->packets || (step->packets > INT_MAX && step->packets != UNITS_ENDLESS))
-        return error_set(error, "%s: \"packets\": must be from 1 to %d, or \"inf\"", where,
-                         INT_MAX);
+        return error_set(error, "%s: must be from 1 to %d, or \"inf\"",
+                         config_label(where, "packets").text, INT_MAX);
     return true;
 }
 
@@ -280,7 +283,7 @@ static bool parse_steps(json_t *list, const char *where, enum schedule_dialect d
     schedule->steps = xcalloc(count, sizeof(*schedule->steps));
     schedule->count = count;
     for (size_t i = 0; ok && i < count; i++) {
-        char *place = xasprintf("%s: faults[%zu]", where, i);
+        char *place = *where ? xasprintf("%s: faults[%zu]", where, i) : xstrdup(CONFIG_FLAGS);
 
         ok = parse_step(json_array_get(list, i), place, dialect, &schedule->steps[i], error);
         if (ok && never_ends(&schedule->steps[i]) &&

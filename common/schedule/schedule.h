@@ -70,8 +70,8 @@ enum schedule_dialect {
 };
 
 /*
- * `where` names the object in errors. On success the schedule holds a reference to the object, and
- * needs schedule_free; on failure it is not written.
+ * `where` names the object in errors, as in common/options/config.h. On success the schedule holds
+ * a reference to the object, and needs schedule_free; on failure it is not written.
  */
 bool schedule_parse(json_t *object, const char *where, enum schedule_dialect dialect,
                     struct schedule *schedule, struct error *error);

@@ -13,7 +13,6 @@
 #include "common/options/words.h"
 #include "common/records/records.h"
 
-#define COMMAND_LINE "the command line"
 #define BLANKS " \t\r\n"
 
 /* The schedule's flags stay text, so that the schedule's parser is the one judge of them. */
@@ -169,24 +168,6 @@ static json_t *step_from_flags(const struct flags *flags)
         as_text(flags->percent), "packets", as_text(flags->packets), "pid", as_text(flags->pid));
 }
 
-/* Says an error of the schedule's parser with flags in place of keys. */
-static _Noreturn void refuse_flags(const char *text)
-{
-    static const char *const places[] = {COMMAND_LINE ": faults[0]: ", COMMAND_LINE ": "};
-    char key[32];
-    int length = 0;
-
-    for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-        if (!strncmp(text, places[i], strlen(places[i])))
-            text += strlen(places[i]);
-    }
-    if (sscanf(text, "\"%31[a-z_]\"%n", key, &length) < 1)
-        die(EXIT_USAGE, "%s", text);
-    if (strchr(key, '_'))
-        *strchr(key, '_') = '-';
-    die(EXIT_USAGE, "--%s%s", key, text + length);
-}
-
 static json_t *load_schedule(const char *given, const char **where)
 {
     struct error error;
@@ -209,7 +190,7 @@ static void make_schedule(struct flags *flags)
 {
     struct settings *settings = &flags->settings;
     enum schedule_dialect dialect = settings->driven ? SCHEDULE_DRIVEN : SCHEDULE_STANDALONE;
-    const char *where = COMMAND_LINE;
+    const char *where = CONFIG_FLAGS;
     struct error error;
     json_t *json;
 
@@ -229,11 +210,8 @@ static void make_schedule(struct flags *flags)
                          "cycles", as_text(flags->cycles ? flags->cycles : "1000"), "faults", step);
     else
         json = NULL;
-    if (json && !schedule_parse(json, where, dialect, &settings->schedule, &error)) {
-        if (flags->schedule)
-            die(EXIT_USAGE, "%s", error.text);
-        refuse_flags(error.text);
-    }
+    if (json && !schedule_parse(json, where, dialect, &settings->schedule, &error))
+        die(EXIT_USAGE, "%s", error.text);
     json_decref(step);
     json_decref(json);
 }

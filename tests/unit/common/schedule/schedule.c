@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "common/options/config.h"
 #include "common/options/units.h"
 #include "common/schedule/timeline.h"
 #include "tests/lib/unit.h"
@@ -189,6 +190,25 @@ static void only_scenarios_have_what_needs_io_run(void **state)
     assert_contains(error.text, "\"process\" is missing");
 }
 
+static void errors_in_a_schedule_from_flags_name_the_flag(void **state)
+{
+    static const char *const cases[][2] = {
+        {"{\"initial_delay\":[2,1]}", "--initial-delay: a range is [min, max], the smaller first"},
+        {"{\"faults\":[{}]}", "--interfaces is missing"},
+        {"{\"faults\":[{\"pid\":5}]}", "--pid does not go with the kind \"link\""},
+        {"{\"faults\":[{\"kind\":\"kill\"}]}",
+         "only io_run can kill and restart a process; use a scenario"},
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        json_t *json = json_loads(cases[i][0], 0, NULL);
+
+        assert_false(schedule_parse(json, CONFIG_FLAGS, SCHEDULE_STANDALONE, &schedule, &error));
+        assert_string_equal(error.text, cases[i][1]);
+        json_decref(json);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,6 +218,7 @@ int main(void)
         cmocka_unit_test(the_seed_decides_ranges_and_order),
         cmocka_unit_test(keys_and_words_may_be_typed_loosely),
         cmocka_unit_test(errors_name_the_step_and_the_key),
+        cmocka_unit_test(errors_in_a_schedule_from_flags_name_the_flag),
         cmocka_unit_test(only_scenarios_have_what_needs_io_run),
     };
 
