@@ -1,2 +1,2 @@
-injector_LIBS := -lmnl -lrdmacm -libverbs -ldl
+injector_LIBS := -lev -lmnl -lrdmacm -libverbs -ldl
 $(eval $(call tool,injector,io_injector))

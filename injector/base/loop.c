@@ -1,107 +1,76 @@
 #include "injector/base/loop.h"
 
-#include <errno.h>
 #include <math.h>
-#include <poll.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
 
 #include "common/base/clock.h"
 
-/* The kernel lets a poll run over by 0.1% of its timeout. */
+/* The kernel lets a sleep run over by 0.1% of its length. */
 #define LONGEST_SLEEP 0.5
 
-struct watch {
-    void (*ready)(void *data, short events);
-    void *data;
-};
-
-static struct pollfd *polls; /* a free slot has the descriptor -1 */
-static struct watch *watches;
-static size_t slots;
-static int signals = -1;
+struct ev_loop *event_loop;
 static const char *stop_reason;
 
-static void on_signal(void *data, short events)
+static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 {
-    struct signalfd_siginfo info;
+    if (watcher->signum != SIGCHLD)
+        loop_stop(strsignal(watcher->signum));
+}
 
-    while (read(signals, &info, sizeof(info)) == sizeof(info)) {
-        if (info.ssi_signo != SIGCHLD)
-            loop_stop(strsignal((int)info.ssi_signo));
-    }
+/*
+ * select is the back end that sleeps to the microsecond, where poll and epoll round up to the
+ * millisecond. With a signalfd the signals stay blocked, and interrupt no library's system call.
+ * A forked child shares that descriptor: to stop a signal's watcher there would deafen the parent.
+ */
+void loop_renew(void)
+{
+    event_loop = ev_loop_new(EVBACKEND_SELECT | EVFLAG_SIGNALFD | EVFLAG_NOENV);
+    if (!event_loop)
+        die(EXIT_USAGE, "cannot start libev's loop");
 }
 
 void loop_start(void)
 {
     /* Ctrl-Z among them: a suspended injector would hold its fault for good. */
     static const int ignored[] = {SIGPIPE, SIGXFSZ, SIGTSTP, SIGTTIN, SIGTTOU};
+    static const int watched[] = {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP};
+    static ev_signal watchers[ARRAY_SIZE(watched)];
     struct sigaction hangup;
-    sigset_t taken;
+
+    /* Under nohup, the user has asked to go on. */
+    bool nohup = !sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler == SIG_IGN;
 
     for (size_t i = 0; i < ARRAY_SIZE(ignored); i++)
         signal(ignored[i], SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
-    sigemptyset(&taken);
-    sigaddset(&taken, SIGCHLD);
-    sigaddset(&taken, SIGINT);
-    sigaddset(&taken, SIGQUIT);
-    sigaddset(&taken, SIGTERM);
-    /* Under nohup, the user has asked to go on. */
-    if (sigaction(SIGHUP, NULL, &hangup) || hangup.sa_handler != SIG_IGN)
-        sigaddset(&taken, SIGHUP);
-    sigprocmask(SIG_BLOCK, &taken, NULL);
-    signals = signalfd(signals, &taken, SFD_NONBLOCK | SFD_CLOEXEC);
-    if (signals < 0)
-        die(EXIT_USAGE, "cannot watch signals: %s", strerror(errno));
-    slots = 0;
-    loop_watch(signals, POLLIN, on_signal, NULL);
-}
-
-static size_t find_slot(int fd)
-{
-    size_t slot = 0;
-
-    while (slot < slots && polls[slot].fd != fd)
-        slot++;
-    return slot;
-}
-
-void loop_watch(int fd, short events, void (*ready)(void *data, short events), void *data)
-{
-    size_t slot = find_slot(fd);
-
-    if (slot == slots)
-        slot = find_slot(-1);
-    if (slot == slots) {
-        slots++;
-        polls = xreallocarray(polls, slots, sizeof(*polls));
-        watches = xreallocarray(watches, slots, sizeof(*watches));
+    loop_renew();
+    for (size_t i = 0; i < ARRAY_SIZE(watched); i++) {
+        ev_signal_init(&watchers[i], on_signal, watched[i]);
+        if (watched[i] != SIGHUP || !nohup)
+            ev_signal_start(event_loop, &watchers[i]);
     }
-    polls[slot] = (struct pollfd){fd, events};
-    watches[slot] = (struct watch){ready, data};
 }
 
-void loop_forget(int fd)
+static void on_deadline(struct ev_loop *loop, ev_timer *timer, int events)
 {
-    size_t slot = find_slot(fd);
-
-    if (slot < slots)
-        polls[slot] = (struct pollfd){-1};
 }
 
-void loop_wait(double deadline)
+void loop_wake_by(ev_timer *timer, double deadline)
 {
-    double seconds = fmin(fmax(deadline - clock_mono(), 0), LONGEST_SLEEP);
+    ev_timer_stop(event_loop, timer);
+    /* A timer counts from when the loop last read the clock. */
+    ev_now_update(event_loop);
+    ev_timer_init(timer, on_deadline, fmin(deadline - clock_mono(), LONGEST_SLEEP), 0);
+    ev_timer_start(event_loop, timer);
+}
 
-    if (ppoll(polls, slots, &(struct timespec){0, (long)(seconds * 1e9)}, NULL) <= 0)
-        return;
-    for (size_t slot = 0; slot < slots; slot++) {
-        if (polls[slot].revents)
-            watches[slot].ready(watches[slot].data, polls[slot].revents);
-    }
+void loop_run_once(double deadline)
+{
+    ev_timer timer = {0};
+
+    loop_wake_by(&timer, deadline);
+    ev_run(event_loop, EVRUN_ONCE);
+    ev_timer_stop(event_loop, &timer);
 }
 
 void loop_stop(const char *reason)

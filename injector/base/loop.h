@@ -1,20 +1,27 @@
-/*
- * The one place where the injector sleeps. Callers look at their own state, then wait, then look
- * again: a wait ends at its deadline, after any watched descriptor's callback, or on any signal.
- */
+/* The libev loop, and the request to stop that signals and lost outputs make. */
 #pragma once
+
+#include <ev.h>
 
 #include "common/base/base.h"
 
-/* Takes over the signals and forgets all watches. A forked child calls it again. */
+/* Not libev's default loop, which would reap the children whose exit statuses are wanted. */
+extern struct ev_loop *event_loop;
+
+/* Also takes over the signals. SIGCHLD only wakes the loop. */
 void loop_start(void);
 
-/* Adds a watch, or changes it. A hang-up or an error is reported even if `events` is 0. */
-void loop_watch(int fd, short events, void (*ready)(void *data, short events), void *data);
-void loop_forget(int fd);
+/* For a forked child: a loop without watchers, not even for signals. The parent's are dead here. */
+void loop_renew(void);
 
-/* The deadline is on the monotonic clock, and may be past or INFINITY. */
-void loop_wait(double deadline);
+/*
+ * Sets a timer, zeroed or used before, to wake the loop by a time on the monotonic clock, which may
+ * be past or INFINITY. It may fire sooner, so look at the clock afterwards.
+ */
+void loop_wake_by(ev_timer *timer, double deadline);
+
+/* One turn of the loop: until any watcher has run, or at most until the deadline. */
+void loop_run_once(double deadline);
 
 /* Asks for an orderly end, as SIGINT, SIGTERM, SIGQUIT and SIGHUP do. The first reason stays. */
 void loop_stop(const char *reason);

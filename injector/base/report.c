@@ -9,9 +9,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/bytes.h"
 #include "common/base/clock.h"
 #include "common/records/records.h"
 #include "injector/base/loop.h"
@@ -19,74 +21,102 @@
 #define MOST_BACKLOG (16 << 20)
 #define FLUSH_SECONDS 3
 
-struct outlet {
+struct sink {
     int fd;
     bool is_file;
     int failure; /* an errno; nothing is written after it */
     bool lost;
-    char *backlog;
-    size_t size;
+    struct bytes backlog;
+    ev_io writable, hangup;
 };
 
-static struct outlet records = {-1}, lines = {-1};
+static struct sink records = {.fd = -1}, lines = {.fd = -1};
 
-static void give_up(struct outlet *outlet, int why)
+static void give_up(struct sink *sink, int why)
 {
-    outlet->failure = why;
-    outlet->lost |= outlet->size > 0;
-    outlet->size = 0;
-    loop_forget(outlet->fd);
-    loop_stop(outlet == &records ? "Cannot write records" : "Output closed");
+    sink->failure = why;
+    if (sink->backlog.length)
+        sink->lost = true;
+    bytes_free(&sink->backlog);
+    ev_io_stop(event_loop, &sink->writable);
+    ev_io_stop(event_loop, &sink->hangup);
+    loop_stop(sink == &records ? "Cannot write records" : "Output closed");
 }
 
 /* A pipe that polls as writable takes PIPE_BUF bytes at once. Whole lines go together. */
-static size_t next_piece(const struct outlet *outlet)
+static size_t next_piece(const struct sink *sink)
 {
-    if (outlet->is_file || outlet->size <= PIPE_BUF)
-        return outlet->size;
+    if (sink->is_file || sink->backlog.length <= PIPE_BUF)
+        return sink->backlog.length;
 
-    const char *end = memrchr(outlet->backlog, '\n', PIPE_BUF);
+    const char *end = memrchr(sink->backlog.data, '\n', PIPE_BUF);
 
-    return end ? (size_t)(end + 1 - outlet->backlog) : PIPE_BUF;
+    return end ? (size_t)(end + 1 - sink->backlog.data) : PIPE_BUF;
 }
 
-static void drain(void *data, short events)
+static bool is_writable(int fd)
 {
-    struct outlet *outlet = data;
+    return poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, 0) > 0;
+}
 
-    if (events & (POLLHUP | POLLERR | POLLNVAL)) {
-        give_up(outlet, EPIPE);
-        return;
-    }
-    while (outlet->size && poll(&(struct pollfd){outlet->fd, POLLOUT}, 1, 0) > 0) {
-        ssize_t written = write(outlet->fd, outlet->backlog, next_piece(outlet));
+static void drain(struct sink *sink)
+{
+    while (sink->backlog.length && is_writable(sink->fd)) {
+        ssize_t written = write(sink->fd, sink->backlog.data, next_piece(sink));
 
-        if (written < 0 && errno == EAGAIN)
+        if (written >= 0)
+            bytes_drop(&sink->backlog, written);
+        else if (errno == EAGAIN)
             break;
-        if (written < 0) {
-            give_up(outlet, errno);
-            return;
-        }
-        outlet->size -= written;
-        memmove(outlet->backlog, outlet->backlog + written, outlet->size);
+        else
+            give_up(sink, errno);
     }
-    loop_watch(outlet->fd, outlet->size ? POLLOUT : 0, drain, outlet);
+    if (sink->backlog.length)
+        ev_io_start(event_loop, &sink->writable);
+    else
+        ev_io_stop(event_loop, &sink->writable);
+}
+
+static void on_writable(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    drain(container_of(watcher, struct sink, writable));
+}
+
+static void on_hangup(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    struct epoll_event event;
+
+    if (epoll_wait(watcher->fd, &event, 1, 0) == 1 && event.events & (EPOLLHUP | EPOLLERR))
+        give_up(container_of(watcher, struct sink, hangup), EPIPE);
+}
+
+/*
+ * libev cannot wait for a hang-up alone, and an idle output is always writable. So it watches an
+ * epoll set that holds the output. A terminal signals its hang-up as input, hence EPOLLIN; input
+ * that nobody reads wakes only once, by EPOLLET. epoll refuses files, which never hang up.
+ */
+static void watch_hangup(struct sink *sink)
+{
+    int set = epoll_create1(EPOLL_CLOEXEC);
+
+    ev_io_init(&sink->hangup, on_hangup, set, EV_READ);
+    ev_set_priority(&sink->hangup, 1); /* before a write can fail with some other errno */
+    if (epoll_ctl(set, EPOLL_CTL_ADD, sink->fd, &(struct epoll_event){.events = EPOLLIN | EPOLLET}))
+        close(set);
+    else
+        ev_io_start(event_loop, &sink->hangup);
 }
 
 /* Frees the text. */
-static void put(struct outlet *outlet, char *text)
+static void put(struct sink *sink, char *text)
 {
-    size_t length = strlen(text);
-
-    if (outlet->failure) {
-        outlet->lost = true;
-    } else if (outlet->size > MOST_BACKLOG) {
-        give_up(outlet, ENOBUFS);
-    } else if (outlet->fd >= 0) {
-        outlet->backlog = xreallocarray(outlet->backlog, outlet->size + length, 1);
-        memcpy(outlet->backlog + outlet->size, text, length); // NOLINT: it is not a string
-        outlet->size += length;
-        drain(outlet, 0);
+    if (sink->failure) {
+        sink->lost = true;
+    } else if (sink->backlog.length > MOST_BACKLOG) {
+        give_up(sink, ENOBUFS);
+    } else if (sink->fd >= 0) {
+        bytes_add(&sink->backlog, text, strlen(text));
+        drain(sink);
     }
     free(text);
 }
@@ -106,16 +136,18 @@ static void unblock_terminal(int fd)
     close(own);
 }
 
-static void attach(struct outlet *outlet, int fd)
+static void attach(struct sink *sink, int fd)
 {
     struct stat status;
 
+    if (fd < 0)
+        return;
     unblock_terminal(fd);
-    outlet->fd = fd;
-    outlet->size = 0;
-    outlet->is_file = !fstat(fd, &status) && S_ISREG(status.st_mode);
-    if (fd >= 0)
-        drain(outlet, 0);
+    sink->fd = fd;
+    sink->is_file = !fstat(fd, &status) && S_ISREG(status.st_mode);
+    bytes_free(&sink->backlog);
+    ev_io_init(&sink->writable, on_writable, fd, EV_WRITE);
+    watch_hangup(sink);
 }
 
 static bool is_stdout(const char *path)
@@ -144,7 +176,7 @@ static int open_records(const char *path, struct error *error)
     /* A plain open would wait for the pipe's reader deaf to signals. */
     while ((fd = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC)) < 0 && errno == ENXIO &&
            !loop_stopping())
-        loop_wait(clock_mono() + 0.02);
+        loop_run_once(clock_mono() + 0.02);
     if (fd < 0)
         error_format(error, "cannot write %s: %s", path,
                      errno == ENXIO ? "nothing reads the pipe" : strerror(errno));
@@ -192,7 +224,7 @@ void report_line(const char *format, ...)
 void report_error(const char *message)
 {
     report_record(RECORD_ERROR, json_pack("{s:o}", "message", text_to_json(message)));
-    if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT}, 1, 0) > 0)
+    if (is_writable(STDERR_FILENO))
         complain("%s", message);
 }
 
@@ -200,9 +232,9 @@ bool report_flush(void)
 {
     double deadline = clock_mono() + FLUSH_SECONDS;
 
-    while ((records.size || lines.size) && clock_mono() < deadline)
-        loop_wait(deadline);
-    if (records.size)
+    while ((records.backlog.length || lines.backlog.length) && clock_mono() < deadline)
+        loop_run_once(deadline);
+    if (records.backlog.length)
         give_up(&records, ETIMEDOUT);
     if (!records.lost)
         return true;

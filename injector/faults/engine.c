@@ -301,6 +301,8 @@ static double advance(struct fault *fault, struct batch *batch)
 
 static size_t see_through(struct batch *batch)
 {
+    ev_timer timer = {0};
+
     for (;;) {
         double wake = INFINITY;
         size_t over = 0, failed = 0;
@@ -310,9 +312,12 @@ static size_t see_through(struct batch *batch)
             over += fault->phase == PHASE_OVER;
             failed += strcmp(fault_text(fault, "state"), "restored") != 0;
         }
-        if (over == batch->count)
+        if (over == batch->count) {
+            ev_timer_stop(event_loop, &timer);
             return failed;
-        loop_wait(wake);
+        }
+        loop_wake_by(&timer, wake);
+        ev_run(event_loop, EVRUN_ONCE);
     }
 }
 

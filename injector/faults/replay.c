@@ -137,5 +137,5 @@ void replay_own(void)
 {
     /* The dead injector's locks may outlast its end of the guardian's socket for a moment. */
     while (replay_once(true).locked)
-        loop_wait(clock_mono() + 0.01);
+        loop_run_once(clock_mono() + 0.01);
 }

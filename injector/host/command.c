@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -90,10 +89,10 @@ static bool prepare(void *folder, struct error *error)
 static void keep_output(struct command *command)
 {
     static char bytes[1 << 16];
-    ssize_t got = read(command->pipe, bytes, sizeof(bytes));
+    ssize_t got = read(command->pipe.fd, bytes, sizeof(bytes));
 
     if (got == 0)
-        loop_forget(command->pipe);
+        ev_io_stop(event_loop, &command->pipe);
     if (got <= 0)
         return;
 
@@ -107,9 +106,9 @@ static void keep_output(struct command *command)
     command->output[kept] = '\0';
 }
 
-static void on_output(void *command, short events)
+static void on_output(struct ev_loop *loop, ev_io *watcher, int events)
 {
-    keep_output(command);
+    keep_output(container_of(watcher, struct command, pipe));
 }
 
 bool command_start(struct command *command, char *const argv[], const char *folder, double timeout,
@@ -142,11 +141,11 @@ bool command_start(struct command *command, char *const argv[], const char *fold
         return error_set(error, "could not start: %s", error->text);
     }
     command->pid = pid;
-    command->pipe = ends[0];
     command->timeout = timeout;
     command->deadline = clock_mono() + timeout;
-    fcntl(command->pipe, F_SETFL, O_NONBLOCK);
-    loop_watch(command->pipe, POLLIN, on_output, command);
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    ev_io_init(&command->pipe, on_output, ends[0], EV_READ);
+    ev_io_start(event_loop, &command->pipe);
     return true;
 }
 
@@ -155,8 +154,8 @@ static void finish(struct command *command)
     replace_running(command->pid, 0);
     waitpid(command->pid, NULL, 0);
     keep_output(command);
-    loop_forget(command->pipe);
-    close(command->pipe);
+    ev_io_stop(event_loop, &command->pipe);
+    close(command->pipe.fd);
     command->pid = 0;
 }
 

@@ -1,6 +1,7 @@
 /* A site command: run without a shell, in a session of its own, with a timeout. */
 #pragma once
 
+#include <ev.h>
 #include <sys/types.h>
 
 #include "common/base/base.h"
@@ -11,7 +12,7 @@
 /* A zeroed command is idle. It can be started again once it is over. */
 struct command {
     pid_t pid;
-    int pipe;
+    ev_io pipe;
     double timeout, deadline;
     char output[COMMAND_OUTPUT_BYTES + 1]; /* the end of all that its runs have printed */
 };

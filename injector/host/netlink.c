@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <linux/nexthop.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -202,17 +201,20 @@ bool netlink_may_configure(void)
     return netlink_talk(netlink_start(&request, RTM_SETLINK), NULL) != EPERM;
 }
 
-static void discard(void *data, short events)
+static void discard(struct ev_loop *loop, ev_io *watcher, int events)
 {
-    while (recv(mnl_socket_get_fd(data), NULL, 0, MSG_DONTWAIT | MSG_TRUNC) > 0)
+    while (recv(watcher->fd, NULL, 0, MSG_DONTWAIT | MSG_TRUNC) > 0)
         continue;
 }
 
 void netlink_watch_links(void)
 {
-    struct mnl_socket *socket = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
+    static ev_io watcher;
+    struct sockaddr_nl groups = {.nl_family = AF_NETLINK, .nl_groups = RTMGRP_LINK};
+    int fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
 
-    if (!socket || mnl_socket_bind(socket, RTMGRP_LINK, MNL_SOCKET_AUTOPID))
+    if (fd < 0 || bind(fd, (struct sockaddr *)&groups, sizeof(groups)))
         die(EXIT_USAGE, "cannot watch links through netlink: %s", strerror(errno));
-    loop_watch(mnl_socket_get_fd(socket), POLLIN, discard, socket);
+    ev_io_init(&watcher, discard, fd, EV_READ);
+    ev_io_start(event_loop, &watcher);
 }

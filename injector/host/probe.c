@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <netdb.h>
-#include <poll.h>
 #include <rdma/rdma_cma.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +17,7 @@ struct probe {
     char *name;
     struct sockaddr_storage peer, source;
     struct rdma_event_channel *channel;
+    ev_io watcher;
     struct rdma_cm_id *id; /* of the attempt under way */
     bool resolved;
     double retry_at;
@@ -91,9 +91,9 @@ static void retry(struct probe *probe, const char *step, int why)
     probe->retry_at = clock_mono() + RETRY_SECONDS;
 }
 
-static void on_event(void *data, short events)
+static void on_event(struct ev_loop *loop, ev_io *watcher, int events)
 {
-    struct probe *probe = data;
+    struct probe *probe = container_of(watcher, struct probe, watcher);
     struct rdma_cm_event *event;
 
     if (rdma_get_cm_event(probe->channel, &event))
@@ -136,7 +136,8 @@ enum progress probe_poll(struct probe *probe, struct error *error)
             return progress_failed(error, "cannot probe %s: librdmacm: %s; is rdma_ucm loaded?",
                                    probe->name, strerror(errno));
         fcntl(probe->channel->fd, F_SETFL, fcntl(probe->channel->fd, F_GETFL) | O_NONBLOCK);
-        loop_watch(probe->channel->fd, POLLIN, on_event, probe);
+        ev_io_init(&probe->watcher, on_event, probe->channel->fd, EV_READ);
+        ev_io_start(event_loop, &probe->watcher);
         error_format(&probe->why, "no answer");
     }
     if (!probe->id && clock_mono() >= probe->retry_at)
@@ -149,7 +150,7 @@ void probe_cancel(struct probe *probe)
     if (!probe || !probe->channel)
         return;
     end_attempt(probe);
-    loop_forget(probe->channel->fd);
+    ev_io_stop(event_loop, &probe->watcher);
     rdma_destroy_event_channel(probe->channel);
     probe->channel = NULL;
     probe->resolved = false;

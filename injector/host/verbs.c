@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <infiniband/verbs.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +13,7 @@
 
 struct verbs_watch {
     struct ibv_context *context;
+    ev_io watcher;
     int port;
     json_t *events;
     bool down;
@@ -44,9 +44,9 @@ static void note(struct verbs_watch *watch, const struct ibv_async_event *event)
             watch->events, json_pack("{s:f,s:s}", "t", clock_wall(), "event", event_names[type]));
 }
 
-static void on_event(void *data, short events)
+static void on_event(struct ev_loop *loop, ev_io *watcher, int events)
 {
-    struct verbs_watch *watch = data;
+    struct verbs_watch *watch = container_of(watcher, struct verbs_watch, watcher);
     struct ibv_async_event event;
 
     while (!ibv_get_async_event(watch->context, &event)) {
@@ -55,7 +55,7 @@ static void on_event(void *data, short events)
     }
     /* A device that was removed stays readable, and fails each read. */
     if (errno != EAGAIN)
-        loop_forget(watch->context->async_fd);
+        ev_io_stop(event_loop, &watch->watcher);
 }
 
 static struct ibv_context *open_device(const char *name)
@@ -87,9 +87,10 @@ struct verbs_watch *verbs_watch(const struct rdma_port *port, json_t *events, st
 
     struct verbs_watch *watch = xcalloc(1, sizeof(*watch));
 
-    *watch = (struct verbs_watch){context, port->number, events};
+    *watch = (struct verbs_watch){.context = context, .port = port->number, .events = events};
     fcntl(context->async_fd, F_SETFL, fcntl(context->async_fd, F_GETFL) | O_NONBLOCK);
-    loop_watch(context->async_fd, POLLIN, on_event, watch);
+    ev_io_init(&watch->watcher, on_event, context->async_fd, EV_READ);
+    ev_io_start(event_loop, &watch->watcher);
     return watch;
 }
 
@@ -102,7 +103,7 @@ void verbs_close(struct verbs_watch *watch)
 {
     if (!watch)
         return;
-    loop_forget(watch->context->async_fd);
+    ev_io_stop(event_loop, &watch->watcher);
     ibv_close_device(watch->context);
     free(watch);
 }

@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,6 +18,7 @@
 
 /* It is read during faults too, since its end must cut them short. */
 struct input {
+    ev_io watcher;
     char bytes[MOST_WAITING];
     size_t size;
     uint64_t lines;
@@ -33,9 +33,9 @@ struct order {
     const char *process;
 };
 
-static void on_input(void *data, short events)
+static void on_input(struct ev_loop *loop, ev_io *watcher, int events)
 {
-    struct input *input = data;
+    struct input *input = container_of(watcher, struct input, watcher);
     ssize_t got = read(STDIN_FILENO, input->bytes + input->size, MOST_WAITING - input->size);
 
     if (got < 0 && errno == EAGAIN)
@@ -44,7 +44,7 @@ static void on_input(void *data, short events)
         input->size += got;
     input->overflowed = input->size == MOST_WAITING;
     if (got <= 0 || input->overflowed) {
-        loop_forget(STDIN_FILENO);
+        ev_io_stop(loop, watcher);
         loop_stop("End of input");
     }
 }
@@ -54,9 +54,9 @@ static char *next_line(struct input *input)
 {
     char *end;
 
-    loop_wait(0);
+    ev_run(event_loop, EVRUN_NOWAIT);
     while (!(end = memchr(input->bytes, '\n', input->size)) && !loop_stopping())
-        loop_wait(INFINITY);
+        ev_run(event_loop, EVRUN_ONCE);
     if (!end || loop_stopping())
         return NULL;
 
@@ -177,7 +177,8 @@ enum exit_code mode_driven(const struct settings *settings)
 
     if (!session_open(&session, settings))
         return session_close(&session, EXIT_USAGE);
-    loop_watch(STDIN_FILENO, POLLIN, on_input, &input);
+    ev_io_init(&input.watcher, on_input, STDIN_FILENO, EV_READ);
+    ev_io_start(event_loop, &input.watcher);
     for (char *line; ok && (line = next_line(&input)); free(line))
         ok = !line[strspn(line, " \t\r")] || obey(&session, line, input.lines, &error);
     if (input.overflowed)

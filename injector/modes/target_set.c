@@ -141,7 +141,7 @@ static void await_carrier(const struct target *target)
     struct link link;
 
     while (!link_read(target->link.index, &link) && link.starting && clock_mono() < deadline)
-        loop_wait(clock_mono() + 0.01);
+        loop_run_once(clock_mono() + 0.01);
 }
 
 static bool check_probe(struct probe *probe, double timeout, struct error *error)
@@ -151,7 +151,7 @@ static bool check_probe(struct probe *probe, double timeout, struct error *error
 
     while ((progress = probe_poll(probe, error)) == PROGRESS_PENDING && clock_mono() < deadline &&
            !loop_stopping())
-        loop_wait(clock_mono() + 0.02);
+        loop_run_once(clock_mono() + 0.02);
     probe_cancel(probe);
     return progress == PROGRESS_DONE;
 }

@@ -46,7 +46,7 @@ enum exit_code mode_timed(const struct settings *settings)
         if (!session.rounds)
             report_line("Initial delay %.9g sec", next.start);
         do
-            loop_wait(start);
+            loop_run_once(start);
         while (clock_mono() < start && !loop_stopping());
         if (loop_stopping())
             break;

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -17,7 +16,7 @@
 #include "injector/undo/journal.h"
 
 static pid_t guardian;
-static int tie; /* a socket to it; each side sees the other's death as the end of input */
+static ev_io peer; /* a socket to it; each end sees the other's death as the end of input */
 
 static _Noreturn void guard(int socket, pid_t injector)
 {
@@ -32,7 +31,7 @@ static _Noreturn void guard(int socket, pid_t injector)
     prctl(PR_SET_NAME, "io_guardian");
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     journal_disown();
-    loop_start();
+    loop_renew();
     send(socket, &byte, 1, MSG_NOSIGNAL);
     TEMP_FAILURE_RETRY(read(socket, &byte, 1));
 
@@ -47,7 +46,7 @@ static _Noreturn void guard(int socket, pid_t injector)
     _exit(EXIT_PASS);
 }
 
-static void on_death(void *data, short events)
+static void on_death(struct ev_loop *loop, ev_io *watcher, int events)
 {
     struct error error;
 
@@ -78,12 +77,12 @@ bool guardian_start(struct error *error)
     int why = guardian < 0 ? errno : ECHILD;
 
     close(ends[1]);
-    tie = ends[0];
-    if (TEMP_FAILURE_RETRY(read(tie, &ready, 1)) != 1) {
+    ev_io_init(&peer, on_death, ends[0], EV_READ);
+    if (TEMP_FAILURE_RETRY(read(peer.fd, &ready, 1)) != 1) {
         guardian_dismiss();
         return error_set(error, "cannot start the guardian: %s", strerror(why));
     }
-    loop_watch(tie, POLLIN, on_death, NULL);
+    ev_io_start(event_loop, &peer);
     return true;
 }
 
@@ -100,7 +99,7 @@ void guardian_dismiss(void)
         kill(guardian, SIGKILL);
         waitpid(guardian, NULL, 0);
     }
-    loop_forget(tie);
-    close(tie);
+    ev_io_stop(event_loop, &peer);
+    close(peer.fd);
     guardian = 0;
 }

@@ -121,7 +121,7 @@ bool target_claim(struct target *target, bool keep, struct error *error)
     sprintf(address.sun_path + 1, "io_injector/%d", target->link.index);
     while ((claimant = find_claimant(&address)) > 0 && !is_alive(claimant) &&
            clock_mono() < deadline && !loop_stopping())
-        loop_wait(clock_mono() + 0.01);
+        loop_run_once(clock_mono() + 0.01);
     if (claimant > 0)
         return error_set(error, "%s is held by another io_injector (pid %d%s)", target->name,
                          claimant, is_alive(claimant) ? "" : ", whose guardian is still undoing");
@@ -151,7 +151,7 @@ bool target_hold(struct target *target, struct error *error)
     while (!(target->entry = journal_hold(target->entry_name, error))) {
         if (errno != EWOULDBLOCK || clock_mono() > deadline)
             return error_set(error, "%s: %s", target->name, error->text);
-        loop_wait(clock_mono() + 0.01);
+        loop_run_once(clock_mono() + 0.01);
     }
     if (target_is_left_over(target))
         return error_set(error, "%s has an earlier fault that is not undone; try --reset",
