@@ -1,20 +1,19 @@
 #include "injector/host/nft.h"
 
 #include <dlfcn.h>
+#include <nftables/libnftables.h>
 #include <string.h>
 #include <unistd.h>
 
-struct nft_ctx;
-
 static struct {
-    struct nft_ctx *(*ctx_new)(uint32_t flags);
-    void (*ctx_free)(struct nft_ctx *);
-    void (*ctx_set_dry_run)(struct nft_ctx *, bool dry);
-    int (*ctx_buffer_output)(struct nft_ctx *);
-    int (*ctx_buffer_error)(struct nft_ctx *);
-    const char *(*ctx_get_output_buffer)(struct nft_ctx *);
-    const char *(*ctx_get_error_buffer)(struct nft_ctx *);
-    int (*run_cmd_from_buffer)(struct nft_ctx *, const char *script);
+    __typeof__(nft_ctx_new) *ctx_new;
+    __typeof__(nft_ctx_free) *ctx_free;
+    __typeof__(nft_ctx_set_dry_run) *ctx_set_dry_run;
+    __typeof__(nft_ctx_buffer_output) *ctx_buffer_output;
+    __typeof__(nft_ctx_buffer_error) *ctx_buffer_error;
+    __typeof__(nft_ctx_get_output_buffer) *ctx_get_output_buffer;
+    __typeof__(nft_ctx_get_error_buffer) *ctx_get_error_buffer;
+    __typeof__(nft_run_cmd_from_buffer) *run_cmd_from_buffer;
 } nft;
 
 #define FIND(name) (*(void **)&nft.name = dlsym(library, "nft_" #name))
@@ -46,7 +45,7 @@ static struct nft_ctx *get_context(bool dry)
     if (good_for != getpid()) {
         if (context)
             nft.ctx_free(context);
-        context = nft.ctx_new(0);
+        context = nft.ctx_new(NFT_CTX_DEFAULT);
         nft.ctx_buffer_output(context);
         nft.ctx_buffer_error(context);
     }

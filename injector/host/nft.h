@@ -1,5 +1,4 @@
-/* libnftables, loaded when it is first needed, so that hosts without it can run the other faults.
- */
+/* libnftables, loaded on first use, so that hosts without it can run the other faults. */
 #pragma once
 
 #include "common/base/base.h"
