@@ -1,6 +1,5 @@
 #include "injector/base/report.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -15,6 +14,7 @@
 
 #include "common/base/bytes.h"
 #include "common/base/clock.h"
+#include "common/base/escape.h"
 #include "common/records/records.h"
 #include "injector/base/loop.h"
 
@@ -205,20 +205,17 @@ void report_record(enum record_type type, json_t *fields)
 
 void report_line(const char *format, ...)
 {
-    char text[2048], stamp[32];
+    char text[2048], line[2 * sizeof(text)], stamp[32];
     struct timespec now;
     va_list args;
 
     va_start(args, format);
     vsnprintf(text, sizeof(text), format, args);
     va_end(args);
-    for (char *c = text; *c; c++) {
-        if (iscntrl((unsigned char)*c))
-            *c = '?';
-    }
+    escape_line(line, sizeof(line), text);
     clock_gettime(CLOCK_REALTIME, &now);
     strftime(stamp, sizeof(stamp), "%FT%T", gmtime(&now.tv_sec));
-    put(&lines, xasprintf("%s.%09ldZ %s\n", stamp, now.tv_nsec, text));
+    put(&lines, xasprintf("%s.%09ldZ %s\n", stamp, now.tv_nsec, line));
 }
 
 void report_error(const char *message)

@@ -145,7 +145,7 @@ static void start_undo(struct fault *fault, struct batch *batch)
     fault_stamp(fault, "reverted", fault->phase_started);
 }
 
-static enum progress apply(struct fault *fault, struct error *error)
+static enum poll_result apply(struct fault *fault, struct error *error)
 {
     bool first = !json_object_get(fault->record, "applied");
 
@@ -155,22 +155,22 @@ static enum progress apply(struct fault *fault, struct error *error)
         note(fault);
     }
 
-    enum progress progress = fault_ops_of(fault->kind)->apply(fault, error);
+    enum poll_result result = fault_ops_of(fault->kind)->apply(fault, error);
 
     if (first)
         publish(fault);
-    if (progress == PROGRESS_DONE) {
+    if (result == POLL_DONE) {
         fault->applied = true;
         fault->deadline = clock_mono() + fault->confirm_timeout;
     }
-    return progress;
+    return result;
 }
 
-static enum progress confirm(struct fault *fault, struct error *error)
+static enum poll_result confirm(struct fault *fault, struct error *error)
 {
-    enum progress progress = fault_ops_of(fault->kind)->confirm(fault, error);
+    enum poll_result result = fault_ops_of(fault->kind)->confirm(fault, error);
 
-    if (progress == PROGRESS_DONE) {
+    if (result == POLL_DONE) {
         fault->confirmed_at = clock_mono();
         set_state(fault, "confirmed");
         fault_stamp(fault, "confirmed", fault->confirmed_at);
@@ -178,27 +178,27 @@ static enum progress confirm(struct fault *fault, struct error *error)
         note(fault);
         publish(fault);
     }
-    return progress;
+    return result;
 }
 
 /* A slow command's fault may show before the command ends, so both are polled together. */
 static void advance_applying(struct fault *fault, struct batch *batch)
 {
     struct error error;
-    enum progress progress = fault->applied ? PROGRESS_DONE : apply(fault, &error);
+    enum poll_result result = fault->applied ? POLL_DONE : apply(fault, &error);
 
-    if (progress != PROGRESS_FAILED && !fault->confirmed_at)
-        progress = confirm(fault, &error);
-    if (progress != PROGRESS_FAILED && fault->confirmed_at && (fault->applied || loop_stopping())) {
+    if (result != POLL_FAILED && !fault->confirmed_at)
+        result = confirm(fault, &error);
+    if (result != POLL_FAILED && fault->confirmed_at && (fault->applied || loop_stopping())) {
         enter(fault, PHASE_HOLDING,
               fmax(batch->start + batch->downtime, fault->confirmed_at + batch->downtime / 2));
         return;
     }
-    if (progress != PROGRESS_FAILED && loop_stopping())
+    if (result != POLL_FAILED && loop_stopping())
         error_format(&error, "the injector was stopped before the fault showed");
-    else if (progress != PROGRESS_FAILED && clock_mono() > fault->deadline)
+    else if (result != POLL_FAILED && clock_mono() > fault->deadline)
         error_format(&error, "after %g s %s", fault->confirm_timeout, error.text);
-    else if (progress != PROGRESS_FAILED)
+    else if (result != POLL_FAILED)
         return;
     add_error(fault, &error);
     start_undo(fault, batch);
@@ -211,7 +211,7 @@ static void advance_holding(struct fault *fault, struct batch *batch)
     if (clock_mono() < fault->deadline && !loop_stopping())
         return;
     /* A network manager, say, may have raised the link long before its time. */
-    if (fault_ops_of(fault->kind)->confirm(fault, &error) == PROGRESS_PENDING) {
+    if (fault_ops_of(fault->kind)->confirm(fault, &error) == POLL_PENDING) {
         error_format(&error, "something else ended the fault early: %s", error.text);
         add_error(fault, &error);
     }
@@ -225,14 +225,14 @@ static void advance_reverting(struct fault *fault)
     if (clock_mono() < fault->retry_at)
         return;
 
-    enum progress progress = fault_ops_of(fault->kind)->revert(fault, &error);
+    enum poll_result result = fault_ops_of(fault->kind)->revert(fault, &error);
 
-    if (progress == PROGRESS_DONE) {
+    if (result == POLL_DONE) {
         enter(fault, PHASE_RESTORING, clock_mono() + fault->restore_timeout);
         set_state(fault, "reverted");
         note(fault);
         publish(fault);
-    } else if (progress == PROGRESS_FAILED) {
+    } else if (result == POLL_FAILED) {
         fault->retry_at = clock_mono() + REVERT_PAUSE * ++fault->failed_reverts;
         if (fault->failed_reverts < LEAST_REVERT_ATTEMPTS || fault->retry_at < fault->deadline) {
             report_line("%s %s: %s; trying again", fault_text(fault, "kind"),
@@ -251,15 +251,15 @@ static void advance_restoring(struct fault *fault)
     struct error error;
 
     if (!fault->usable_at) {
-        enum progress progress = fault_ops_of(fault->kind)->restored(fault, &error);
+        enum poll_result result = fault_ops_of(fault->kind)->restored(fault, &error);
 
-        if (progress == PROGRESS_DONE && fault->probe)
-            progress = probe_poll(fault->probe, &error);
-        if (progress == PROGRESS_PENDING && clock_mono() > fault->deadline)
-            progress = progress_failed(&error, "after %g s %s", fault->restore_timeout, error.text);
-        if (progress == PROGRESS_FAILED)
+        if (result == POLL_DONE && fault->probe)
+            result = probe_poll(fault->probe, &error);
+        if (result == POLL_PENDING && clock_mono() > fault->deadline)
+            result = poll_failed(&error, "after %g s %s", fault->restore_timeout, error.text);
+        if (result == POLL_FAILED)
             finish(fault, &error);
-        if (progress != PROGRESS_DONE)
+        if (result != POLL_DONE)
             return;
         fault->usable_at = clock_mono();
     }

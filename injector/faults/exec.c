@@ -132,38 +132,38 @@ static bool start(struct fault *fault, const char *which, struct error *error)
     return ok;
 }
 
-static enum progress run(struct fault *fault, const char *which, struct error *error)
+static enum poll_result run(struct fault *fault, const char *which, struct error *error)
 {
-    enum progress progress = fault->command.pid || start(fault, which, error)
-                                 ? command_poll(&fault->command, error)
-                                 : PROGRESS_FAILED;
+    enum poll_result result = fault->command.pid || start(fault, which, error)
+                                  ? command_poll(&fault->command, error)
+                                  : POLL_FAILED;
 
     if (*fault->command.output)
         json_object_set_new(fault->record, "output", text_to_json(fault->command.output));
-    if (progress != PROGRESS_DONE)
+    if (result != POLL_DONE)
         error_format(error, "the \"%s\" command %s", which, error->text);
-    return progress;
+    return result;
 }
 
-static enum progress apply(struct fault *fault, struct error *error)
+static enum poll_result apply(struct fault *fault, struct error *error)
 {
     return run(fault, "down", error);
 }
 
-static enum progress confirm(struct fault *fault, struct error *error)
+static enum poll_result confirm(struct fault *fault, struct error *error)
 {
     return path_is_cut(fault_path(fault), error);
 }
 
-static enum progress revert(struct fault *fault, struct error *error)
+static enum poll_result revert(struct fault *fault, struct error *error)
 {
     return run(fault, "up", error);
 }
 
 /* After a reboot the switch port still needs its "up", but the path's description is gone. */
-static enum progress restored(struct fault *fault, struct error *error)
+static enum poll_result restored(struct fault *fault, struct error *error)
 {
-    return fault_path(fault) ? path_is_whole(fault_path(fault), error) : PROGRESS_DONE;
+    return fault_path(fault) ? path_is_whole(fault_path(fault), error) : POLL_DONE;
 }
 
 const struct fault_ops fault_exec_ops = {check, plan, apply, confirm, revert, restored};

@@ -52,16 +52,16 @@ struct fault_ops {
     /* The undo, which is journalled before `apply` is called. NULL on failure. */
     json_t *(*plan)(const struct fault *fault, struct error *error);
 
-    enum progress (*apply)(struct fault *fault, struct error *error);
+    enum poll_result (*apply)(struct fault *fault, struct error *error);
 
     /* Done while the kernel or the port shows the fault. */
-    enum progress (*confirm)(struct fault *fault, struct error *error);
+    enum poll_result (*confirm)(struct fault *fault, struct error *error);
 
     /* Must be safe when `apply` did not happen or only partly, and when repeated. */
-    enum progress (*revert)(struct fault *fault, struct error *error);
+    enum poll_result (*revert)(struct fault *fault, struct error *error);
 
     /* Done once the target is usable again. */
-    enum progress (*restored)(struct fault *fault, struct error *error);
+    enum poll_result (*restored)(struct fault *fault, struct error *error);
 };
 
 extern const struct fault_ops fault_link_ops, fault_exec_ops, fault_filter_ops, fault_pause_ops;

@@ -117,24 +117,24 @@ static enum ruleset_family family_of(const struct fault *fault)
     return json_is_true(json_object_get(fault->undo, "netdev")) ? RULESET_NETDEV : RULESET_INET;
 }
 
-static enum progress apply(struct fault *fault, struct error *error)
+static enum poll_result apply(struct fault *fault, struct error *error)
 {
     const struct link *link = &fault->target->link;
     char *script = ruleset_create(family_of(fault), link->index, link->name, fault->step);
 
-    return run(script, false, error) ? PROGRESS_DONE : PROGRESS_FAILED;
+    return run(script, false, error) ? POLL_DONE : POLL_FAILED;
 }
 
-static enum progress confirm(struct fault *fault, struct error *error)
+static enum poll_result confirm(struct fault *fault, struct error *error)
 {
     if (!path_has_name(fault->target, error))
-        return PROGRESS_PENDING;
+        return POLL_PENDING;
     if (has_table(family_of(fault), path_index(fault_path(fault))))
-        return PROGRESS_DONE;
-    return progress_pending(error, "its nftables table is missing");
+        return POLL_DONE;
+    return poll_pending(error, "its nftables table is missing");
 }
 
-static enum progress revert(struct fault *fault, struct error *error)
+static enum poll_result revert(struct fault *fault, struct error *error)
 {
     char *table = ruleset_table(family_of(fault), path_index(fault_path(fault)));
 
@@ -149,10 +149,10 @@ static enum progress revert(struct fault *fault, struct error *error)
     bool removed = remove_table(table, error);
 
     free(table);
-    return removed ? PROGRESS_DONE : PROGRESS_FAILED;
+    return removed ? POLL_DONE : POLL_FAILED;
 }
 
-static enum progress restored(struct fault *fault, struct error *error)
+static enum poll_result restored(struct fault *fault, struct error *error)
 {
     return path_is_whole(fault_path(fault), error);
 }

@@ -10,29 +10,29 @@ static json_t *plan(const struct fault *fault, struct error *error)
     return json_pack("{s:o}", "path", path_describe(fault->target, true, error));
 }
 
-static enum progress apply(struct fault *fault, struct error *error)
+static enum poll_result apply(struct fault *fault, struct error *error)
 {
     int why = link_set_up(path_index(fault_path(fault)), false);
 
-    return why ? progress_failed(error, "cannot take it down: %s", strerror(why)) : PROGRESS_DONE;
+    return why ? poll_failed(error, "cannot take it down: %s", strerror(why)) : POLL_DONE;
 }
 
-static enum progress confirm(struct fault *fault, struct error *error)
+static enum poll_result confirm(struct fault *fault, struct error *error)
 {
     return path_is_cut(fault_path(fault), error);
 }
 
-static enum progress revert(struct fault *fault, struct error *error)
+static enum poll_result revert(struct fault *fault, struct error *error)
 {
     int why = link_set_up(path_index(fault_path(fault)), true);
 
     if (why && why != ENODEV)
-        return progress_failed(error, "cannot bring it up: %s", strerror(why));
+        return poll_failed(error, "cannot bring it up: %s", strerror(why));
     path_put_back(fault_path(fault));
-    return PROGRESS_DONE;
+    return POLL_DONE;
 }
 
-static enum progress restored(struct fault *fault, struct error *error)
+static enum poll_result restored(struct fault *fault, struct error *error)
 {
     return path_is_whole(fault_path(fault), error);
 }

@@ -121,7 +121,7 @@ bool evidence_has_settled(const struct evidence *evidence)
     bool settled = !json_array_size(missing);
 
     for (size_t i = 0; evidence->target->ports[i]; i++)
-        settled &= !verbs_reported_down(evidence->target->watches[i]);
+        settled &= !evidence->target->watches[i].down;
     json_decref(missing);
     json_decref(now);
     return settled;
@@ -163,7 +163,7 @@ void evidence_finish(struct evidence *evidence)
     if (target->ports[0]) {
         add_counters(evidence);
         add_gids(evidence);
-        if (target->watches[0])
+        if (target->watches[0].context)
             json_object_set_new(evidence->record, "port_events", json_copy(target->port_events));
     }
     evidence_mark_quiet(target);

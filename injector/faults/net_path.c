@@ -54,9 +54,9 @@ bool path_check(const struct target *target, struct error *error)
         return error_set(error, "%s: %s", target->name, strerror(why));
     if (!path_has_name(target, error))
         return false;
-    if (!link.up)
+    if (link.state == LINK_DOWN)
         return error_set(error, "%s is already down; --reset raises it", target->name);
-    if (!link.carrier)
+    if (link.state != LINK_READY)
         return error_set(error, "%s is already down: it has no carrier", target->name);
     for (size_t i = 0; target->ports[i]; i++)
         active |= is_active(target->ports[i]->path);
@@ -78,23 +78,23 @@ int path_index(const json_t *path)
     return (int)json_integer_value(json_object_get(path, "index"));
 }
 
-static enum progress unreadable(int why, struct error *error)
+static enum poll_result unreadable(int why, struct error *error)
 {
     if (why == ENODEV)
-        return progress_failed(error, "the interface is gone");
-    return progress_pending(error, "cannot read the interface: %s", strerror(why));
+        return poll_failed(error, "the interface is gone");
+    return poll_pending(error, "cannot read the interface: %s", strerror(why));
 }
 
-enum progress path_is_cut(const json_t *path, struct error *error)
+enum poll_result path_is_cut(const json_t *path, struct error *error)
 {
     struct link link;
     int why = link_read(path_index(path), &link);
 
     if (why)
         return unreadable(why, error);
-    if (link.carrier && all_active(path))
-        return progress_pending(error, "the interface has its carrier");
-    return PROGRESS_DONE;
+    if (link.state == LINK_READY && all_active(path))
+        return poll_pending(error, "the interface has its carrier");
+    return POLL_DONE;
 }
 
 void path_put_back(json_t *path)
@@ -102,21 +102,21 @@ void path_put_back(json_t *path)
     netstate_put_back(json_object_get(path, "state"), &(struct error){0});
 }
 
-enum progress path_is_whole(json_t *path, struct error *error)
+enum poll_result path_is_whole(json_t *path, struct error *error)
 {
     struct link link;
     int why = link_read(path_index(path), &link);
 
     if (why)
         return unreadable(why, error);
-    if (!link.up)
-        return progress_pending(error, "the interface is down");
+    if (link.state == LINK_DOWN)
+        return poll_pending(error, "the interface is down");
 
     bool complete = netstate_put_back(json_object_get(path, "state"), error);
 
-    if (!link.carrier)
-        return progress_pending(error, "the interface has no carrier");
+    if (link.state != LINK_READY)
+        return poll_pending(error, "the interface has no carrier");
     if (!all_active(path))
-        return progress_pending(error, "its RDMA port is not active");
-    return complete ? PROGRESS_DONE : PROGRESS_PENDING;
+        return poll_pending(error, "its RDMA port is not active");
+    return complete ? POLL_DONE : POLL_PENDING;
 }

@@ -19,10 +19,10 @@ json_t *path_describe(const struct target *target, bool with_state, struct error
 int path_index(const json_t *path);
 
 /* Done once the interface has lost its carrier, or one of its ports is no longer active. */
-enum progress path_is_cut(const json_t *path, struct error *error);
+enum poll_result path_is_cut(const json_t *path, struct error *error);
 
 /* Puts back as much of the saved state as the kernel takes for now. */
 void path_put_back(json_t *path);
 
 /* Done once the carrier, all the saved state, and the ports that were active are back. */
-enum progress path_is_whole(json_t *path, struct error *error);
+enum poll_result path_is_whole(json_t *path, struct error *error);

@@ -7,9 +7,9 @@
 #include "injector/faults/fault.h"
 #include "injector/undo/guardian.h"
 
-static struct process process_of(const struct fault *fault)
+static struct proc_stat process_of(const struct fault *fault)
 {
-    return (struct process){
+    return (struct proc_stat){
         .pid = (pid_t)json_integer_value(json_object_get(fault->undo, "pid")),
         .started = json_integer_value(json_object_get(fault->undo, "started")),
     };
@@ -32,50 +32,50 @@ static bool check(const struct schedule_step *step, const struct target *target,
 
 static json_t *plan(const struct fault *fault, struct error *error)
 {
-    const struct process *process = &fault->target->process;
+    const struct proc_stat *process = &fault->target->process;
 
     if (!check(fault->step, fault->target, error))
         return NULL;
     return json_pack("{s:i,s:I}", "pid", process->pid, "started", (json_int_t)process->started);
 }
 
-static enum progress apply(struct fault *fault, struct error *error)
+static enum poll_result apply(struct fault *fault, struct error *error)
 {
     int why = process_signal(&fault->target->process, SIGSTOP);
 
-    return why ? progress_failed(error, "cannot stop it: %s", strerror(why)) : PROGRESS_DONE;
+    return why ? poll_failed(error, "cannot stop it: %s", strerror(why)) : POLL_DONE;
 }
 
-static enum progress await(const struct fault *fault, enum process_state wanted,
-                           struct error *error)
+static enum poll_result await(const struct fault *fault, enum process_state wanted,
+                              struct error *error)
 {
-    struct process process = process_of(fault);
+    struct proc_stat process = process_of(fault);
     enum process_state state = process_state(&process);
 
     if (state == PROCESS_GONE)
-        return progress_failed(error, "the process has ended");
+        return poll_failed(error, "the process has ended");
     if (state != wanted)
-        return progress_pending(error, "the process is %s",
-                                wanted == PROCESS_STOPPED ? "running" : "stopped");
-    return PROGRESS_DONE;
+        return poll_pending(error, "the process is %s",
+                            wanted == PROCESS_STOPPED ? "running" : "stopped");
+    return POLL_DONE;
 }
 
-static enum progress confirm(struct fault *fault, struct error *error)
+static enum poll_result confirm(struct fault *fault, struct error *error)
 {
     return await(fault, PROCESS_STOPPED, error);
 }
 
-static enum progress revert(struct fault *fault, struct error *error)
+static enum poll_result revert(struct fault *fault, struct error *error)
 {
-    struct process process = process_of(fault);
+    struct proc_stat process = process_of(fault);
     int why = process_signal(&process, SIGCONT);
 
     if (why && why != ESRCH)
-        return progress_failed(error, "cannot continue it: %s", strerror(why));
-    return PROGRESS_DONE;
+        return poll_failed(error, "cannot continue it: %s", strerror(why));
+    return POLL_DONE;
 }
 
-static enum progress restored(struct fault *fault, struct error *error)
+static enum poll_result restored(struct fault *fault, struct error *error)
 {
     return await(fault, PROCESS_RUNNING, error);
 }

@@ -49,31 +49,29 @@ void command_kill_orphans(void)
     }
 }
 
-static char *runnable(const char *folder, const char *name)
-{
-    char *here = get_current_dir_name();
-    char *path = *name == '/'     ? xstrdup(name)
-                 : *folder == '/' ? xasprintf("%s/%s", folder, name)
-                                  : xasprintf("%s/%s/%s", here ? here : ".", folder, name);
-    struct stat status;
-
-    free(here);
-    if (!stat(path, &status) && S_ISREG(status.st_mode) && !eaccess(path, X_OK))
-        return path;
-    free(path);
-    return NULL;
-}
-
 char *command_find(const char *name, struct error *error)
 {
     const char *search = strchr(name, '/') ? "." : getenv("PATH");
+    char *here = get_current_dir_name(), *path = NULL;
     struct strlist folders = {0};
-    char *path = NULL;
 
     strlist_split(&folders, search ? search : "/usr/bin:/bin", ":");
-    for (size_t i = 0; i < folders.count && !path; i++)
-        path = runnable(folders.items[i], name);
+    for (size_t i = 0; i < folders.count && !path; i++) {
+        struct stat status;
+
+        if (*name == '/')
+            path = xstrdup(name);
+        else if (*folders.items[i] == '/')
+            path = xasprintf("%s/%s", folders.items[i], name);
+        else
+            path = xasprintf("%s/%s/%s", here ? here : ".", folders.items[i], name);
+        if (stat(path, &status) || !S_ISREG(status.st_mode) || eaccess(path, X_OK)) {
+            free(path);
+            path = NULL;
+        }
+    }
     strlist_free(&folders);
+    free(here);
     if (!path)
         error_format(error, "cannot run %s: it is not found, or not executable", name);
     return path;
@@ -167,22 +165,22 @@ void command_cancel(struct command *command)
     finish(command);
 }
 
-enum progress command_poll(struct command *command, struct error *error)
+enum poll_result command_poll(struct command *command, struct error *error)
 {
     siginfo_t end = {0};
 
     waitid(P_PID, command->pid, &end, WEXITED | WNOHANG | WNOWAIT);
     if (!end.si_pid && clock_mono() < command->deadline)
-        return progress_pending(error, "is still running");
+        return poll_pending(error, "is still running");
     if (end.si_pid && end.si_code == CLD_EXITED && !end.si_status) {
         /* What it leaves running, such as a shared SSH connection, is its own business. */
         finish(command);
-        return PROGRESS_DONE;
+        return POLL_DONE;
     }
     command_cancel(command);
     if (!end.si_pid)
-        return progress_failed(error, "timed out after %g s", command->timeout);
-    return progress_failed(error, "%s %d",
-                           end.si_code == CLD_EXITED ? "exited with" : "was killed by signal",
-                           end.si_status);
+        return poll_failed(error, "timed out after %g s", command->timeout);
+    return poll_failed(error, "%s %d",
+                       end.si_code == CLD_EXITED ? "exited with" : "was killed by signal",
+                       end.si_status);
 }

@@ -20,8 +20,7 @@ struct command {
 /* Call this before forking the guardian, which then sees which commands are running. */
 void command_share(void);
 
-/* In the guardian: kills the commands that the dead injector left, lest a "down" follow the "up".
- */
+/* In the guardian: kills the dead injector's commands, lest a "down" follow the "up". */
 void command_kill_orphans(void);
 
 /* The file that a program's name stands for, as an absolute path to free. NULL on failure. */
@@ -32,7 +31,7 @@ bool command_start(struct command *command, char *const argv[], const char *fold
                    struct error *error);
 
 /* Done means that it has exited with 0. The error reads on from the command's name. */
-enum progress command_poll(struct command *command, struct error *error);
+enum poll_result command_poll(struct command *command, struct error *error);
 
 /* Kills it and its process group, if it is running. */
 void command_cancel(struct command *command);

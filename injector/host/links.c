@@ -6,11 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "injector/host/netlink.h"
-
-/* IFF_LOWER_UP, which is in a kernel header that cannot be included beside net/if.h. */
-#define FLAG_CARRIER 0x10000
-
 static void parse_kind(const struct nlattr *info, struct link *link)
 {
     struct nlattr *attribute;
@@ -36,9 +31,7 @@ static struct link parse_link(const struct nlmsghdr *message)
     const struct nlattr *attribute;
     struct link link = {
         .index = info->ifi_index,
-        .up = info->ifi_flags & IFF_UP,
-        .carrier = (info->ifi_flags & FLAG_CARRIER) && (info->ifi_flags & IFF_RUNNING),
-        .starting = (info->ifi_flags & FLAG_CARRIER) && !(info->ifi_flags & IFF_RUNNING),
+        .state = link_state_of(info->ifi_flags),
         .master = (int)netlink_u32(message, IFLA_MASTER),
     };
 
@@ -53,8 +46,10 @@ static struct link parse_link(const struct nlmsghdr *message)
 
         memcpy(&stats, mnl_attr_get_payload(attribute),
                offsetof(struct rtnl_link_stats64, rx_errors));
-        link.traffic =
-            (struct traffic){stats.rx_bytes, stats.tx_bytes, stats.rx_packets, stats.tx_packets};
+        link.traffic = (struct link_counters){.rx_bytes = stats.rx_bytes,
+                                              .tx_bytes = stats.tx_bytes,
+                                              .rx_packets = stats.rx_packets,
+                                              .tx_packets = stats.tx_packets};
     }
     /* IFLA_LINK may also be a veth's other end, or an index in another namespace. */
     if (strcmp(link.kind, "veth") != 0 && !netlink_attribute(message, IFLA_LINK_NETNSID))
@@ -78,7 +73,9 @@ static void add_address(struct links *links, const struct nlmsghdr *message)
 {
     const struct ifaddrmsg *info = mnl_nlmsg_get_payload(message);
     const struct nlattr *local = netlink_attribute(message, IFA_LOCAL);
-    struct link_address found = {(int)info->ifa_index, info->ifa_prefixlen, {info->ifa_family}};
+    struct link_address found = {.index = (int)info->ifa_index,
+                                 .prefix = info->ifa_prefixlen,
+                                 .address.ss_family = info->ifa_family};
     size_t size;
     void *bytes = link_address_bytes(&found.address, &size);
 
@@ -93,7 +90,7 @@ static void add_address(struct links *links, const struct nlmsghdr *message)
 
 bool links_load(struct links *links, struct error *error)
 {
-    struct messages list = {0};
+    struct bytes list = {0};
     int why = netlink_dump(RTM_GETLINK, &list);
 
     *links = (struct links){0};
@@ -107,7 +104,7 @@ bool links_load(struct links *links, struct error *error)
             links->items[links->count++] = parse_link(message);
         }
     }
-    free(list.bytes);
+    bytes_free(&list);
     return !why || error_set(error, "cannot list the interfaces: %s", strerror(why));
 }
 
@@ -115,7 +112,6 @@ void links_free(struct links *links)
 {
     free(links->items);
     free(links->addresses);
-    *links = (struct links){0};
 }
 
 const struct link *links_by_index(const struct links *links, int index)
@@ -173,31 +169,35 @@ bool links_depends_on(const struct links *links, const struct link *upper, const
 
 int link_read(int index, struct link *link)
 {
-    struct request request;
+    struct netlink_request request;
     struct nlmsghdr *message = netlink_start(&request, RTM_GETLINK);
     struct ifinfomsg *info = mnl_nlmsg_get_payload(message);
-    struct messages replies = {0};
+    struct bytes replies = {0};
 
     info->ifi_index = index;
 
     int why = netlink_talk(message, &replies);
 
-    if (!why && !replies.size)
+    if (!why && !replies.length)
         why = ENODEV;
     if (!why)
         *link = parse_link(netlink_next(&replies, NULL));
-    free(replies.bytes);
+    bytes_free(&replies);
     return why;
 }
 
-int link_set_up(int index, bool up)
+struct nlmsghdr *link_up_request(struct netlink_request *request, int index, bool up)
 {
-    struct request request;
-    struct nlmsghdr *message = netlink_start(&request, RTM_SETLINK);
+    struct nlmsghdr *message = netlink_start(request, RTM_SETLINK);
     struct ifinfomsg *info = mnl_nlmsg_get_payload(message);
 
     info->ifi_index = index;
     info->ifi_change = IFF_UP;
     info->ifi_flags = up ? IFF_UP : 0;
-    return netlink_talk(message, NULL);
+    return message;
+}
+
+int link_set_up(int index, bool up)
+{
+    return netlink_talk(link_up_request(&(struct netlink_request){0}, index, up), NULL);
 }

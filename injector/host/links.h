@@ -1,12 +1,12 @@
 /* The network interfaces of this namespace, and how they are stacked on each other. */
 #pragma once
 
-#include <net/if.h>
 #include <sys/socket.h>
 
-#include "common/base/base.h"
+#include "common/base/link_state.h"
+#include "injector/host/netlink.h"
 
-struct traffic {
+struct link_counters {
     uint64_t rx_bytes, tx_bytes, rx_packets, tx_packets;
 };
 
@@ -15,12 +15,10 @@ struct link {
     char name[IF_NAMESIZE];
     char kind[16]; /* "bond", "vlan", "veth", ...; empty for hardware */
     char mac[96];
-    bool up;
-    bool carrier;  /* and the kernel has started to use it */
-    bool starting; /* it has a carrier that the kernel does not use yet */
-    int lower;     /* the interface that a VLAN or the like rests on, or 0 */
-    int master;    /* its bond or bridge, or 0 */
-    struct traffic traffic;
+    enum link_state state;
+    int lower;  /* the interface that a VLAN or the like rests on, or 0 */
+    int master; /* its bond or bridge, or 0 */
+    struct link_counters traffic;
 };
 
 struct link_address {
@@ -52,6 +50,9 @@ bool links_depends_on(const struct links *links, const struct link *upper, const
 /* These ask the kernel, and return 0 or an errno: ENODEV if the interface is gone. */
 int link_read(int index, struct link *link);
 int link_set_up(int index, bool up);
+
+/* The request that link_set_up sends. */
+struct nlmsghdr *link_up_request(struct netlink_request *request, int index, bool up);
 
 /* The address within a sockaddr of either family. */
 void *link_address_bytes(const struct sockaddr_storage *address, size_t *size);

@@ -2,25 +2,19 @@
 
 #include <arpa/inet.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "common/base/strlist.h"
-#include "injector/host/netlink.h"
+#include "common/base/files.h"
+#include "common/base/text.h"
 #include "injector/host/process.h"
-
-#define SSH_VARIABLE "SSH_CONNECTION="
 
 /* `routes` has the next-hop objects. */
 static bool routes_use(const struct links *links, const struct link *link,
-                       const struct messages *routes, const struct nlmsghdr *route)
+                       const struct bytes *routes, const struct nlmsghdr *route)
 {
     for (size_t i = 0; i < links->count; i++) {
-        int index = links->items[i].index;
-
-        if ((netlink_route_uses(route, index) ||
-             netlink_nexthop_uses(routes, netlink_u32(route, RTA_NH_ID), index)) &&
+        if (netlink_uses(routes, route, links->items[i].index) &&
             links_depends_on(links, &links->items[i], link))
             return true;
     }
@@ -29,7 +23,7 @@ static bool routes_use(const struct links *links, const struct link *link,
 
 /* Only the main table counts: RoCE hosts often have a table with a default for each rail. */
 static bool check_default_route(const struct links *links, const struct link *link,
-                                const struct messages *routes, struct error *error)
+                                const struct bytes *routes, struct error *error)
 {
     for (struct nlmsghdr *route = NULL; (route = netlink_next(routes, route));) {
         const struct rtmsg *info = mnl_nlmsg_get_payload(route);
@@ -42,32 +36,25 @@ static bool check_default_route(const struct links *links, const struct link *li
     return true;
 }
 
-static void read_ssh_variable(pid_t pid, struct strlist *words)
-{
-    char path[64], *entry = NULL;
-    size_t size = 0;
-
-    snprintf(path, sizeof(path), "/proc/%d/environ", pid);
-
-    FILE *file = fopen(path, "re");
-
-    if (!file)
-        return;
-    while (!words->count && getdelim(&entry, &size, '\0', file) > 0) {
-        if (!strncmp(entry, SSH_VARIABLE, strlen(SSH_VARIABLE)))
-            strlist_split(words, entry + strlen(SSH_VARIABLE), " ");
-    }
-    free(entry);
-    fclose(file);
-}
-
 /* Client address, client port, server address, server port. sudo drops it, so ask the parents. */
 static void find_ssh_connection(struct strlist *words)
 {
-    struct process process = {.parent = getpid()};
+    struct proc_stat process = {.parent = getpid()};
 
     while (!words->count && process.parent > 0) {
-        read_ssh_variable(process.parent, words);
+        struct bytes environment = {0};
+        char path[32];
+
+        snprintf(path, sizeof(path), "/proc/%d/environ", process.parent);
+        files_read(path, SIZE_MAX, &environment);
+        for (size_t at = 0; at < environment.length && !words->count;) {
+            struct text entry = text_of(environment.data + at);
+
+            at += text_length(entry) + 1;
+            if (text_skip(&entry, "SSH_CONNECTION="))
+                strlist_split(words, entry.at, " ");
+        }
+        bytes_free(&environment);
         if (!process_read(process.parent, &process))
             break;
     }
@@ -106,13 +93,13 @@ static bool is_owned(const struct links *links, const struct link *link,
 }
 
 static bool replies_use(const struct links *links, const struct link *link,
-                        const struct messages *routes, const struct sockaddr_storage *client,
+                        const struct bytes *routes, const struct sockaddr_storage *client,
                         const struct sockaddr_storage *server)
 {
-    struct request request;
+    struct netlink_request request;
     struct nlmsghdr *message = netlink_start(&request, RTM_GETROUTE);
     struct rtmsg *info = mnl_nlmsg_get_payload(message);
-    struct messages route = {0};
+    struct bytes route = {0};
     size_t size;
     const void *to = link_address_bytes(client, &size), *from = link_address_bytes(server, &size);
 
@@ -122,15 +109,15 @@ static bool replies_use(const struct links *links, const struct link *link,
     mnl_attr_put(message, RTA_DST, size, to);
     mnl_attr_put(message, RTA_SRC, size, from);
 
-    bool uses = !netlink_talk(message, &route) && route.size &&
+    bool uses = !netlink_talk(message, &route) && route.length &&
                 routes_use(links, link, routes, netlink_next(&route, NULL));
 
-    free(route.bytes);
+    bytes_free(&route);
     return uses;
 }
 
 static bool check_ssh(const struct links *links, const struct link *link,
-                      const struct messages *routes, struct error *error)
+                      const struct bytes *routes, struct error *error)
 {
     struct sockaddr_storage client = {0}, server = {0};
     struct strlist words = {0};
@@ -147,14 +134,14 @@ static bool check_ssh(const struct links *links, const struct link *link,
     return ok;
 }
 
-bool lifeline_check(const struct links *links, const struct link *link, struct error *error)
+bool lockout_check(const struct links *links, const struct link *link, struct error *error)
 {
-    struct messages routes = {0};
+    struct bytes routes = {0};
     int why = netlink_dump_routes(&routes);
     bool ok = why ? error_set(error, "cannot read the routes: %s", strerror(why))
                   : check_ssh(links, link, &routes, error) &&
                         check_default_route(links, link, &routes, error);
 
-    free(routes.bytes);
+    bytes_free(&routes);
     return ok;
 }

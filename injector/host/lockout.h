@@ -1,4 +1,4 @@
-/* The interfaces that the host, or the person running the injector, cannot do without. */
+/* Whether a fault on an interface would lock out the person running it, or cut off the host. */
 #pragma once
 
 #include "injector/host/links.h"
@@ -7,4 +7,4 @@
  * Fails if the default route or the caller's SSH connection goes through the interface, or through
  * a VLAN, bond or bridge that depends on it.
  */
-bool lifeline_check(const struct links *links, const struct link *link, struct error *error);
+bool lockout_check(const struct links *links, const struct link *link, struct error *error);

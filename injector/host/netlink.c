@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <linux/nexthop.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "injector/base/loop.h"
@@ -26,7 +25,7 @@ size_t netlink_header_size(uint16_t type)
     }
 }
 
-struct nlmsghdr *netlink_start(struct request *request, uint16_t type)
+struct nlmsghdr *netlink_start(struct netlink_request *request, uint16_t type)
 {
     memset(request, 0, sizeof(*request));
 
@@ -37,21 +36,14 @@ struct nlmsghdr *netlink_start(struct request *request, uint16_t type)
     return message;
 }
 
-static int collect(const struct nlmsghdr *message, void *data)
+static int collect(const struct nlmsghdr *message, void *list)
 {
-    struct messages *list = data;
-
-    if (list) {
-        size_t size = MNL_ALIGN(message->nlmsg_len);
-
-        list->bytes = xreallocarray(list->bytes, list->size + size, 1);
-        memcpy(list->bytes + list->size, message, message->nlmsg_len);
-        list->size += size;
-    }
+    if (list)
+        bytes_add(list, message, MNL_ALIGN(message->nlmsg_len));
     return MNL_CB_OK;
 }
 
-int netlink_talk(struct nlmsghdr *message, struct messages *replies)
+int netlink_talk(struct nlmsghdr *message, struct bytes *replies)
 {
     static _Alignas(struct nlmsghdr) char buffer[1 << 16];
     struct mnl_socket *socket = mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC);
@@ -74,29 +66,29 @@ int netlink_talk(struct nlmsghdr *message, struct messages *replies)
     return why;
 }
 
-static int dump(struct nlmsghdr *message, struct messages *replies)
+static int dump(struct nlmsghdr *message, struct bytes *replies)
 {
-    size_t size = replies->size;
+    size_t size = replies->length;
     int why = EINTR; /* libmnl's word for "the table changed during the dump" */
 
     message->nlmsg_flags = NLM_F_DUMP;
     for (int i = 0; i < DUMP_ATTEMPTS && why == EINTR; i++) {
-        replies->size = size;
+        replies->length = size;
         why = netlink_talk(message, replies);
     }
     return why;
 }
 
-int netlink_dump(uint16_t type, struct messages *replies)
+int netlink_dump(uint16_t type, struct bytes *replies)
 {
-    struct request request;
+    struct netlink_request request;
 
     return dump(netlink_start(&request, type), replies);
 }
 
-int netlink_dump_neighbours(struct messages *replies)
+int netlink_dump_neighbours(struct bytes *replies)
 {
-    struct request request;
+    struct netlink_request request;
     struct nlmsghdr *proxies = netlink_start(&request, RTM_GETNEIGH);
     struct ndmsg *info = mnl_nlmsg_get_payload(proxies);
     int why = netlink_dump(RTM_GETNEIGH, replies);
@@ -105,7 +97,7 @@ int netlink_dump_neighbours(struct messages *replies)
     return why ? why : dump(proxies, replies);
 }
 
-int netlink_dump_routes(struct messages *replies)
+int netlink_dump_routes(struct bytes *replies)
 {
     int why = netlink_dump(RTM_GETNEXTHOP, replies);
 
@@ -113,12 +105,11 @@ int netlink_dump_routes(struct messages *replies)
     return why && why != EOPNOTSUPP ? why : netlink_dump(RTM_GETROUTE, replies);
 }
 
-struct nlmsghdr *netlink_next(const struct messages *list, const struct nlmsghdr *previous)
+struct nlmsghdr *netlink_next(const struct bytes *list, const struct nlmsghdr *previous)
 {
-    size_t at =
-        previous ? (const char *)previous - list->bytes + MNL_ALIGN(previous->nlmsg_len) : 0;
+    size_t at = previous ? (const char *)previous - list->data + MNL_ALIGN(previous->nlmsg_len) : 0;
 
-    return at < list->size ? (struct nlmsghdr *)(list->bytes + at) : NULL;
+    return at < list->length ? (struct nlmsghdr *)(list->data + at) : NULL;
 }
 
 struct nlattr *netlink_attribute(const struct nlmsghdr *message, uint16_t type)
@@ -139,40 +130,21 @@ uint32_t netlink_u32(const struct nlmsghdr *message, uint16_t type)
     return attribute ? mnl_attr_get_u32(attribute) : 0;
 }
 
-void netlink_each_hop(const struct nlmsghdr *route, void (*visit)(struct rtnexthop *, void *),
-                      void *data)
+struct rtnexthop *netlink_next_hop(const struct nlmsghdr *route, struct rtnexthop *previous)
 {
     const struct nlattr *hops = netlink_attribute(route, RTA_MULTIPATH);
 
     if (!hops)
-        return;
+        return NULL;
 
-    struct rtnexthop *hop = mnl_attr_get_payload(hops);
+    struct rtnexthop *hop = previous ? RTNH_NEXT(previous) : mnl_attr_get_payload(hops);
+    int left = (const char *)hops + hops->nla_len - (const char *)hop;
 
-    for (int left = mnl_attr_get_payload_len(hops); left >= (int)sizeof(*hop) && RTNH_OK(hop, left);
-         hop = RTNH_NEXT(hop)) {
-        visit(hop, data);
-        left -= RTNH_ALIGN(hop->rtnh_len);
-    }
+    return left >= (int)sizeof(*hop) && RTNH_OK(hop, left) ? hop : NULL;
 }
 
-static void cross_off(struct rtnexthop *hop, void *data)
-{
-    int *index = data;
-
-    if (hop->rtnh_ifindex == *index)
-        *index = 0;
-}
-
-bool netlink_route_uses(const struct nlmsghdr *route, int index)
-{
-    int sought = index;
-
-    netlink_each_hop(route, cross_off, &sought);
-    return !sought || netlink_u32(route, RTA_OIF) == (uint32_t)index;
-}
-
-bool netlink_nexthop_uses(const struct messages *list, uint32_t id, int index)
+/* `id` is a next-hop object or group of the list, or 0. */
+static bool nexthop_uses(const struct bytes *list, uint32_t id, int index)
 {
     for (struct nlmsghdr *message = NULL; id && (message = netlink_next(list, message));) {
         if (message->nlmsg_type != RTM_NEWNEXTHOP || netlink_u32(message, NHA_ID) != id)
@@ -186,16 +158,34 @@ bool netlink_nexthop_uses(const struct messages *list, uint32_t id, int index)
         const struct nexthop_grp *members = mnl_attr_get_payload(group);
 
         for (size_t i = 0; i < mnl_attr_get_payload_len(group) / sizeof(*members); i++) {
-            if (netlink_nexthop_uses(list, members[i].id, index))
+            if (nexthop_uses(list, members[i].id, index))
                 return true;
         }
     }
     return false;
 }
 
+bool netlink_uses(const struct bytes *list, const struct nlmsghdr *message, int index)
+{
+    const void *info = mnl_nlmsg_get_payload(message);
+
+    if (message->nlmsg_type == RTM_NEWADDR)
+        return ((const struct ifaddrmsg *)info)->ifa_index == (uint32_t)index;
+    if (message->nlmsg_type == RTM_NEWNEIGH)
+        return ((const struct ndmsg *)info)->ndm_ifindex == index;
+    if (message->nlmsg_type == RTM_NEWNEXTHOP)
+        return nexthop_uses(list, netlink_u32(message, NHA_ID), index);
+    for (struct rtnexthop *hop = NULL; (hop = netlink_next_hop(message, hop));) {
+        if (hop->rtnh_ifindex == index)
+            return true;
+    }
+    return netlink_u32(message, RTA_OIF) == (uint32_t)index ||
+           nexthop_uses(list, netlink_u32(message, RTA_NH_ID), index);
+}
+
 bool netlink_may_configure(void)
 {
-    struct request request;
+    struct netlink_request request;
 
     /* The request names no link, and the kernel checks rights before it notices that. */
     return netlink_talk(netlink_start(&request, RTM_SETLINK), NULL) != EPERM;

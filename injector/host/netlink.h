@@ -1,34 +1,31 @@
-/* Requests to the kernel's routing netlink. Each has a socket of its own, so forking is safe. */
+/*
+ * Requests to the kernel's routing netlink. Each has a socket of its own, so forking is safe. A
+ * list holds replies, one after another.
+ */
 #pragma once
 
 #include <libmnl/libmnl.h>
 #include <linux/rtnetlink.h>
 
-#include "common/base/base.h"
+#include "common/base/bytes.h"
 
-struct request {
+struct netlink_request {
     _Alignas(struct nlmsghdr) char bytes[256];
 };
 
-/* Replies, one after another. A zeroed list is empty; free its bytes. */
-struct messages {
-    char *bytes;
-    size_t size;
-};
-
 /* Starts a message, with a zeroed header of the type's own after netlink's. */
-struct nlmsghdr *netlink_start(struct request *request, uint16_t type);
+struct nlmsghdr *netlink_start(struct netlink_request *request, uint16_t type);
 
 /* Sends a request, and adds its replies to the list, if there is one. Returns 0 or an errno. */
-int netlink_talk(struct nlmsghdr *message, struct messages *replies);
+int netlink_talk(struct nlmsghdr *message, struct bytes *replies);
 
 /* Adds every object of one kind, such as RTM_GETROUTE, to the list. Returns 0 or an errno. */
-int netlink_dump(uint16_t type, struct messages *replies);
-int netlink_dump_neighbours(struct messages *replies); /* proxy entries too */
-int netlink_dump_routes(struct messages *replies); /* the next-hop objects, and then the routes */
+int netlink_dump(uint16_t type, struct bytes *replies);
+int netlink_dump_neighbours(struct bytes *replies); /* proxy entries too */
+int netlink_dump_routes(struct bytes *replies);     /* the next-hop objects, and then the routes */
 
 /* The message after this one, the first for NULL, or NULL at the end. */
-struct nlmsghdr *netlink_next(const struct messages *list, const struct nlmsghdr *previous);
+struct nlmsghdr *netlink_next(const struct bytes *list, const struct nlmsghdr *previous);
 
 /* The size of the header that comes between netlink's and the attributes. */
 size_t netlink_header_size(uint16_t type);
@@ -37,15 +34,14 @@ size_t netlink_header_size(uint16_t type);
 struct nlattr *netlink_attribute(const struct nlmsghdr *message, uint16_t type);
 uint32_t netlink_u32(const struct nlmsghdr *message, uint16_t type);
 
-/* Whether one of a route's next hops is on this interface. */
-bool netlink_route_uses(const struct nlmsghdr *route, int index);
+/* The same as netlink_next, for the next hops of a route that has several. */
+struct rtnexthop *netlink_next_hop(const struct nlmsghdr *route, struct rtnexthop *previous);
 
-/* The same for the next-hop object or group `id` of the list. */
-bool netlink_nexthop_uses(const struct messages *list, uint32_t id, int index);
-
-/* Calls back for each next hop of a route that has several. */
-void netlink_each_hop(const struct nlmsghdr *route, void (*visit)(struct rtnexthop *, void *),
-                      void *data);
+/*
+ * Whether an address, neighbour, next-hop object or route is on this interface, by any of its hops.
+ * The list has the next-hop objects that it may refer to.
+ */
+bool netlink_uses(const struct bytes *list, const struct nlmsghdr *message, int index);
 
 /* Whether this process has CAP_NET_ADMIN over its network namespace. Changes nothing. */
 bool netlink_may_configure(void);

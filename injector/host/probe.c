@@ -124,17 +124,17 @@ static void start_attempt(struct probe *probe)
         retry(probe, "rdma_resolve_addr", errno);
 }
 
-enum progress probe_poll(struct probe *probe, struct error *error)
+enum poll_result probe_poll(struct probe *probe, struct error *error)
 {
     if (probe->resolved) {
         probe_cancel(probe);
-        return PROGRESS_DONE;
+        return POLL_DONE;
     }
     if (!probe->channel) {
         probe->channel = rdma_create_event_channel();
         if (!probe->channel)
-            return progress_failed(error, "cannot probe %s: librdmacm: %s; is rdma_ucm loaded?",
-                                   probe->name, strerror(errno));
+            return poll_failed(error, "cannot probe %s: librdmacm: %s; is rdma_ucm loaded?",
+                               probe->name, strerror(errno));
         fcntl(probe->channel->fd, F_SETFL, fcntl(probe->channel->fd, F_GETFL) | O_NONBLOCK);
         ev_io_init(&probe->watcher, on_event, probe->channel->fd, EV_READ);
         ev_io_start(event_loop, &probe->watcher);
@@ -142,7 +142,7 @@ enum progress probe_poll(struct probe *probe, struct error *error)
     }
     if (!probe->id && clock_mono() >= probe->retry_at)
         start_attempt(probe);
-    return progress_pending(error, "no RDMA route to %s (%s)", probe->name, probe->why.text);
+    return poll_pending(error, "no RDMA route to %s (%s)", probe->name, probe->why.text);
 }
 
 void probe_cancel(struct probe *probe)

@@ -11,7 +11,7 @@ struct probe *probe_create(const char *peer, const struct links *links, const st
                            struct error *error);
 
 /* Keeps trying until it is done; the next call then starts anew. It fails only without RDMA. */
-enum progress probe_poll(struct probe *probe, struct error *error);
+enum poll_result probe_poll(struct probe *probe, struct error *error);
 
 /* These accept NULL. */
 void probe_cancel(struct probe *probe);

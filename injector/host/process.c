@@ -18,7 +18,7 @@ enum {
 };
 
 /* Returns the state's letter, or 0. `task` is "" or "task/N/". */
-static char read_stat(pid_t pid, const char *task, struct process *process)
+static char read_stat(pid_t pid, const char *task, struct proc_stat *process)
 {
     char path[64], text[1024] = {0}, state = 0;
     struct strlist fields = {0};
@@ -43,19 +43,19 @@ static char read_stat(pid_t pid, const char *task, struct process *process)
     return state;
 }
 
-bool process_read(pid_t pid, struct process *process)
+bool process_read(pid_t pid, struct proc_stat *process)
 {
     return read_stat(pid, "", process);
 }
 
-static bool still_exists(const struct process *process)
+static bool still_exists(const struct proc_stat *process)
 {
-    struct process now;
+    struct proc_stat now;
 
     return process_read(process->pid, &now) && now.started == process->started;
 }
 
-enum process_state process_state(const struct process *process)
+enum process_state process_state(const struct proc_stat *process)
 {
     struct strlist threads = {0};
     size_t stopped = 0, running = 0;
@@ -66,7 +66,7 @@ enum process_state process_state(const struct process *process)
 
         snprintf(task, sizeof(task), "task/%s/", threads.items[i]);
 
-        char state = read_stat(process->pid, task, &(struct process){0});
+        char state = read_stat(process->pid, task, &(struct proc_stat){0});
 
         if (state == 'T' || state == 't')
             stopped++;
@@ -76,10 +76,12 @@ enum process_state process_state(const struct process *process)
     strlist_free(&threads);
     if (!(stopped + running) || !still_exists(process))
         return PROCESS_GONE;
-    return !stopped ? PROCESS_RUNNING : running ? PROCESS_CHANGING : PROCESS_STOPPED;
+    if (!stopped)
+        return PROCESS_RUNNING;
+    return running ? PROCESS_CHANGING : PROCESS_STOPPED;
 }
 
-int process_signal(const struct process *process, int signal)
+int process_signal(const struct proc_stat *process, int signal)
 {
     char path[32];
 

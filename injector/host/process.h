@@ -5,7 +5,8 @@
 
 #include "common/base/base.h"
 
-struct process {
+/* From /proc/PID/stat. */
+struct proc_stat {
     pid_t pid, parent;
     uint64_t started; /* clock ticks after boot */
 };
@@ -18,12 +19,12 @@ enum process_state {
 };
 
 /* False if there is no such process. */
-bool process_read(pid_t pid, struct process *process);
+bool process_read(pid_t pid, struct proc_stat *process);
 
-enum process_state process_state(const struct process *process);
+enum process_state process_state(const struct proc_stat *process);
 
 /* Returns 0 or an errno: ESRCH if the process has gone. */
-int process_signal(const struct process *process, int signal);
+int process_signal(const struct proc_stat *process, int signal);
 
 /* Whether /proc shows this process's own PID namespace, as all of the above need. */
 bool process_table_is_ours(void);

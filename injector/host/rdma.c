@@ -5,19 +5,13 @@
 #include <string.h>
 
 #include "common/base/files.h"
-#include "common/records/records.h"
+#include "common/records/fields.h"
 
 /*
  * The kernel fills a GID table from the front, and reading all of rxe's 1,024 slots would make each
  * fault late. So this many empty slots in a row end the table.
  */
 #define LONGEST_GAP 64
-
-static void set_text(json_t *object, const char *key, struct first_line line)
-{
-    if (*line.text)
-        json_object_set_new(object, key, text_to_json(line.text));
-}
 
 json_t *rdma_gids(const struct rdma_port *port)
 {
@@ -35,8 +29,9 @@ json_t *rdma_gids(const struct rdma_port *port)
         json_t *entry = json_pack("{s:i,s:s}", "index", slot, "gid",
                                   inet_ntop(AF_INET6, &gid, text, sizeof(text)));
 
-        set_text(entry, "type", files_line("%s/gid_attrs/types/%d", port->path, slot));
-        set_text(entry, "interface", files_line("%s/gid_attrs/ndevs/%d", port->path, slot));
+        field_set_text(entry, "type", files_line("%s/gid_attrs/types/%d", port->path, slot).text);
+        field_set_text(entry, "interface",
+                       files_line("%s/gid_attrs/ndevs/%d", port->path, slot).text);
         json_array_append_new(gids, entry);
         end = slot + 1 + LONGEST_GAP;
     }
@@ -45,7 +40,7 @@ json_t *rdma_gids(const struct rdma_port *port)
 
 static void add_interface(struct rdma_port *port, const char *name)
 {
-    if (name && *name && !strlist_contains(&port->interfaces, name))
+    if (*name && !strlist_contains(&port->interfaces, name))
         strlist_add(&port->interfaces, name);
 }
 
@@ -82,7 +77,7 @@ static struct rdma_port load_port(const char *root, const char *device, const ch
         *parent.text || !strncmp(files_line("%s/node_desc", folder).text, "Software iWARP", 14);
     add_interface(&port, parent.text);
     json_array_foreach(gids, i, gid)
-        add_interface(&port, json_string_value(json_object_get(gid, "interface")));
+        add_interface(&port, field_text(gid, "interface"));
     if (!port.interfaces.count)
         add_siblings(&port, folder);
     json_decref(gids);
@@ -116,7 +111,6 @@ void rdma_free(struct rdma_ports *ports)
         strlist_free(&ports->items[i].interfaces);
     }
     free(ports->items);
-    *ports = (struct rdma_ports){0};
 }
 
 const struct rdma_port *rdma_by_name(const struct rdma_ports *ports, const char *name)
@@ -128,8 +122,7 @@ const struct rdma_port *rdma_by_name(const struct rdma_ports *ports, const char 
     return NULL;
 }
 
-/* Every namespace sees the host's ports, so a lab's veth may have the name of a port's interface.
- */
+/* Every namespace sees the host's ports, so a veth may have the name of a port's interface. */
 static bool serves(const struct rdma_port *port, const struct link *link)
 {
     return strlist_contains(&port->interfaces, link->name) &&
@@ -147,27 +140,27 @@ const struct link *rdma_interface(const struct rdma_port *port, const struct lin
     return NULL;
 }
 
-/* How an interface can be tied to a port's own, from the closest to the loosest. */
-enum tie {
-    TIE_SAME,
-    TIE_ABOVE,  /* a VLAN without addresses, or a bond whose members are separate ports */
-    TIE_MEMBER, /* a member of a bond that is one port */
-    TIE_NONE,
+/* How an interface can be related to a port's own, from the closest to the loosest. */
+enum port_match {
+    MATCH_SAME,
+    MATCH_ABOVE,  /* a VLAN without addresses, or a bond whose members are separate ports */
+    MATCH_MEMBER, /* a member of a bond that is one port */
+    MATCH_NONE,
 };
 
-static enum tie find_tie(const struct rdma_port *port, const struct links *links,
-                         const struct link *link)
+static enum port_match match_port(const struct rdma_port *port, const struct links *links,
+                                  const struct link *link)
 {
     const struct link *own = rdma_interface(port, links);
     const struct link *master = links_by_index(links, link->master);
 
     if (serves(port, link))
-        return TIE_SAME;
+        return MATCH_SAME;
     if (own && links_depends_on(links, link, own))
-        return TIE_ABOVE;
+        return MATCH_ABOVE;
     if (master && !strcmp(master->kind, "bond") && serves(port, master))
-        return TIE_MEMBER;
-    return TIE_NONE;
+        return MATCH_MEMBER;
+    return MATCH_NONE;
 }
 
 const struct rdma_port **rdma_behind(const struct rdma_ports *ports, const struct links *links,
@@ -176,9 +169,9 @@ const struct rdma_port **rdma_behind(const struct rdma_ports *ports, const struc
     const struct rdma_port **found = xcalloc(ports->count + 1, sizeof(void *));
     size_t count = 0;
 
-    for (enum tie tie = TIE_SAME; tie < TIE_NONE && !count; tie++) {
+    for (enum port_match match = MATCH_SAME; match < MATCH_NONE && !count; match++) {
         for (size_t i = 0; i < ports->count; i++) {
-            if (find_tie(&ports->items[i], links, link) == tie)
+            if (match_port(&ports->items[i], links, link) == match)
                 found[count++] = &ports->items[i];
         }
     }
@@ -221,7 +214,7 @@ void rdma_add_error_counters(const struct rdma_port *port, json_t *counters)
         files_list(&names, "%s/%s", port->path, folders[f]);
         for (size_t i = 0; i < names.count; i++) {
             const char *name = names.items[i];
-            uint64_t sum = json_integer_value(json_object_get(counters, name));
+            uint64_t sum = field_integer(counters, name);
 
             if (counts_errors(name))
                 json_object_set_new(counters, name,
@@ -231,7 +224,7 @@ void rdma_add_error_counters(const struct rdma_port *port, json_t *counters)
     }
 }
 
-void rdma_add_traffic(const struct rdma_port *port, struct traffic *traffic)
+void rdma_add_traffic(const struct rdma_port *port, struct link_counters *traffic)
 {
     if (port->software)
         return;

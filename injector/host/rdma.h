@@ -44,4 +44,4 @@ json_t *rdma_gids(const struct rdma_port *port);
 void rdma_add_error_counters(const struct rdma_port *port, json_t *counters);
 
 /* Adds the traffic that a hardware port counts, and its interface does not. */
-void rdma_add_traffic(const struct rdma_port *port, struct traffic *traffic);
+void rdma_add_traffic(const struct rdma_port *port, struct link_counters *traffic);

@@ -3,21 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <infiniband/verbs.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/clock.h"
 #include "injector/base/loop.h"
 
 #define MOST_EVENTS 256
-
-struct verbs_watch {
-    struct ibv_context *context;
-    ev_io watcher;
-    int port;
-    json_t *events;
-    bool down;
-};
 
 static const char *const event_names[] = {
     [IBV_EVENT_DEVICE_FATAL] = "IBV_EVENT_DEVICE_FATAL",
@@ -76,34 +67,24 @@ static struct ibv_context *open_device(const char *name)
     return context;
 }
 
-struct verbs_watch *verbs_watch(const struct rdma_port *port, json_t *events, struct error *error)
+bool verbs_watch(struct verbs_watch *watch, const struct rdma_port *port, json_t *events,
+                 struct error *error)
 {
     struct ibv_context *context = open_device(port->device);
 
-    if (!context) {
-        error_format(error, "ibverbs cannot open %s: %s", port->device, strerror(errno));
-        return NULL;
-    }
-
-    struct verbs_watch *watch = xcalloc(1, sizeof(*watch));
-
+    if (!context)
+        return error_set(error, "ibverbs cannot open %s: %s", port->device, strerror(errno));
     *watch = (struct verbs_watch){.context = context, .port = port->number, .events = events};
     fcntl(context->async_fd, F_SETFL, fcntl(context->async_fd, F_GETFL) | O_NONBLOCK);
     ev_io_init(&watch->watcher, on_event, context->async_fd, EV_READ);
     ev_io_start(event_loop, &watch->watcher);
-    return watch;
-}
-
-bool verbs_reported_down(const struct verbs_watch *watch)
-{
-    return watch && watch->down;
+    return true;
 }
 
 void verbs_close(struct verbs_watch *watch)
 {
-    if (!watch)
+    if (!watch->context)
         return;
     ev_io_stop(event_loop, &watch->watcher);
     ibv_close_device(watch->context);
-    free(watch);
 }

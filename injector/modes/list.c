@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/records/records.h"
+#include "common/records/fields.h"
+#include "injector/host/host.h"
 #include "injector/modes/modes.h"
-#include "injector/undo/target.h"
 
 #define LIST_VERSION 1
 
-enum column {
+enum list_column {
     INTERFACE,
     STATE,
     ADDRESSES,
@@ -19,6 +19,19 @@ enum column {
     DEVICES,
     GIDS,
     COLUMNS
+};
+
+static const char *const titles[] = {
+    [INTERFACE] = "INTERFACE", [STATE] = "STATE",           [ADDRESSES] = "ADDRESSES",
+    [PORT] = "RDMA PORT",      [PORT_STATE] = "PORT STATE", [DEVICES] = "UCX_NET_DEVICES",
+    [GIDS] = "GIDS",
+};
+
+static const char *const state_names[] = {
+    [LINK_DOWN] = "down",
+    [LINK_NO_CARRIER] = "no-carrier",
+    [LINK_STARTING] = "no-carrier",
+    [LINK_READY] = "up",
 };
 
 static json_t *describe_addresses(const struct links *links, const struct link *link)
@@ -55,11 +68,10 @@ static json_t *describe(const struct host *host, const struct link *link)
         strlist_add(&names, link->name);
 
     char *devices = strlist_join(&names, ",");
-    const char *state = !link->up ? "down" : link->carrier ? "up" : "no-carrier";
     json_t *description =
-        json_pack("{s:o,s:s,s:o,s:o,s:o}", "name", text_to_json(link->name), "state", state,
-                  "addresses", describe_addresses(&host->links, link), "ucx_net_devices",
-                  text_to_json(devices), "rdma_ports", ports);
+        json_pack("{s:o,s:s,s:o,s:o,s:o}", "name", text_to_json(link->name), "state",
+                  state_names[link->state], "addresses", describe_addresses(&host->links, link),
+                  "ucx_net_devices", text_to_json(devices), "rdma_ports", ports);
 
     free(devices);
     strlist_free(&names);
@@ -67,21 +79,14 @@ static json_t *describe(const struct host *host, const struct link *link)
     return description;
 }
 
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-
-    return text ? text : "";
-}
-
 /* Fills the columns with blanks down to the longest, or down to the longest of some. */
-static void level(struct strlist columns[], enum column first, enum column last)
+static void level(struct strlist columns[], enum list_column first, enum list_column last)
 {
     size_t rows = 0;
 
-    for (enum column c = first; c <= last; c++)
+    for (enum list_column c = first; c <= last; c++)
         rows = columns[c].count > rows ? columns[c].count : rows;
-    for (enum column c = first; c <= last; c++) {
+    for (enum list_column c = first; c <= last; c++) {
         while (columns[c].count < rows)
             strlist_add(&columns[c], "");
     }
@@ -92,18 +97,16 @@ static void add_rows(struct strlist columns[], const json_t *interface)
     json_t *item, *gid;
     size_t i, g;
 
-    strlist_add(&columns[INTERFACE], text_at(interface, "name"));
-    strlist_add(&columns[STATE], text_at(interface, "state"));
-    strlist_add(&columns[DEVICES], text_at(interface, "ucx_net_devices"));
-    json_array_foreach(json_object_get(interface, "addresses"), i, item)
-        strlist_add(&columns[ADDRESSES], json_string_value(item));
+    strlist_add(&columns[INTERFACE], field_text(interface, "name"));
+    strlist_add(&columns[STATE], field_text(interface, "state"));
+    strlist_add(&columns[DEVICES], field_text(interface, "ucx_net_devices"));
+    field_texts(interface, "addresses", &columns[ADDRESSES]);
     json_array_foreach(json_object_get(interface, "rdma_ports"), i, item) {
-        strlist_add(&columns[PORT], text_at(item, "name"));
-        strlist_add(&columns[PORT_STATE], text_at(item, "state"));
+        strlist_add(&columns[PORT], field_text(item, "name"));
+        strlist_add(&columns[PORT_STATE], field_text(item, "state"));
         json_array_foreach(json_object_get(item, "gids"), g, gid)
-            strlist_addf(&columns[GIDS], "%lld %s %s",
-                         json_integer_value(json_object_get(gid, "index")), text_at(gid, "gid"),
-                         text_at(gid, "type"));
+            strlist_addf(&columns[GIDS], "%lld %s %s", field_integer(gid, "index"),
+                         field_text(gid, "gid"), field_text(gid, "type"));
         level(columns, PORT, GIDS);
     }
     level(columns, INTERFACE, GIDS);
@@ -111,17 +114,15 @@ static void add_rows(struct strlist columns[], const json_t *interface)
 
 static void print_table(const json_t *interfaces)
 {
-    static const char *const titles[] = {"INTERFACE",  "STATE",           "ADDRESSES", "RDMA PORT",
-                                         "PORT STATE", "UCX_NET_DEVICES", "GIDS"};
     struct strlist columns[COLUMNS] = {0};
     size_t widths[COLUMNS] = {0}, i;
     json_t *interface;
 
-    for (enum column c = 0; c < COLUMNS; c++)
+    for (enum list_column c = 0; c < COLUMNS; c++)
         strlist_add(&columns[c], titles[c]);
     json_array_foreach(interfaces, i, interface)
         add_rows(columns, interface);
-    for (enum column c = 0; c < COLUMNS; c++) {
+    for (enum list_column c = 0; c < COLUMNS; c++) {
         for (size_t row = 0; row < columns[c].count; row++) {
             if (strlen(columns[c].items[row]) > widths[c])
                 widths[c] = strlen(columns[c].items[row]);
@@ -130,7 +131,7 @@ static void print_table(const json_t *interfaces)
     for (size_t row = 0; row < columns[0].count; row++) {
         int owed = 0; /* blanks are printed only once something follows them */
 
-        for (enum column c = 0; c < COLUMNS; c++) {
+        for (enum list_column c = 0; c < COLUMNS; c++) {
             const char *cell = columns[c].items[row];
 
             if (*cell) {
@@ -141,7 +142,7 @@ static void print_table(const json_t *interfaces)
         }
         putchar('\n');
     }
-    for (enum column c = 0; c < COLUMNS; c++)
+    for (enum list_column c = 0; c < COLUMNS; c++)
         strlist_free(&columns[c]);
 }
 

@@ -10,8 +10,6 @@
 #include "injector/host/lockout.h"
 #include "injector/host/netlink.h"
 
-#define CARRIER_GRACE 2 /* seconds; the kernel may take one to start using a new carrier */
-
 /* Several steps may fail for one reason. */
 static void refuse(struct rig *rig, const struct error *error)
 {
@@ -137,23 +135,24 @@ bool rig_hold(struct rig *rig)
 /* An interface that was raised a moment ago is not yet "already down". */
 static void await_carrier(const struct target *target)
 {
-    double deadline = clock_mono() + CARRIER_GRACE;
+    double deadline = clock_mono() + LINK_STARTING_SECONDS;
     struct link link;
 
-    while (!link_read(target->link.index, &link) && link.starting && clock_mono() < deadline)
+    while (!link_read(target->link.index, &link) && link.state == LINK_STARTING &&
+           clock_mono() < deadline)
         loop_run_once(clock_mono() + 0.01);
 }
 
 static bool check_probe(struct probe *probe, double timeout, struct error *error)
 {
     double deadline = clock_mono() + timeout;
-    enum progress progress;
+    enum poll_result result;
 
-    while ((progress = probe_poll(probe, error)) == PROGRESS_PENDING && clock_mono() < deadline &&
+    while ((result = probe_poll(probe, error)) == POLL_PENDING && clock_mono() < deadline &&
            !loop_stopping())
         loop_run_once(clock_mono() + 0.02);
     probe_cancel(probe);
-    return progress == PROGRESS_DONE;
+    return result == POLL_DONE;
 }
 
 static void check_target(struct rig *rig, const struct schedule_step *step, struct target *target,
@@ -165,7 +164,7 @@ static void check_target(struct rig *rig, const struct schedule_step *step, stru
 
     if (!target->process.pid) {
         await_carrier(target);
-        if (!settings->force && !lifeline_check(&rig->host.links, &target->link, &error))
+        if (!settings->force && !lockout_check(&rig->host.links, &target->link, &error))
             refuse(rig, &error);
     }
     /* Only --check sees this: a start replays the journal first, or is refused by the claim. */

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "injector/host/links.h"
-#include "injector/host/netlink.h"
 
 /* IFA_PROTO and IFAPROT_KERNEL_LL, which older headers lack. */
 #define ADDRESS_ORIGIN 11
@@ -19,17 +18,17 @@
 /* The other flags of a hop report its state, and the kernel refuses them in a request. */
 #define HOP_SETTINGS RTNH_F_ONLINK
 
-struct saving {
+struct net_snapshot {
     int *indexes; /* the interface, and those that may lose their link with it */
     size_t count;
-    struct messages all;
+    struct bytes all;
     json_t *saved;
 };
 
-static bool is_affected(const struct saving *saving, uint32_t index)
+static bool is_affected(const struct net_snapshot *snapshot, const struct nlmsghdr *message)
 {
-    for (size_t i = 0; i < saving->count; i++) {
-        if ((uint32_t)saving->indexes[i] == index)
+    for (size_t i = 0; i < snapshot->count; i++) {
+        if (netlink_uses(&snapshot->all, message, snapshot->indexes[i]))
             return true;
     }
     return false;
@@ -65,13 +64,13 @@ static json_t *encode(const struct nlmsghdr *message, uint16_t flags, uint64_t k
 
 #define BIT(number) (UINT64_C(1) << (number))
 
-static void save_address(struct saving *saving, struct nlmsghdr *message)
+static void save_address(struct net_snapshot *snapshot, struct nlmsghdr *message)
 {
     const struct ifaddrmsg *info = mnl_nlmsg_get_payload(message);
     const struct nlattr *origin = netlink_attribute(message, ADDRESS_ORIGIN);
     struct nlattr *attribute = netlink_attribute(message, IFA_FLAGS);
 
-    if (info->ifa_family != AF_INET6 || !is_affected(saving, info->ifa_index) || !attribute)
+    if (info->ifa_family != AF_INET6 || !attribute)
         return;
 
     uint32_t *flags = mnl_attr_get_payload(attribute);
@@ -85,45 +84,28 @@ static void save_address(struct saving *saving, struct nlmsghdr *message)
      * added without, and then given its own flags. Addresses go in front, as the kernel lists the
      * newest first.
      */
-    json_array_insert_new(saving->saved, 0, encode(message, NLM_F_REPLACE, UINT64_MAX));
+    json_array_insert_new(snapshot->saved, 0, encode(message, NLM_F_REPLACE, UINT64_MAX));
     *flags |= IFA_F_NODAD;
-    json_array_insert_new(saving->saved, 0, encode(message, NLM_F_EXCL, UINT64_MAX));
+    json_array_insert_new(snapshot->saved, 0, encode(message, NLM_F_EXCL, UINT64_MAX));
 }
 
-static void save_neighbour(struct saving *saving, const struct nlmsghdr *message)
+static void save_neighbour(struct net_snapshot *snapshot, const struct nlmsghdr *message)
 {
     const struct ndmsg *info = mnl_nlmsg_get_payload(message);
 
-    if ((info->ndm_state & NUD_PERMANENT || info->ndm_flags & NTF_PROXY) &&
-        is_affected(saving, info->ndm_ifindex))
+    if (info->ndm_state & NUD_PERMANENT || info->ndm_flags & NTF_PROXY)
         json_array_append_new(
-            saving->saved,
+            snapshot->saved,
             encode(message, NLM_F_REPLACE, BIT(NDA_DST) | BIT(NDA_LLADDR) | BIT(NDA_PROTOCOL)));
 }
 
-static bool nexthop_is_affected(const struct saving *saving, uint32_t id)
-{
-    for (size_t i = 0; i < saving->count; i++) {
-        if (netlink_nexthop_uses(&saving->all, id, saving->indexes[i]))
-            return true;
-    }
-    return false;
-}
-
-static void save_nexthop(struct saving *saving, struct nlmsghdr *message)
+static void save_nexthop(struct net_snapshot *snapshot, struct nlmsghdr *message)
 {
     struct nhmsg *info = mnl_nlmsg_get_payload(message);
 
-    if (!nexthop_is_affected(saving, netlink_u32(message, NHA_ID)))
-        return;
     info->nh_scope = 0;
     info->nh_flags &= HOP_SETTINGS;
-    json_array_append_new(saving->saved, encode(message, NLM_F_REPLACE, BIT(NHA_GROUPS) - 1));
-}
-
-static void clear_hop_state(struct rtnexthop *hop, void *data)
-{
-    hop->rtnh_flags &= HOP_SETTINGS;
+    json_array_append_new(snapshot->saved, encode(message, NLM_F_REPLACE, BIT(NHA_GROUPS) - 1));
 }
 
 /*
@@ -144,44 +126,29 @@ static bool returns_by_itself(const struct nlmsghdr *route)
             netlink_u32(route, RTA_PRIORITY) == IPV6_PREFIX_METRIC);
 }
 
-static void save_route(struct saving *saving, struct nlmsghdr *message)
+static void save_route(struct net_snapshot *snapshot, struct nlmsghdr *message)
 {
     struct rtmsg *info = mnl_nlmsg_get_payload(message);
-    uint32_t nexthop = netlink_u32(message, RTA_NH_ID);
-    bool affected = nexthop_is_affected(saving, nexthop);
     uint64_t keep = ~BIT(RTA_CACHEINFO);
     uint16_t flags = NLM_F_APPEND;
 
-    for (size_t i = 0; i < saving->count; i++)
-        affected |= netlink_route_uses(message, saving->indexes[i]);
-    if (!affected || (info->rtm_family != AF_INET && info->rtm_family != AF_INET6) ||
+    if ((info->rtm_family != AF_INET && info->rtm_family != AF_INET6) ||
         returns_by_itself(message) || info->rtm_flags & RTM_F_CLONED)
         return;
     info->rtm_flags &= HOP_SETTINGS;
-    netlink_each_hop(message, clear_hop_state, NULL);
-    if (nexthop) {
+    for (struct rtnexthop *hop = NULL; (hop = netlink_next_hop(message, hop));)
+        hop->rtnh_flags &= HOP_SETTINGS;
+    if (netlink_u32(message, RTA_NH_ID)) {
         keep &= ~(BIT(RTA_OIF) | BIT(RTA_GATEWAY) | BIT(RTA_VIA) | BIT(RTA_MULTIPATH) |
                   BIT(RTA_ENCAP) | BIT(RTA_ENCAP_TYPE));
     }
     /* Each hop of such a route is a route to IPv6, and only some of them may have gone. */
     if (info->rtm_family == AF_INET6 && netlink_attribute(message, RTA_MULTIPATH))
         flags = NLM_F_REPLACE;
-    json_array_append_new(saving->saved, encode(message, flags, keep));
+    json_array_append_new(snapshot->saved, encode(message, flags, keep));
 }
 
-/* The kernel raises all the VLANs of an interface with it, also those that were down. */
-static void save_vlan_as_down(struct saving *saving, int index)
-{
-    struct request request;
-    struct nlmsghdr *message = netlink_start(&request, RTM_SETLINK);
-    struct ifinfomsg *info = mnl_nlmsg_get_payload(message);
-
-    info->ifi_index = index;
-    info->ifi_change = IFF_UP;
-    json_array_append_new(saving->saved, encode(message, 0, 0));
-}
-
-static bool find_affected(struct saving *saving, int index, struct error *error)
+static bool find_affected(struct net_snapshot *snapshot, int index, struct error *error)
 {
     struct links links;
 
@@ -190,14 +157,17 @@ static bool find_affected(struct saving *saving, int index, struct error *error)
 
     const struct link *base = links_by_index(&links, index);
 
-    saving->indexes = xcalloc(links.count, sizeof(*saving->indexes));
+    snapshot->indexes = xcalloc(links.count, sizeof(*snapshot->indexes));
     for (size_t i = 0; base && i < links.count; i++) {
         const struct link *link = &links.items[i];
+        struct netlink_request request;
 
-        if (link->up && links_depends_on(&links, link, base))
-            saving->indexes[saving->count++] = link->index;
+        /* The kernel raises all the VLANs of an interface with it, also those that were down. */
+        if (link->state != LINK_DOWN && links_depends_on(&links, link, base))
+            snapshot->indexes[snapshot->count++] = link->index;
         else if (link != base && !strcmp(link->kind, "vlan") && links_rests_on(&links, link, base))
-            save_vlan_as_down(saving, link->index);
+            json_array_append_new(snapshot->saved,
+                                  encode(link_up_request(&request, link->index, false), 0, 0));
     }
     links_free(&links);
     return true;
@@ -205,32 +175,43 @@ static bool find_affected(struct saving *saving, int index, struct error *error)
 
 json_t *netstate_save(int index, struct error *error)
 {
-    struct saving saving = {.saved = json_array()};
-    bool ok = find_affected(&saving, index, error);
-    int why = netlink_dump(RTM_GETADDR, &saving.all);
+    struct net_snapshot snapshot = {.saved = json_array()};
+    bool ok = find_affected(&snapshot, index, error);
+    int why = netlink_dump(RTM_GETADDR, &snapshot.all);
 
     if (!why)
-        why = netlink_dump_neighbours(&saving.all);
+        why = netlink_dump_neighbours(&snapshot.all);
     if (!why)
-        why = netlink_dump_routes(&saving.all);
+        why = netlink_dump_routes(&snapshot.all);
     if (why)
         ok = error_set(error, "cannot save routes and addresses: %s", strerror(why));
-    for (struct nlmsghdr *message = NULL; ok && (message = netlink_next(&saving.all, message));) {
+    for (struct nlmsghdr *message = NULL; ok && (message = netlink_next(&snapshot.all, message));) {
+        if (!is_affected(&snapshot, message))
+            continue;
         if (message->nlmsg_type == RTM_NEWADDR)
-            save_address(&saving, message);
+            save_address(&snapshot, message);
         else if (message->nlmsg_type == RTM_NEWNEIGH)
-            save_neighbour(&saving, message);
+            save_neighbour(&snapshot, message);
         else if (message->nlmsg_type == RTM_NEWNEXTHOP)
-            save_nexthop(&saving, message);
+            save_nexthop(&snapshot, message);
         else
-            save_route(&saving, message);
+            save_route(&snapshot, message);
     }
-    free(saving.all.bytes);
-    free(saving.indexes);
+    bytes_free(&snapshot.all);
+    free(snapshot.indexes);
     if (ok)
-        return saving.saved;
-    json_decref(saving.saved);
+        return snapshot.saved;
+    json_decref(snapshot.saved);
     return NULL;
+}
+
+static const char *object_name(uint16_t type)
+{
+    if (type == RTM_NEWADDR)
+        return "an IPv6 address";
+    if (type == RTM_NEWNEIGH)
+        return "a neighbour";
+    return type == RTM_SETLINK ? "a VLAN that was down" : "a route";
 }
 
 static bool send_saved(const json_t *text, struct error *error)
@@ -243,13 +224,11 @@ static bool send_saved(const json_t *text, struct error *error)
         ((uint8_t *)message)[i] = strtoul((char[]){hex[2 * i], hex[2 * i + 1], 0}, NULL, 16);
 
     int why = size && message->nlmsg_len == size ? netlink_talk(message, NULL) : EBADMSG;
-    const char *what = message->nlmsg_type == RTM_NEWADDR    ? "an IPv6 address"
-                       : message->nlmsg_type == RTM_NEWNEIGH ? "a neighbour"
-                       : message->nlmsg_type == RTM_SETLINK  ? "a VLAN that was down"
-                                                             : "a route";
+    uint16_t type = message->nlmsg_type;
 
     free(message);
-    return !why || why == EEXIST || error_set(error, "cannot put back %s: %s", what, strerror(why));
+    return !why || why == EEXIST ||
+           error_set(error, "cannot put back %s: %s", object_name(type), strerror(why));
 }
 
 bool netstate_put_back(json_t *saved, struct error *error)

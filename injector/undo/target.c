@@ -8,50 +8,10 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
-#include "common/options/words.h"
 #include "injector/base/loop.h"
 
 #define GUARDIAN_WAIT 10 /* seconds for a dead injector's guardian to finish */
 #define ENTRY_WAIT 1     /* and for another injector's look through the journal */
-
-bool host_load(struct host *host, struct error *error)
-{
-    rdma_load(&host->ports, RDMA_SYSFS);
-    return links_load(&host->links, error);
-}
-
-void host_free(struct host *host)
-{
-    links_free(&host->links);
-    rdma_free(&host->ports);
-}
-
-static void refuse_unknown(const struct host *host, const char *name, struct error *error)
-{
-    const char **names = xcalloc(host->links.count + host->ports.count + 1, sizeof(*names));
-    size_t count = 0;
-
-    for (size_t i = 0; i < host->links.count; i++)
-        names[count++] = host->links.items[i].name;
-    for (size_t i = 0; i < host->ports.count; i++)
-        names[count++] = host->ports.items[i].name;
-    error_format(error, "unknown interface %.64s; the nearest is %s, and --list shows them all",
-                 name, words_nearest(names, name));
-    free(names);
-}
-
-const struct link *host_find(const struct host *host, const char *name, struct error *error)
-{
-    const struct rdma_port *port = rdma_by_name(&host->ports, name);
-    const struct link *link =
-        port ? rdma_interface(port, &host->links) : links_by_name(&host->links, name);
-
-    if (!link && port)
-        error_format(error, "the RDMA port %s has no interface in this network namespace", name);
-    else if (!link)
-        refuse_unknown(host, name, error);
-    return link;
-}
 
 struct target *target_for_interface(const struct host *host, const struct link *link)
 {
@@ -61,7 +21,7 @@ struct target *target_for_interface(const struct host *host, const struct link *
     target->entry_name = journal_interface_name(link->index);
     target->link = *link;
     target->ports = rdma_behind(&host->ports, &host->links, link);
-    target->watches = xcalloc(host->ports.count, sizeof(void *));
+    target->watches = xcalloc(host->ports.count, sizeof(*target->watches));
     target->port_events = json_array();
     target->claim = -1;
     return target;
@@ -69,7 +29,7 @@ struct target *target_for_interface(const struct host *host, const struct link *
 
 struct target *target_for_process(pid_t pid, struct error *error)
 {
-    struct process process;
+    struct proc_stat process;
 
     if (!process_table_is_ours()) {
         error_format(error, "cannot pause pid %d: /proc belongs to another PID namespace", pid);
@@ -106,7 +66,7 @@ static pid_t find_claimant(const struct sockaddr_un *address)
 
 static bool is_alive(pid_t pid)
 {
-    struct process process;
+    struct proc_stat process;
 
     return process_read(pid, &process) && process_state(&process) != PROCESS_GONE;
 }
@@ -165,8 +125,7 @@ void target_watch(struct target *target)
     struct error error;
 
     for (size_t i = 0; target->ports[i]; i++) {
-        target->watches[i] = verbs_watch(target->ports[i], target->port_events, &error);
-        if (!target->watches[i])
+        if (!verbs_watch(&target->watches[i], target->ports[i], target->port_events, &error))
             complain("%s; its state is read from sysfs, and no port events are recorded",
                      error.text);
     }
@@ -177,7 +136,7 @@ void target_free(struct target *target)
     if (!target)
         return;
     for (size_t i = 0; target->ports[i]; i++)
-        verbs_close(target->watches[i]);
+        verbs_close(&target->watches[i]);
     journal_release(target->entry);
     if (target->claim >= 0)
         close(target->claim);

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "injector/undo/target.h"
+#include "injector/host/host.h"
 #include "tests/lib/unit.h"
 
 static struct link interfaces[] = {
@@ -118,7 +118,7 @@ static void only_used_gids_are_listed(void **state)
 
 static void soft_roce_traffic_is_not_counted_twice(void **state)
 {
-    struct traffic traffic = {0};
+    struct link_counters traffic = {0};
 
     rdma_add_traffic(rdma_by_name(&host.ports, "rxe0:1"), &traffic);
     assert_int_equal(traffic.rx_bytes, 0);
