@@ -8,7 +8,7 @@
 
 #include "common/options/words.h"
 #include "common/records/records.h"
-#include "injector/faults/fault.h"
+#include "injector/faults/injection.h"
 #include "injector/faults/net_path.h"
 #include "injector/host/netlink.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "injector/faults/fault.h"
+#include "injector/faults/injection.h"
 #include "injector/faults/net_path.h"
 #include "injector/faults/ruleset.h"
 #include "injector/host/nft.h"

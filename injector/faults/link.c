@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "injector/faults/fault.h"
+#include "injector/faults/injection.h"
 #include "injector/faults/net_path.h"
 
 static json_t *plan(const struct fault *fault, struct error *error)

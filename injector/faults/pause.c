@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "injector/faults/fault.h"
+#include "injector/faults/injection.h"
 #include "injector/undo/guardian.h"
 
 static struct proc_stat process_of(const struct fault *fault)

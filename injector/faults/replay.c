@@ -7,7 +7,7 @@
 #include "common/options/words.h"
 #include "injector/base/loop.h"
 #include "injector/base/report.h"
-#include "injector/faults/engine.h"
+#include "injector/faults/kinds.h"
 
 struct replay {
     bool own_only;

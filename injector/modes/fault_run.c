@@ -9,7 +9,7 @@
 #include "common/records/records.h"
 #include "injector/base/loop.h"
 #include "injector/base/report.h"
-#include "injector/faults/engine.h"
+#include "injector/faults/kinds.h"
 #include "injector/faults/replay.h"
 #include "injector/host/netlink.h"
 #include "injector/undo/guardian.h"

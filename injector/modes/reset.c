@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "injector/base/report.h"
-#include "injector/faults/engine.h"
 #include "injector/faults/filter.h"
+#include "injector/faults/kinds.h"
 #include "injector/faults/replay.h"
 #include "injector/host/netlink.h"
 #include "injector/modes/modes.h"

@@ -1,7 +1,7 @@
 /* The targets of a schedule: found, checked and locked before anything changes. */
 #pragma once
 
-#include "injector/faults/fault.h"
+#include "injector/faults/injection.h"
 #include "injector/modes/settings.h"
 
 /* A step's targets, in the order of its interfaces; or its one process, if it has a pid. */

@@ -1,4 +1,4 @@
-#include "injector/faults/fault.h"
+#include "injector/faults/injection.h"
 
 #include "common/base/clock.h"
 

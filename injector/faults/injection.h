@@ -1,5 +1,5 @@
 /*
- * One fault on one target, and what each kind of fault must provide. injector/faults/engine.h takes
+ * One fault on one target, and what each kind of fault must provide. injector/faults/kinds.h takes
  * faults through their phases.
  */
 #pragma once

@@ -1,4 +1,4 @@
-#include "injector/faults/engine.h"
+#include "injector/faults/kinds.h"
 
 #include <math.h>
 #include <string.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "injector/faults/fault.h"
+#include "injector/faults/injection.h"
 
 /*
  * Applies them now, and undoes them at `start` + `downtime` on the monotonic clock, or when the
