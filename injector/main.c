@@ -8,13 +8,13 @@
 
 static enum exit_code check(const struct settings *settings)
 {
-    struct rig rig;
+    struct target_set set;
 
-    rig_find(&rig, settings);
+    target_set_find(&set, settings);
 
-    bool ok = rig_check(&rig);
+    bool ok = target_set_check(&set);
 
-    rig_free(&rig);
+    target_set_free(&set);
     return ok ? EXIT_PASS : EXIT_USAGE;
 }
 

@@ -1,22 +1,18 @@
-/* Runs a site's own commands, such as those that toggle a switch port, and watches the interface.
- */
+/* Runs a site's own commands, such as those that toggle a switch port, and watches the link. */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/options/words.h"
-#include "common/records/records.h"
-#include "injector/faults/injection.h"
+#include "common/records/fields.h"
 #include "injector/faults/net_path.h"
-#include "injector/host/netlink.h"
 
 static const char *const placeholders[] = {"interface",   "host", "mac", "rdma_port",
                                            "rdma_device", "port", NULL};
 
-/* Prints a placeholder's value. */
-static bool put_value(FILE *out, const char *name, const struct target *target, struct error *error)
+static bool add_value(struct bytes *text, const char *name, const struct target *target,
+                      struct error *error)
 {
     const struct rdma_port *port = target->ports[0];
     char host[HOST_NAME_MAX + 1] = {0};
@@ -36,7 +32,7 @@ static bool put_value(FILE *out, const char *name, const struct target *target, 
 
     if (!values[index])
         return error_set(error, "%s has no RDMA port to put in {%s}", target->name, name);
-    fputs(values[index], out);
+    bytes_add(text, values[index], strlen(values[index]));
     return true;
 }
 
@@ -44,126 +40,130 @@ static bool put_value(FILE *out, const char *name, const struct target *target, 
 static bool add_word(struct strlist *argv, const char *word, const struct target *target,
                      struct error *error)
 {
-    char *text = NULL, name[32], closing;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    bool ok = out || error_set(error, "out of memory");
+    struct bytes text = {0};
+    char name[32], closing;
+    bool ok = true;
 
     for (const char *c = word; ok && *c; c++) {
         if (sscanf(c, "{%31[A-Za-z_]%c", name, &closing) == 2 && closing == '}') {
-            ok = put_value(out, name, target, error);
+            ok = add_value(&text, name, target, error);
             c += strlen(name) + 1;
         } else {
-            fputc(*c, out);
-            c += !strncmp(c, "{{", 2);
+            bytes_add(&text, c, 1);
+            if (!strncmp(c, "{{", 2))
+                c++;
         }
     }
-    if (out && !fclose(out))
-        strlist_add(argv, text);
-    free(text);
+    strlist_add(argv, text.length ? text.data : "");
+    bytes_free(&text);
     return ok;
 }
 
 /* The program's path is made absolute, since whoever replays the journal may have another PATH. */
-static bool fill(const struct strlist *words, const struct target *target, struct strlist *argv,
-                 struct error *error)
+static bool add_command(json_t *undo, const char *which, const struct strlist *words,
+                        const struct target *target, struct error *error)
 {
-    for (size_t i = 0; i < words->count; i++) {
-        if (!add_word(argv, words->items[i], target, error))
-            return false;
-    }
+    struct strlist argv = {0};
+    bool ok = true;
 
-    char *program = argv->count ? command_find(argv->items[0], error) : NULL;
+    for (size_t i = 0; ok && i < words->count; i++)
+        ok = add_word(&argv, words->items[i], target, error);
 
-    if (program) {
-        free(argv->items[0]);
-        argv->items[0] = program;
+    char *program = ok && argv.count ? command_find(argv.items[0], error) : NULL;
+
+    ok = program;
+    if (ok) {
+        free(argv.items[0]);
+        argv.items[0] = program;
+        json_object_set_new(undo, which, texts_to_json(argv.items));
     }
-    return program;
+    strlist_free(&argv);
+    return ok;
+}
+
+static bool add_commands(json_t *undo, const struct schedule_step *step,
+                         const struct target *target, struct error *error)
+{
+    return add_command(undo, "down", &step->down, target, error) &&
+           add_command(undo, "up", &step->up, target, error);
 }
 
 static bool check(const struct schedule_step *step, const struct target *target,
                   struct error *error)
 {
-    struct strlist down = {0}, up = {0};
-    bool ok = fill(&step->down, target, &down, error) && fill(&step->up, target, &up, error);
+    json_auto_t *unused = json_object();
 
-    strlist_free(&down);
-    strlist_free(&up);
-    return ok;
+    return add_commands(unused, step, target, error);
 }
 
-static json_t *plan(const struct fault *fault, struct error *error)
+static json_t *plan(const struct injection *injection, struct error *error)
 {
-    struct strlist down = {0}, up = {0};
+    json_auto_t *undo = net_path_plan(injection->target, netlink_may_configure(), error);
+
+    if (!undo || !add_commands(undo, injection->step, injection->target, error))
+        return NULL;
+
     char *folder = get_current_dir_name();
-    json_t *undo = NULL;
 
-    if (fill(&fault->step->down, fault->target, &down, error) &&
-        fill(&fault->step->up, fault->target, &up, error))
-        undo = json_pack("{s:o,s:o,s:o,s:o,s:f}", "path",
-                         path_describe(fault->target, netlink_may_configure(), error), "down",
-                         texts_to_json(down.items), "up", texts_to_json(up.items), "folder",
-                         text_to_json(folder ? folder : "/"), "timeout", fault->step->timeout);
-    strlist_free(&down);
-    strlist_free(&up);
+    field_set_text(undo, "folder", folder ? folder : "/");
+    json_object_set_new(undo, "timeout", json_real(injection->step->timeout));
     free(folder);
-    return undo;
+    return json_incref(undo);
 }
 
-static bool start(struct fault *fault, const char *which, struct error *error)
+static bool start(struct injection *injection, const char *which, struct error *error)
 {
+    const char *folder = field_text(injection->undo, "folder");
+    double timeout = field_number(injection->undo, "timeout");
     struct strlist argv = {0};
-    json_t *words, *word;
-    const char *folder;
-    double timeout;
-    size_t i;
 
-    if (json_unpack(fault->undo, "{s:o,s:s,s:F}", which, &words, "folder", &folder, "timeout",
-                    &timeout))
-        return error_set(error, "is damaged in the journal");
-    json_array_foreach(words, i, word)
-        strlist_add(&argv, json_is_string(word) ? json_string_value(word) : "");
+    field_texts(injection->undo, which, &argv);
 
-    bool ok = argv.count ? command_start(&fault->command, argv.items, folder, timeout, error)
-                         : error_set(error, "is damaged in the journal");
+    bool intact = argv.count && *folder && !isnan(timeout) &&
+                  argv.count == json_array_size(json_object_get(injection->undo, which));
+    bool ok = intact ? command_start(&injection->command, argv.items, folder, timeout, error)
+                     : error_set(error, "is damaged in the journal");
 
     strlist_free(&argv);
     return ok;
 }
 
-static enum poll_result run(struct fault *fault, const char *which, struct error *error)
+static enum poll_result run(struct injection *injection, const char *which, struct error *error)
 {
-    enum poll_result result = fault->command.pid || start(fault, which, error)
-                                  ? command_poll(&fault->command, error)
-                                  : POLL_FAILED;
+    enum poll_result result = POLL_FAILED;
 
-    if (*fault->command.output)
-        json_object_set_new(fault->record, "output", text_to_json(fault->command.output));
+    if (injection->command.pid || start(injection, which, error))
+        result = command_poll(&injection->command, error);
+    field_set_text(injection->record, "output", injection->command.output);
     if (result != POLL_DONE)
         error_format(error, "the \"%s\" command %s", which, error->text);
     return result;
 }
 
-static enum poll_result apply(struct fault *fault, struct error *error)
+static enum poll_result apply(struct injection *injection, struct error *error)
 {
-    return run(fault, "down", error);
+    return run(injection, "down", error);
 }
 
-static enum poll_result confirm(struct fault *fault, struct error *error)
+static enum poll_result revert(struct injection *injection, struct error *error)
 {
-    return path_is_cut(fault_path(fault), error);
-}
-
-static enum poll_result revert(struct fault *fault, struct error *error)
-{
-    return run(fault, "up", error);
+    return run(injection, "up", error);
 }
 
 /* After a reboot the switch port still needs its "up", but the path's description is gone. */
-static enum poll_result restored(struct fault *fault, struct error *error)
+static enum poll_result restored(struct injection *injection, struct error *error)
 {
-    return fault_path(fault) ? path_is_whole(fault_path(fault), error) : POLL_DONE;
+    if (!json_object_get(injection->undo, "path"))
+        return POLL_DONE;
+    return net_path_is_restored(injection, error);
 }
 
-const struct fault_ops fault_exec_ops = {check, plan, apply, confirm, revert, restored};
+const struct fault_ops exec_ops = {
+    .off_host = true,
+    .check = check,
+    .plan = plan,
+    .apply = apply,
+    .confirm = net_path_is_down,
+    .revert = revert,
+    .restored = restored,
+};

@@ -1,343 +1,345 @@
-#include "injector/faults/kinds.h"
+#include "injector/faults/injection.h"
 
-#include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "common/base/clock.h"
-#include "common/records/records.h"
 #include "injector/base/loop.h"
 #include "injector/base/report.h"
-#include "injector/faults/net_path.h"
 
 #define LEAST_REVERT_ATTEMPTS 3
 #define REVERT_PAUSE 0.25 /* seconds, times the failures so far */
 #define SETTLE_SECONDS 1  /* for GIDs and port events to follow a port that is active */
 
-struct batch {
-    struct fault *faults;
-    size_t count;
-    double start, downtime;
-    void (*on_undo)(void *data);
-    void *data;
-};
-
-static void enter(struct fault *fault, enum fault_phase phase, double deadline)
+static void enter(struct injection *injection, enum injection_phase phase, double deadline)
 {
-    fault->phase = phase;
-    fault->phase_started = clock_mono();
-    fault->deadline = deadline;
+    injection->phase = phase;
+    injection->phase_started = clock_mono();
+    injection->deadline = deadline;
 }
 
-static void set_state(struct fault *fault, const char *state)
+/* Sets a field to the wall time of a monotonic time. */
+static void stamp(json_t *record, const char *key, double time)
 {
-    json_object_set_new(fault->record, "state", json_string(state));
+    double before, wall, after;
+
+    /* Being preempted between the two clocks would shift the stamp. */
+    do {
+        before = clock_mono();
+        wall = clock_wall();
+        after = clock_mono();
+    } while (after - before > 1e-3);
+    json_object_set_new(record, key, json_real(wall - (before + after) / 2 + time));
 }
 
-static void publish(const struct fault *fault)
+static void set_state(json_t *record, enum fault_state state)
 {
-    if (fault->recorded)
-        report_record(RECORD_FAULT, json_incref(fault->record));
+    field_set_text(record, "state", fault_state_names[state]);
+}
+
+static void add_error(json_t *record, const char *text)
+{
+    const char *earlier = field_text(record, "error");
+    struct error all;
+
+    error_format(&all, "%s%s%s", earlier, *earlier ? "; " : "", text);
+    field_set_text(record, "error", all.text);
+}
+
+static void publish(const struct injection *injection)
+{
+    if (injection->batch->recorded)
+        report_record(RECORD_FAULT, json_incref(injection->record));
 }
 
 /* Lets the guardian carry the record on. The undo is journalled already, so a failure is borne. */
-static void note(const struct fault *fault)
+static void journal_record(const struct injection *injection)
 {
-    if (fault->entry && !fault->undo_only)
-        journal_write(fault->entry, json_pack("{s:O}", "record", fault->record), false,
+    if (injection->entry && !injection->batch->undo_only)
+        journal_write(injection->entry, json_pack("{s:O}", "record", injection->record), false,
                       &(struct error){0});
 }
 
-static void add_error(struct fault *fault, const struct error *error)
+static void print_outcome(const json_t *record, bool undo_only)
 {
-    const char *earlier = fault_text(fault, "error");
-    struct error all;
-
-    error_format(&all, "%s%s%s", earlier, *earlier ? "; " : "", error->text);
-    json_object_set_new(fault->record, "error", text_to_json(all.text));
-}
-
-static double span(const struct fault *fault, const char *from, const char *to)
-{
-    return json_number_value(json_object_get(fault->record, to)) -
-           json_number_value(json_object_get(fault->record, from));
-}
-
-static void tell(const struct fault *fault)
-{
-    const char *kind = fault_text(fault, "kind"), *target = fault_text(fault, "target");
-    const json_t *matched = json_object_get(fault->record, "matched");
+    const char *kind = field_text(record, "kind"), *target = field_text(record, "target");
+    const char *error = field_text(record, "error"), *output = field_text(record, "output");
+    double reverted = field_number(record, "reverted");
     struct error packets = {0};
 
-    if (matched)
-        error_format(&packets, ", %lld packets hit", json_integer_value(matched));
-    if (*fault_text(fault, "error"))
-        report_line("%s %s: %s: %s", kind, target, fault_text(fault, "state"),
-                    fault_text(fault, "error"));
-    else if (fault->undo_only)
+    if (json_object_get(record, "matched"))
+        error_format(&packets, ", %lld packets hit", field_integer(record, "matched"));
+    if (*error)
+        report_line("%s %s: %s: %s", kind, target, field_text(record, "state"), error);
+    else if (undo_only)
         report_line("%s %s: restored", kind, target);
     else
         report_line("%s %s: held %.3f s%s, usable %.3f s later", kind, target,
-                    span(fault, "confirmed", "reverted"), packets.text,
-                    span(fault, "reverted", "restored"));
-    if (*fault_text(fault, "error") && *fault_text(fault, "output"))
-        report_line("%s %s: its commands printed: %s", kind, target, fault_text(fault, "output"));
+                    reverted - field_number(record, "confirmed"), packets.text,
+                    field_number(record, "restored") - reverted);
+    if (*error && *output)
+        report_line("%s %s: its commands printed: %s", kind, target, output);
 }
 
-/* `trouble` is why the target is not back, or NULL. */
-static void finish(struct fault *fault, const struct error *trouble)
+static void finish(struct injection *injection, enum fault_state state, const char *error)
 {
-    set_state(fault, trouble                       ? "not_restored"
-                     : *fault_text(fault, "error") ? "not_applied"
-                                                   : "restored");
-    if (trouble)
-        add_error(fault, trouble);
-    probe_cancel(fault->probe);
-    evidence_finish(&fault->evidence);
-    publish(fault);
-    tell(fault);
+    set_state(injection->record, state);
+    if (error)
+        add_error(injection->record, error);
+    probe_cancel(injection->probe);
+    measure_finish(&injection->measurement);
+    publish(injection);
+    print_outcome(injection->record, injection->batch->undo_only);
     /* An undo that could not be carried out stays in the journal, for --reset. */
-    if (fault->entry && fault->phase == PHASE_RESTORING)
-        journal_clear(fault->entry);
-    fault->phase = PHASE_OVER;
+    if (injection->entry && injection->phase == PHASE_RESTORING)
+        journal_clear(injection->entry);
+    injection->phase = PHASE_OVER;
 }
 
-static bool journal_undo(struct fault *fault, struct error *error)
+static bool journal_undo(struct injection *injection, struct error *error)
 {
-    json_t *fields = json_pack("{s:O,s:f,s:O}", "undo", fault->undo, "restore_timeout",
-                               fault->restore_timeout, "record", fault->record);
+    json_t *fields = json_pack("{s:O,s:f,s:O}", "undo", injection->undo, "restore_timeout",
+                               injection->restore_timeout, "record", injection->record);
 
-    /* A switch port is the only target that stays down through a power cut. */
-    if (journal_write(fault->entry, fields, fault->kind == FAULT_EXEC, error))
+    /* Only a fault that stays through a power cut needs its undo on the disk. */
+    if (journal_write(injection->entry, fields, injection->ops->off_host, error))
         return true;
-    journal_clear(fault->entry);
+    journal_clear(injection->entry);
     return false;
 }
 
-static void prepare(struct fault *fault, const struct batch *batch)
+static void prepare(struct injection *injection)
 {
+    const struct batch *batch = injection->batch;
     struct error error;
 
-    fault_stamp(fault, "planned_start", batch->start);
+    stamp(injection->record, "planned_start", batch->start);
     if (isfinite(batch->downtime))
-        fault_stamp(fault, "planned_end", batch->start + batch->downtime);
-    enter(fault, PHASE_APPLYING, INFINITY);
-    if (*fault_text(fault, "error")) {
-        finish(fault, NULL);
-        return;
+        stamp(injection->record, "planned_end", batch->start + batch->downtime);
+    enter(injection, PHASE_APPLYING, INFINITY);
+    if (!*field_text(injection->record, "error")) {
+        measure_start(&injection->measurement, injection->target, injection->record);
+        if (target_check_up(injection->target, &error))
+            injection->undo = injection->ops->plan(injection, &error);
+        if (injection->undo && journal_undo(injection, &error))
+            return;
+        add_error(injection->record, error.text);
     }
-    evidence_start(&fault->evidence, fault->target, fault->record);
-    if (path_check(fault->target, &error))
-        fault->undo = fault_ops_of(fault->kind)->plan(fault, &error);
-    if (!fault->undo || !journal_undo(fault, &error)) {
-        add_error(fault, &error);
-        finish(fault, NULL);
-    }
+    finish(injection, FAULT_NOT_APPLIED, NULL);
 }
 
-static void start_undo(struct fault *fault, struct batch *batch)
+/* `error` is why the fault does not count as applied, or NULL. */
+static void start_undo(struct injection *injection, const char *error)
 {
-    if (batch->on_undo)
-        batch->on_undo(batch->data);
-    batch->on_undo = NULL;
-    command_cancel(&fault->command);
-    evidence_reverting(&fault->evidence);
-    enter(fault, PHASE_REVERTING, clock_mono() + fault->restore_timeout);
-    fault_stamp(fault, "reverted", fault->phase_started);
+    if (error)
+        add_error(injection->record, error);
+    if (injection->batch->undo_line)
+        report_line("%s", injection->batch->undo_line);
+    injection->batch->undo_line = NULL;
+    command_cancel(&injection->command);
+    measure_reverting(&injection->measurement);
+    enter(injection, PHASE_REVERTING, clock_mono() + injection->restore_timeout);
+    stamp(injection->record, "reverted", injection->phase_started);
 }
 
-static enum poll_result apply(struct fault *fault, struct error *error)
+static enum poll_result apply(struct injection *injection, struct error *error)
 {
-    bool first = !json_object_get(fault->record, "applied");
+    bool first = fault_state_of(injection->record) == FAULT_STATE_UNKNOWN;
 
     if (first) {
-        set_state(fault, "applied");
-        fault_stamp(fault, "applied", clock_mono());
-        note(fault);
+        set_state(injection->record, FAULT_APPLIED);
+        stamp(injection->record, "applied", clock_mono());
+        journal_record(injection);
     }
 
-    enum poll_result result = fault_ops_of(fault->kind)->apply(fault, error);
+    enum poll_result result = injection->ops->apply(injection, error);
 
     if (first)
-        publish(fault);
+        publish(injection);
     if (result == POLL_DONE) {
-        fault->applied = true;
-        fault->deadline = clock_mono() + fault->confirm_timeout;
+        injection->applied = true;
+        injection->deadline = clock_mono() + injection->step->confirm_timeout;
     }
     return result;
 }
 
-static enum poll_result confirm(struct fault *fault, struct error *error)
+static enum poll_result confirm(struct injection *injection, struct error *error)
 {
-    enum poll_result result = fault_ops_of(fault->kind)->confirm(fault, error);
+    enum poll_result result = injection->ops->confirm(injection, error);
 
     if (result == POLL_DONE) {
-        fault->confirmed_at = clock_mono();
-        set_state(fault, "confirmed");
-        fault_stamp(fault, "confirmed", fault->confirmed_at);
-        evidence_confirmed(&fault->evidence);
-        note(fault);
-        publish(fault);
+        injection->confirmed_at = clock_mono();
+        set_state(injection->record, FAULT_CONFIRMED);
+        stamp(injection->record, "confirmed", injection->confirmed_at);
+        measure_confirmed(&injection->measurement);
+        journal_record(injection);
+        publish(injection);
     }
     return result;
 }
 
 /* A slow command's fault may show before the command ends, so both are polled together. */
-static void advance_applying(struct fault *fault, struct batch *batch)
+static void advance_applying(struct injection *injection)
 {
+    const struct batch *batch = injection->batch;
     struct error error;
-    enum poll_result result = fault->applied ? POLL_DONE : apply(fault, &error);
 
-    if (result != POLL_FAILED && !fault->confirmed_at)
-        result = confirm(fault, &error);
-    if (result != POLL_FAILED && fault->confirmed_at && (fault->applied || loop_stopping())) {
-        enter(fault, PHASE_HOLDING,
-              fmax(batch->start + batch->downtime, fault->confirmed_at + batch->downtime / 2));
-        return;
+    if ((!injection->applied && apply(injection, &error) == POLL_FAILED) ||
+        (!injection->confirmed_at && confirm(injection, &error) == POLL_FAILED)) {
+        start_undo(injection, error.text);
+    } else if (injection->confirmed_at && (injection->applied || loop_stopping())) {
+        enter(injection, PHASE_HOLDING,
+              fmax(batch->start + batch->downtime, injection->confirmed_at + batch->downtime / 2));
+    } else if (loop_stopping()) {
+        start_undo(injection, "the injector was stopped before the fault showed");
+    } else if (clock_mono() > injection->deadline) {
+        error_format(&error, "after %g s %s", injection->step->confirm_timeout, error.text);
+        start_undo(injection, error.text);
     }
-    if (result != POLL_FAILED && loop_stopping())
-        error_format(&error, "the injector was stopped before the fault showed");
-    else if (result != POLL_FAILED && clock_mono() > fault->deadline)
-        error_format(&error, "after %g s %s", fault->confirm_timeout, error.text);
-    else if (result != POLL_FAILED)
-        return;
-    add_error(fault, &error);
-    start_undo(fault, batch);
 }
 
-static void advance_holding(struct fault *fault, struct batch *batch)
+static void advance_holding(struct injection *injection)
 {
     struct error error;
 
-    if (clock_mono() < fault->deadline && !loop_stopping())
+    if (clock_mono() < injection->deadline && !loop_stopping())
         return;
     /* A network manager, say, may have raised the link long before its time. */
-    if (fault_ops_of(fault->kind)->confirm(fault, &error) == POLL_PENDING) {
+    if (injection->ops->confirm(injection, &error) == POLL_PENDING) {
         error_format(&error, "something else ended the fault early: %s", error.text);
-        add_error(fault, &error);
+        add_error(injection->record, error.text);
     }
-    start_undo(fault, batch);
+    start_undo(injection, NULL);
 }
 
-static void advance_reverting(struct fault *fault)
+static void advance_reverting(struct injection *injection)
 {
+    json_t *record = injection->record;
     struct error error;
 
-    if (clock_mono() < fault->retry_at)
+    if (clock_mono() < injection->retry_at)
         return;
 
-    enum poll_result result = fault_ops_of(fault->kind)->revert(fault, &error);
+    enum poll_result result = injection->ops->revert(injection, &error);
 
     if (result == POLL_DONE) {
-        enter(fault, PHASE_RESTORING, clock_mono() + fault->restore_timeout);
-        set_state(fault, "reverted");
-        note(fault);
-        publish(fault);
+        enter(injection, PHASE_RESTORING, clock_mono() + injection->restore_timeout);
+        set_state(record, FAULT_REVERTED);
+        journal_record(injection);
+        publish(injection);
     } else if (result == POLL_FAILED) {
-        fault->retry_at = clock_mono() + REVERT_PAUSE * ++fault->failed_reverts;
-        if (fault->failed_reverts < LEAST_REVERT_ATTEMPTS || fault->retry_at < fault->deadline) {
-            report_line("%s %s: %s; trying again", fault_text(fault, "kind"),
-                        fault_text(fault, "target"), error.text);
-            fault_stamp(fault, "reverted", fault->retry_at);
+        unsigned attempts = ++injection->failed_reverts;
+
+        injection->retry_at = clock_mono() + REVERT_PAUSE * attempts;
+        if (attempts < LEAST_REVERT_ATTEMPTS || injection->retry_at < injection->deadline) {
+            report_line("%s %s: %s; trying again", field_text(record, "kind"),
+                        field_text(record, "target"), error.text);
+            stamp(record, "reverted", injection->retry_at);
         } else {
-            error_format(&error, "%s, the last of %u attempts", error.text, fault->failed_reverts);
-            json_object_del(fault->record, "reverted");
-            finish(fault, &error);
+            error_format(&error, "%s, the last of %u attempts", error.text, attempts);
+            json_object_del(record, "reverted");
+            finish(injection, FAULT_NOT_RESTORED, error.text);
         }
     }
 }
 
-static void advance_restoring(struct fault *fault)
+static void advance_restoring(struct injection *injection)
 {
     struct error error;
 
-    if (!fault->usable_at) {
-        enum poll_result result = fault_ops_of(fault->kind)->restored(fault, &error);
+    if (!injection->usable_at) {
+        enum poll_result result = injection->ops->restored(injection, &error);
 
-        if (result == POLL_DONE && fault->probe)
-            result = probe_poll(fault->probe, &error);
-        if (result == POLL_PENDING && clock_mono() > fault->deadline)
-            result = poll_failed(&error, "after %g s %s", fault->restore_timeout, error.text);
+        if (result == POLL_DONE && injection->probe)
+            result = probe_poll(injection->probe, &error);
+        if (result == POLL_PENDING && clock_mono() > injection->deadline)
+            result = poll_failed(&error, "after %g s %s", injection->restore_timeout, error.text);
         if (result == POLL_FAILED)
-            finish(fault, &error);
+            finish(injection, FAULT_NOT_RESTORED, error.text);
         if (result != POLL_DONE)
             return;
-        fault->usable_at = clock_mono();
+        injection->usable_at = clock_mono();
     }
 
     double now = clock_mono(); /* reading the GID table takes time */
-    bool settled = evidence_has_settled(&fault->evidence);
+    bool settled = measure_has_settled(&injection->measurement);
+    bool took = !*field_text(injection->record, "error");
 
-    if (settled || now > fault->usable_at + SETTLE_SECONDS) {
-        fault_stamp(fault, "restored", settled ? now : fault->usable_at);
-        finish(fault, NULL);
+    if (settled || now > injection->usable_at + SETTLE_SECONDS) {
+        stamp(injection->record, "restored", settled ? now : injection->usable_at);
+        finish(injection, took ? FAULT_RESTORED : FAULT_NOT_APPLIED, NULL);
     }
 }
 
-/* Returns when to look again. Not every change makes an event, so a wait polls, ever more slowly.
- */
-static double advance(struct fault *fault, struct batch *batch)
+/* Returns when to look again. Not every change makes an event, so it polls, ever more slowly. */
+static double advance(struct injection *injection)
 {
-    enum fault_phase before = fault->phase;
+    enum injection_phase before = injection->phase;
 
     if (before == PHASE_APPLYING)
-        advance_applying(fault, batch);
+        advance_applying(injection);
     else if (before == PHASE_HOLDING)
-        advance_holding(fault, batch);
+        advance_holding(injection);
     else if (before == PHASE_REVERTING)
-        advance_reverting(fault);
+        advance_reverting(injection);
     else if (before == PHASE_RESTORING)
-        advance_restoring(fault);
+        advance_restoring(injection);
 
     double now = clock_mono();
 
-    if (fault->phase == PHASE_OVER)
+    if (injection->phase == PHASE_OVER)
         return INFINITY;
-    if (fault->phase != before)
+    if (injection->phase != before)
         return now;
-    if (fault->phase == PHASE_HOLDING)
-        return fault->deadline;
-    return now + fmin(0.001 + (now - fault->phase_started) / 20, 0.05);
+    if (injection->phase == PHASE_HOLDING)
+        return injection->deadline;
+    return now + fmin(0.001 + (now - injection->phase_started) / 20, 0.05);
 }
 
-static size_t see_through(struct batch *batch)
+/* Sets the timer for the next look. Returns false once all are over. */
+static bool advance_all(struct batch *batch, ev_timer *timer)
+{
+    double wake = INFINITY;
+    bool busy = false;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        wake = fmin(wake, advance(&batch->items[i]));
+        if (batch->items[i].phase != PHASE_OVER)
+            busy = true;
+    }
+    loop_wake_by(timer, wake);
+    return busy;
+}
+
+void injection_add(struct batch *batch, const struct injection *injection)
+{
+    batch->items = xreallocarray(batch->items, batch->count + 1, sizeof(*injection));
+    batch->items[batch->count] = *injection;
+    batch->items[batch->count++].batch = batch;
+}
+
+size_t injection_run(struct batch *batch)
 {
     ev_timer timer = {0};
+    size_t failed = 0;
 
-    for (;;) {
-        double wake = INFINITY;
-        size_t over = 0, failed = 0;
-
-        for (struct fault *fault = batch->faults; fault < batch->faults + batch->count; fault++) {
-            wake = fmin(wake, advance(fault, batch));
-            over += fault->phase == PHASE_OVER;
-            failed += strcmp(fault_text(fault, "state"), "restored") != 0;
-        }
-        if (over == batch->count) {
-            ev_timer_stop(event_loop, &timer);
-            return failed;
-        }
-        loop_wake_by(&timer, wake);
+    for (size_t i = 0; i < batch->count; i++) {
+        if (batch->undo_only)
+            start_undo(&batch->items[i], NULL);
+        else
+            prepare(&batch->items[i]);
+    }
+    /* Any event may be the one that an injection waits for: a link's, a port's or a child's. */
+    while (advance_all(batch, &timer))
         ev_run(event_loop, EVRUN_ONCE);
+    ev_timer_stop(event_loop, &timer);
+    for (size_t i = 0; i < batch->count; i++) {
+        if (fault_state_of(batch->items[i].record) != FAULT_RESTORED)
+            failed++;
+        if (batch->undo_only)
+            journal_release(batch->items[i].entry);
+        json_decref(batch->items[i].record);
+        json_decref(batch->items[i].undo);
     }
-}
-
-size_t engine_run(struct fault *faults, size_t count, double start, double downtime,
-                  void (*on_undo)(void *data), void *data)
-{
-    struct batch batch = {faults, count, start, downtime, on_undo, data};
-
-    for (size_t i = 0; i < count; i++)
-        prepare(&faults[i], &batch);
-    return see_through(&batch);
-}
-
-size_t engine_undo(struct fault *faults, size_t count)
-{
-    struct batch batch = {faults, count};
-
-    for (size_t i = 0; i < count; i++) {
-        faults[i].undo_only = true;
-        start_undo(&faults[i], &batch);
-    }
-    return see_through(&batch);
+    free(batch->items);
+    return failed;
 }

@@ -1,17 +1,15 @@
 /*
- * One fault on one target, and what each kind of fault must provide. injector/faults/kinds.h takes
- * faults through their phases.
+ * An injection is one fault on one target. A batch of them goes side by side from the journal's
+ * first line to their last record, through the operations that each kind of fault provides.
  */
 #pragma once
 
 #include "common/schedule/schedule.h"
-#include "injector/base/poll_result.h"
 #include "injector/faults/measure.h"
 #include "injector/host/command.h"
 #include "injector/host/probe.h"
-#include "injector/undo/target.h"
 
-enum fault_phase {
+enum injection_phase {
     PHASE_APPLYING,
     PHASE_HOLDING,
     PHASE_REVERTING,
@@ -19,64 +17,71 @@ enum fault_phase {
     PHASE_OVER,
 };
 
-struct fault {
-    /* Set by whoever makes the fault. One from the journal has no step, target or probe. */
-    enum fault_kind kind;
+struct injection {
+    /* Set by whoever makes it. One from the journal has no step, target or probe. */
+    const struct fault_ops *ops;
     const struct schedule_step *step;
     struct target *target;
     struct probe *probe;
-    struct journal_entry *entry; /* NULL keeps the fault out of the journal */
+    struct journal_entry *entry; /* NULL keeps it out of the journal */
     json_t *record;              /* as docs/records.md has it */
     json_t *undo;                /* all that `revert` and `restored` may rely on */
-    double confirm_timeout, restore_timeout;
-    bool undo_only; /* this process did not apply it */
-    bool recorded;  /* its record goes to --events */
+    double restore_timeout;
 
-    /* The kinds' own. */
-    struct command command;
+    struct command command; /* for a kind that runs one; it is killed when the undo starts */
 
-    /* The engine's own. Times are monotonic. */
-    enum fault_phase phase;
+    /* injection.c's own. Times are monotonic. */
+    struct batch *batch;
+    enum injection_phase phase;
     double phase_started, deadline, confirmed_at, retry_at, usable_at;
     bool applied;
     unsigned failed_reverts;
-    struct evidence evidence;
+    struct measurement measurement;
 };
 
-/* The last four are polled, and must not block. */
+/* Those that give a poll_result are called again while it is pending, and must not block. */
 struct fault_ops {
+    bool needs_net_admin;
+    bool off_host; /* it acts elsewhere: it outlasts a reboot, and only its own `revert` ends it */
+
     /* The kind's refusals, before the first fault. Changes nothing. May be NULL. */
     bool (*check)(const struct schedule_step *step, const struct target *target,
                   struct error *error);
 
     /* The undo, which is journalled before `apply` is called. NULL on failure. */
-    json_t *(*plan)(const struct fault *fault, struct error *error);
+    json_t *(*plan)(const struct injection *injection, struct error *error);
 
-    enum poll_result (*apply)(struct fault *fault, struct error *error);
+    enum poll_result (*apply)(struct injection *injection, struct error *error);
 
     /* Done while the kernel or the port shows the fault. */
-    enum poll_result (*confirm)(struct fault *fault, struct error *error);
+    enum poll_result (*confirm)(struct injection *injection, struct error *error);
 
     /* Must be safe when `apply` did not happen or only partly, and when repeated. */
-    enum poll_result (*revert)(struct fault *fault, struct error *error);
+    enum poll_result (*revert)(struct injection *injection, struct error *error);
 
     /* Done once the target is usable again. */
-    enum poll_result (*restored)(struct fault *fault, struct error *error);
+    enum poll_result (*restored)(struct injection *injection, struct error *error);
+
+    /* For --reset: takes any such fault off an interface without a journal. May be NULL. */
+    bool (*purge)(int index, struct error *error);
 };
 
-extern const struct fault_ops fault_link_ops, fault_exec_ops, fault_filter_ops, fault_pause_ops;
+/* A zeroed one is empty. */
+struct batch {
+    struct injection *items;
+    size_t count;
+    bool recorded;          /* their records go to --events */
+    bool undo_only;         /* they have their `undo` already, and are not applied */
+    double start, downtime; /* the plan, on the monotonic clock */
+    const char *undo_line;  /* printed before the first undo, or NULL */
+};
 
-/* NULL for a kind that io_injector does not have. */
-const struct fault_ops *fault_ops_of(enum fault_kind kind);
+/* The batch takes over its record and undo, and with `undo_only` its journal entry. */
+void injection_add(struct batch *batch, const struct injection *injection);
 
-/* The "path" of its undo, as injector/faults/net_path.h describes it. */
-json_t *fault_path(const struct fault *fault);
-
-/* A field of its record, or "". */
-const char *fault_text(const struct fault *fault, const char *key);
-
-/* Sets a field of its record to the wall time of a monotonic time. */
-void fault_stamp(struct fault *fault, const char *key, double time);
-
-/* Frees its record and undo. */
-void fault_free(struct fault *fault);
+/*
+ * Applies them now, and undoes them at `start` + `downtime`, or when the loop stops. A fault that
+ * shows late still lasts half its downtime. Once all are over it frees them, and returns how many
+ * ended as not_applied or not_restored.
+ */
+size_t injection_run(struct batch *batch);

@@ -2,39 +2,43 @@
 #include <errno.h>
 #include <string.h>
 
-#include "injector/faults/injection.h"
 #include "injector/faults/net_path.h"
 
-static json_t *plan(const struct fault *fault, struct error *error)
+static json_t *plan(const struct injection *injection, struct error *error)
 {
-    return json_pack("{s:o}", "path", path_describe(fault->target, true, error));
+    return net_path_plan(injection->target, true, error);
 }
 
-static enum poll_result apply(struct fault *fault, struct error *error)
+static enum poll_result apply(struct injection *injection, struct error *error)
 {
-    int why = link_set_up(path_index(fault_path(fault)), false);
+    int why = link_set_up(net_path_index(injection), false);
 
     return why ? poll_failed(error, "cannot take it down: %s", strerror(why)) : POLL_DONE;
 }
 
-static enum poll_result confirm(struct fault *fault, struct error *error)
+static enum poll_result revert(struct injection *injection, struct error *error)
 {
-    return path_is_cut(fault_path(fault), error);
-}
-
-static enum poll_result revert(struct fault *fault, struct error *error)
-{
-    int why = link_set_up(path_index(fault_path(fault)), true);
+    int why = link_set_up(net_path_index(injection), true);
 
     if (why && why != ENODEV)
         return poll_failed(error, "cannot bring it up: %s", strerror(why));
-    path_put_back(fault_path(fault));
+    net_path_put_back(injection, error);
     return POLL_DONE;
 }
 
-static enum poll_result restored(struct fault *fault, struct error *error)
+static bool purge(int index, struct error *error)
 {
-    return path_is_whole(fault_path(fault), error);
+    int why = link_set_up(index, true);
+
+    return !why || error_set(error, "cannot bring it up: %s", strerror(why));
 }
 
-const struct fault_ops fault_link_ops = {NULL, plan, apply, confirm, revert, restored};
+const struct fault_ops link_ops = {
+    .needs_net_admin = true,
+    .plan = plan,
+    .apply = apply,
+    .confirm = net_path_is_down,
+    .revert = revert,
+    .restored = net_path_is_restored,
+    .purge = purge,
+};

@@ -1,15 +1,14 @@
 #include "injector/faults/measure.h"
 
-#include <math.h>
-
 #include "common/base/clock.h"
+#include "common/records/fields.h"
 
 static struct traffic_sample take_sample(const struct target *target)
 {
     struct traffic_sample sample = {0};
     struct link link;
 
-    if (link_read(target->link.index, &link))
+    if (!target || target->process.pid || link_read(target->link.index, &link))
         return sample;
     sample.time = clock_mono();
     sample.interface = link.traffic;
@@ -27,21 +26,20 @@ static json_int_t rise(uint64_t from, uint64_t to)
 #define RISE(field)                                                                                \
     (rise(from->interface.field, to.interface.field) + rise(from->ports.field, to.ports.field))
 
-static void add_traffic(struct evidence *evidence, const char *key,
+static void add_traffic(struct measurement *measurement, const char *key,
                         const struct traffic_sample *from)
 {
-    struct traffic_sample to = take_sample(evidence->target);
+    struct traffic_sample to = take_sample(measurement->target);
 
     if (!from->time || !to.time)
         return;
 
-    json_t *fields =
+    json_auto_t *fields =
         json_pack("{s:{s:{s:f,s:I,s:I,s:I,s:I}}}", "traffic", key, "seconds",
                   round((to.time - from->time) * 1e6) / 1e6, "rx_bytes", RISE(rx_bytes), "tx_bytes",
                   RISE(tx_bytes), "rx_packets", RISE(rx_packets), "tx_packets", RISE(tx_packets));
 
-    json_object_update_recursive(evidence->record, fields);
-    json_decref(fields);
+    json_object_update_recursive(measurement->record, fields);
 }
 
 static json_t *read_counters(const struct target *target)
@@ -58,10 +56,9 @@ static json_t *read_gids(const struct target *target)
     json_t *all = json_array();
 
     for (size_t i = 0; target->ports[i]; i++) {
-        json_t *gids = rdma_gids(target->ports[i]);
+        json_auto_t *gids = rdma_gids(target->ports[i]);
 
         json_array_extend(all, gids);
-        json_decref(gids);
     }
     return all;
 }
@@ -83,91 +80,88 @@ static json_t *difference(const json_t *these, const json_t *others)
     return missing;
 }
 
-void evidence_mark_quiet(struct target *target)
+void measure_mark_quiet(struct target *target)
 {
-    if (!target->process.pid)
-        target->quiet = take_sample(target);
+    target->quiet = take_sample(target);
 }
 
-void evidence_start(struct evidence *evidence, struct target *target, json_t *record)
+void measure_start(struct measurement *measurement, struct target *target, json_t *record)
 {
-    if (target->process.pid)
-        return;
-    *evidence = (struct evidence){target, record, read_counters(target), read_gids(target)};
+    *measurement = (struct measurement){.target = target,
+                                        .record = record,
+                                        .counters = read_counters(target),
+                                        .gids = read_gids(target)};
     if (target->ports[0])
-        json_object_set_new(record, "rdma_port", json_string(target->ports[0]->name));
+        field_set_text(record, "rdma_port", target->ports[0]->name);
     json_array_clear(target->port_events);
-    add_traffic(evidence, "before", &target->quiet);
+    add_traffic(measurement, "before", &target->quiet);
 }
 
-void evidence_confirmed(struct evidence *evidence)
+void measure_confirmed(struct measurement *measurement)
 {
-    if (evidence->target)
-        evidence->confirmed = take_sample(evidence->target);
+    measurement->confirmed = take_sample(measurement->target);
 }
 
-void evidence_reverting(struct evidence *evidence)
+void measure_reverting(struct measurement *measurement)
 {
-    if (evidence->target)
-        add_traffic(evidence, "during", &evidence->confirmed);
+    add_traffic(measurement, "during", &measurement->confirmed);
 }
 
-bool evidence_has_settled(const struct evidence *evidence)
+bool measure_has_settled(const struct measurement *measurement)
 {
-    if (!evidence->target)
+    const struct target *target = measurement->target;
+
+    if (!target)
         return true;
+    for (size_t i = 0; target->ports[i]; i++) {
+        if (target->watches[i].down)
+            return false;
+    }
 
-    json_t *now = read_gids(evidence->target), *missing = difference(evidence->gids, now);
-    bool settled = !json_array_size(missing);
+    json_auto_t *now = read_gids(target), *missing = difference(measurement->gids, now);
 
-    for (size_t i = 0; evidence->target->ports[i]; i++)
-        settled &= !evidence->target->watches[i].down;
-    json_decref(missing);
-    json_decref(now);
-    return settled;
+    return !json_array_size(missing);
 }
 
-static void add_counters(struct evidence *evidence)
+static void add_counters(struct measurement *measurement)
 {
-    json_t *now = read_counters(evidence->target), *changes = json_object(), *value;
+    json_auto_t *now = read_counters(measurement->target);
+    json_t *changes = json_object(), *value;
     const char *name;
 
     json_object_foreach(now, name, value) {
-        json_int_t change = rise(json_integer_value(json_object_get(evidence->counters, name)),
-                                 json_integer_value(value));
+        json_int_t change =
+            rise(field_integer(measurement->counters, name), json_integer_value(value));
 
         if (change)
             json_object_set_new(changes, name, json_integer(change));
     }
-    json_object_set_new(evidence->record, "counters", changes);
-    json_decref(now);
+    json_object_set_new(measurement->record, "counters", changes);
 }
 
-static void add_gids(struct evidence *evidence)
+static void add_gids(struct measurement *measurement)
 {
-    json_t *now = read_gids(evidence->target);
+    json_auto_t *now = read_gids(measurement->target);
 
-    if (!json_equal(now, evidence->gids))
-        json_object_set_new(evidence->record, "gids",
-                            json_pack("{s:o,s:o}", "added", difference(now, evidence->gids),
-                                      "removed", difference(evidence->gids, now)));
-    json_decref(now);
+    if (!json_equal(now, measurement->gids))
+        json_object_set_new(measurement->record, "gids",
+                            json_pack("{s:o,s:o}", "added", difference(now, measurement->gids),
+                                      "removed", difference(measurement->gids, now)));
 }
 
-void evidence_finish(struct evidence *evidence)
+void measure_finish(struct measurement *measurement)
 {
-    struct target *target = evidence->target;
+    struct target *target = measurement->target;
 
     if (!target)
         return;
     if (target->ports[0]) {
-        add_counters(evidence);
-        add_gids(evidence);
+        add_counters(measurement);
+        add_gids(measurement);
         if (target->watches[0].context)
-            json_object_set_new(evidence->record, "port_events", json_copy(target->port_events));
+            json_object_set_new(measurement->record, "port_events", json_copy(target->port_events));
     }
-    evidence_mark_quiet(target);
-    json_decref(evidence->counters);
-    json_decref(evidence->gids);
-    *evidence = (struct evidence){0};
+    measure_mark_quiet(target);
+    json_decref(measurement->counters);
+    json_decref(measurement->gids);
 }

@@ -1,81 +1,47 @@
 #include "injector/faults/net_path.h"
 
 #include <errno.h>
-#include <string.h>
 
+#include "common/records/fields.h"
 #include "injector/undo/netstate.h"
 
-static bool is_active(const char *folder)
+json_t *net_path_plan(const struct target *target, bool with_state, struct error *error)
 {
-    return folder && !strcmp(rdma_state(folder), "active");
-}
+    json_t *state = with_state ? netstate_save(target->link.index, error) : json_array();
 
-static json_t *active_ports(const struct target *target)
-{
+    if (!state)
+        return NULL;
+
     json_t *folders = json_array();
 
     for (size_t i = 0; target->ports[i]; i++) {
-        if (is_active(target->ports[i]->path))
+        if (rdma_is_active(target->ports[i]->path))
             json_array_append_new(folders, json_string(target->ports[i]->path));
     }
-    return folders;
+    return json_pack("{s:{s:i,s:o,s:o}}", "path", "index", target->link.index, "ports", folders,
+                     "state", state);
 }
 
-static bool all_active(const json_t *path)
+static json_t *path_field(const struct injection *injection, const char *key)
+{
+    return json_object_get(json_object_get(injection->undo, "path"), key);
+}
+
+int net_path_index(const struct injection *injection)
+{
+    return (int)json_integer_value(path_field(injection, "index"));
+}
+
+static bool ports_are_active(const struct injection *injection)
 {
     json_t *folder;
     size_t i;
 
-    json_array_foreach(json_object_get(path, "ports"), i, folder) {
-        if (!is_active(json_string_value(folder)))
+    json_array_foreach(path_field(injection, "ports"), i, folder) {
+        if (!json_is_string(folder) || !rdma_is_active(json_string_value(folder)))
             return false;
     }
     return true;
-}
-
-bool path_has_name(const struct target *target, struct error *error)
-{
-    struct link link;
-
-    return link_read(target->link.index, &link) || !strcmp(link.name, target->name) ||
-           error_set(error, "%s has been renamed to %s", target->name, link.name);
-}
-
-bool path_check(const struct target *target, struct error *error)
-{
-    if (target->process.pid)
-        return true;
-
-    struct link link;
-    int why = link_read(target->link.index, &link);
-    bool active = !target->ports[0];
-
-    if (why)
-        return error_set(error, "%s: %s", target->name, strerror(why));
-    if (!path_has_name(target, error))
-        return false;
-    if (link.state == LINK_DOWN)
-        return error_set(error, "%s is already down; --reset raises it", target->name);
-    if (link.state != LINK_READY)
-        return error_set(error, "%s is already down: it has no carrier", target->name);
-    for (size_t i = 0; target->ports[i]; i++)
-        active |= is_active(target->ports[i]->path);
-    return active || error_set(error, "%s is already down: its RDMA port %s is not active",
-                               target->name, target->ports[0]->name);
-}
-
-json_t *path_describe(const struct target *target, bool with_state, struct error *error)
-{
-    json_t *state = with_state ? netstate_save(target->link.index, error) : json_array();
-
-    return state ? json_pack("{s:i,s:o,s:o}", "index", target->link.index, "ports",
-                             active_ports(target), "state", state)
-                 : NULL;
-}
-
-int path_index(const json_t *path)
-{
-    return (int)json_integer_value(json_object_get(path, "index"));
 }
 
 static enum poll_result unreadable(int why, struct error *error)
@@ -85,38 +51,38 @@ static enum poll_result unreadable(int why, struct error *error)
     return poll_pending(error, "cannot read the interface: %s", strerror(why));
 }
 
-enum poll_result path_is_cut(const json_t *path, struct error *error)
+enum poll_result net_path_is_down(struct injection *injection, struct error *error)
 {
     struct link link;
-    int why = link_read(path_index(path), &link);
+    int why = link_read(net_path_index(injection), &link);
 
     if (why)
         return unreadable(why, error);
-    if (link.state == LINK_READY && all_active(path))
+    if (link.state == LINK_READY && ports_are_active(injection))
         return poll_pending(error, "the interface has its carrier");
     return POLL_DONE;
 }
 
-void path_put_back(json_t *path)
+bool net_path_put_back(struct injection *injection, struct error *error)
 {
-    netstate_put_back(json_object_get(path, "state"), &(struct error){0});
+    return netstate_put_back(path_field(injection, "state"), error);
 }
 
-enum poll_result path_is_whole(json_t *path, struct error *error)
+enum poll_result net_path_is_restored(struct injection *injection, struct error *error)
 {
     struct link link;
-    int why = link_read(path_index(path), &link);
+    int why = link_read(net_path_index(injection), &link);
 
     if (why)
         return unreadable(why, error);
     if (link.state == LINK_DOWN)
         return poll_pending(error, "the interface is down");
 
-    bool complete = netstate_put_back(json_object_get(path, "state"), error);
+    bool complete = net_path_put_back(injection, error);
 
     if (link.state != LINK_READY)
         return poll_pending(error, "the interface has no carrier");
-    if (!all_active(path))
+    if (!ports_are_active(injection))
         return poll_pending(error, "its RDMA port is not active");
     return complete ? POLL_DONE : POLL_PENDING;
 }

@@ -1,28 +1,22 @@
 /*
- * The network path that a fault must leave as it found it. It is kept as JSON within the fault's
- * undo, so that a process that has only the journal can restore it and wait for it.
+ * The network path that a fault must leave as it found it: an interface, its active RDMA ports, and
+ * its routes and addresses. It is the "path" of the undo, so that a process that has only the
+ * journal can restore it and wait for it. Kinds use these in, or as, their operations.
  */
 #pragma once
 
-#include "injector/base/poll_result.h"
-#include "injector/undo/target.h"
+#include "injector/faults/injection.h"
 
-/* Fails if it was renamed. nftables and site commands go by the name, and would miss it. */
-bool path_has_name(const struct target *target, struct error *error);
+/* A new undo. `with_state` also saves what the kernel drops with a link. NULL on failure. */
+json_t *net_path_plan(const struct target *target, bool with_state, struct error *error);
 
-/* The same, and if it is down, has no carrier, or has RDMA ports and none active. */
-bool path_check(const struct target *target, struct error *error);
-
-/* `with_state` also saves what the kernel drops with a link. NULL on failure. */
-json_t *path_describe(const struct target *target, bool with_state, struct error *error);
-
-int path_index(const json_t *path);
+int net_path_index(const struct injection *injection);
 
 /* Done once the interface has lost its carrier, or one of its ports is no longer active. */
-enum poll_result path_is_cut(const json_t *path, struct error *error);
+enum poll_result net_path_is_down(struct injection *injection, struct error *error);
 
-/* Puts back as much of the saved state as the kernel takes for now. */
-void path_put_back(json_t *path);
+/* Puts back as much of the saved state as the kernel takes for now. True if that was all. */
+bool net_path_put_back(struct injection *injection, struct error *error);
 
 /* Done once the carrier, all the saved state, and the ports that were active are back. */
-enum poll_result path_is_whole(json_t *path, struct error *error);
+enum poll_result net_path_is_restored(struct injection *injection, struct error *error);

@@ -1,17 +1,17 @@
 /* Stops and continues a process. */
 #include <errno.h>
 #include <signal.h>
-#include <string.h>
 #include <unistd.h>
 
+#include "common/records/fields.h"
 #include "injector/faults/injection.h"
 #include "injector/undo/guardian.h"
 
-static struct proc_stat process_of(const struct fault *fault)
+static struct proc_stat process_of(const struct injection *injection)
 {
     return (struct proc_stat){
-        .pid = (pid_t)json_integer_value(json_object_get(fault->undo, "pid")),
-        .started = json_integer_value(json_object_get(fault->undo, "started")),
+        .pid = (pid_t)field_integer(injection->undo, "pid"),
+        .started = field_integer(injection->undo, "started"),
     };
 }
 
@@ -30,26 +30,26 @@ static bool check(const struct schedule_step *step, const struct target *target,
     return state == PROCESS_RUNNING || error_set(error, "%s is already stopped", target->name);
 }
 
-static json_t *plan(const struct fault *fault, struct error *error)
+static json_t *plan(const struct injection *injection, struct error *error)
 {
-    const struct proc_stat *process = &fault->target->process;
+    const struct proc_stat *process = &injection->target->process;
 
-    if (!check(fault->step, fault->target, error))
+    if (!check(injection->step, injection->target, error))
         return NULL;
     return json_pack("{s:i,s:I}", "pid", process->pid, "started", (json_int_t)process->started);
 }
 
-static enum poll_result apply(struct fault *fault, struct error *error)
+static enum poll_result apply(struct injection *injection, struct error *error)
 {
-    int why = process_signal(&fault->target->process, SIGSTOP);
+    int why = process_signal(&injection->target->process, SIGSTOP);
 
     return why ? poll_failed(error, "cannot stop it: %s", strerror(why)) : POLL_DONE;
 }
 
-static enum poll_result await(const struct fault *fault, enum process_state wanted,
+static enum poll_result await(const struct injection *injection, enum process_state wanted,
                               struct error *error)
 {
-    struct proc_stat process = process_of(fault);
+    struct proc_stat process = process_of(injection);
     enum process_state state = process_state(&process);
 
     if (state == PROCESS_GONE)
@@ -60,14 +60,14 @@ static enum poll_result await(const struct fault *fault, enum process_state want
     return POLL_DONE;
 }
 
-static enum poll_result confirm(struct fault *fault, struct error *error)
+static enum poll_result confirm(struct injection *injection, struct error *error)
 {
-    return await(fault, PROCESS_STOPPED, error);
+    return await(injection, PROCESS_STOPPED, error);
 }
 
-static enum poll_result revert(struct fault *fault, struct error *error)
+static enum poll_result revert(struct injection *injection, struct error *error)
 {
-    struct proc_stat process = process_of(fault);
+    struct proc_stat process = process_of(injection);
     int why = process_signal(&process, SIGCONT);
 
     if (why && why != ESRCH)
@@ -75,9 +75,16 @@ static enum poll_result revert(struct fault *fault, struct error *error)
     return POLL_DONE;
 }
 
-static enum poll_result restored(struct fault *fault, struct error *error)
+static enum poll_result restored(struct injection *injection, struct error *error)
 {
-    return await(fault, PROCESS_RUNNING, error);
+    return await(injection, PROCESS_RUNNING, error);
 }
 
-const struct fault_ops fault_pause_ops = {check, plan, apply, confirm, revert, restored};
+const struct fault_ops pause_ops = {
+    .check = check,
+    .plan = plan,
+    .apply = apply,
+    .confirm = confirm,
+    .revert = revert,
+    .restored = restored,
+};

@@ -186,6 +186,11 @@ const char *rdma_state(const char *path)
     return names[state < ARRAY_SIZE(names) ? state : 0];
 }
 
+bool rdma_is_active(const char *path)
+{
+    return !strcmp(rdma_state(path), "active");
+}
+
 /* Drivers name their counters freely, and keep errors beside plain traffic. */
 static bool counts_errors(const char *name)
 {

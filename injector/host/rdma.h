@@ -36,6 +36,7 @@ const struct rdma_port **rdma_behind(const struct rdma_ports *ports, const struc
 
 /* "active", "down", "init", "armed" or "unknown", for the port with this folder. */
 const char *rdma_state(const char *path);
+bool rdma_is_active(const char *path);
 
 /* The used slots of the GID table: [{index, gid, type, interface}]. */
 json_t *rdma_gids(const struct rdma_port *port);

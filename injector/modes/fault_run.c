@@ -2,23 +2,14 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/records/records.h"
 #include "injector/base/loop.h"
 #include "injector/base/report.h"
 #include "injector/faults/kinds.h"
 #include "injector/faults/replay.h"
-#include "injector/host/netlink.h"
 #include "injector/undo/guardian.h"
-
-struct round {
-    uint64_t number;
-    double uptime;
-    char *what;
-};
 
 static void announce(const struct settings *settings)
 {
@@ -33,86 +24,135 @@ static void announce(const struct settings *settings)
                 settings->seed);
 }
 
-bool session_open(struct session *session, const struct settings *settings)
+bool fault_run_start(struct fault_run *run, const struct settings *settings)
 {
-    struct rig *rig = &session->rig;
+    struct target_set *set = &run->set;
     struct error error;
 
-    *session = (struct session){0};
-    if (!rig_find(rig, settings))
+    *run = (struct fault_run){0};
+    if (!target_set_find(set, settings))
         return false;
     if (replay_all())
         complain("not all that the journal held has come back");
-    if (!rig_hold(rig) || !rig_check(rig))
+    if (!target_set_hold(set) || !target_set_check(set))
         return false;
     if (settings->events && !report_open_records(settings->events, &error)) {
         complain("--events: %s", error.text);
         return false;
     }
-    if (!guardian_start(&error)) {
+    if (!guardian_start(replay_own, &error)) {
         complain("%s", error.text);
         return false;
     }
     netlink_watch_links();
-    for (size_t i = 0; i < rig->target_count; i++) {
-        target_watch(rig->targets[i]);
-        evidence_mark_quiet(rig->targets[i]);
+    for (size_t i = 0; i < set->count; i++) {
+        target_watch(set->targets[i]);
+        measure_mark_quiet(set->targets[i]);
     }
     announce(settings);
-    session->started = true;
+    run->started = true;
     return true;
 }
 
-/* The two lines of a round start as the stock corrupter's do, for the parsers built on those. */
-static void on_undo(void *data)
+/* A process that cannot be had has no target, and its fault an error from the start. */
+static json_t *add_fault(struct fault_run *run, struct batch *batch, const struct step_target *use)
 {
-    const struct round *round = data;
+    const struct schedule_step *step = use->step;
+    json_t *record = json_pack("{s:I,s:s,s:o}", "id", (json_int_t)run->faults++, "kind",
+                               fault_kinds[step->kind].name, "target",
+                               text_to_json(use->target ? use->target->name : ""));
 
-    if (isnan(round->uptime))
-        report_line("#%" PRIu64 " Put it up! (%s)", round->number, round->what);
-    else
-        report_line("#%" PRIu64 " Put it up! And sleep %.9g (%s)", round->number, round->uptime,
-                    round->what);
+    injection_add(batch, &(struct injection){.ops = fault_kind_ops[step->kind],
+                                             .step = step,
+                                             .target = use->target,
+                                             .probe = use->probe,
+                                             .entry = use->target ? use->target->entry : NULL,
+                                             .record = record,
+                                             .restore_timeout = step->restore_timeout});
+    return record;
 }
 
-void session_run(struct session *session, struct fault *faults, size_t count, double start,
-                 double downtime, double uptime)
+static void add_interface(struct fault_run *run, struct batch *batch,
+                          const struct schedule_step *step, const char *name)
 {
-    struct strlist words = {0};
+    const struct step_target *use = run->set.uses;
 
-    strlist_add(&words, fault_text(faults, "kind"));
-    for (size_t i = 0; i < count; i++) {
-        json_t *record = json_pack("{s:I}", "id", (json_int_t)session->faults++);
+    while (use->step != step || strcmp(use->name, name) != 0)
+        use++;
+    add_fault(run, batch, use);
+}
 
-        json_object_update_new(record, faults[i].record);
-        faults[i].record = record;
-        faults[i].recorded = true;
-        strlist_add(&words, fault_text(&faults[i], "target"));
+/* A process that the schedule does not name is held for one fault. Then its target is returned. */
+static struct target *add_process(struct fault_run *run, struct batch *batch,
+                                  const struct schedule_step *step, pid_t pid)
+{
+    struct step_target use = {.step = step};
+    struct target *temporary = NULL;
+    struct error error;
+
+    for (size_t i = 0; i < run->set.count; i++) {
+        if (run->set.targets[i]->process.pid == pid)
+            use.target = run->set.targets[i];
     }
+    if (!use.target && (temporary = target_for_process(pid, &error)) &&
+        target_hold(temporary, &error))
+        use.target = temporary;
 
-    struct round round = {++session->rounds, uptime, strlist_join(&words, " ")};
+    json_t *record = add_fault(run, batch, &use);
 
-    report_line("#%" PRIu64 " Put it down! And sleep %.9g (%s)", round.number, downtime,
-                round.what);
-    session->failed += engine_run(faults, count, start, downtime, on_undo, &round);
-    for (size_t i = 0; i < count; i++)
-        fault_free(&faults[i]);
-    free(round.what);
+    if (!use.target) {
+        json_object_set_new(record, "target", json_sprintf("pid %d", pid));
+        field_set_text(record, "error", error.text);
+    }
+    return temporary;
+}
+
+void fault_run_round(struct fault_run *run, const struct timeline_fault *round, pid_t pid,
+                     const char *process)
+{
+    const struct schedule_step *step = &run->set.settings->schedule.steps[round->step];
+    struct batch batch = {.recorded = true, .start = round->start, .downtime = round->downtime};
+    struct target *temporary = pid ? add_process(run, &batch, step, pid) : NULL;
+    struct strlist words = {0};
+    char uptime[48] = "";
+
+    for (size_t i = 0; i < round->interface_count; i++)
+        add_interface(run, &batch, step, round->interfaces[i]);
+    strlist_add(&words, fault_kinds[step->kind].name);
+    for (size_t i = 0; i < batch.count; i++) {
+        if (process)
+            json_object_set_new(batch.items[i].record, "process", json_string(process));
+        strlist_add(&words, field_text(batch.items[i].record, "target"));
+    }
+    if (!isnan(round->uptime))
+        snprintf(uptime, sizeof(uptime), " And sleep %.9g", round->uptime);
+
+    /* The two lines of a round start as the stock corrupter's do, for the parsers built on those.
+     */
+    char *what = strlist_join(&words, " ");
+    char *up = xasprintf("#%" PRIu64 " Put it up!%s (%s)", ++run->rounds, uptime, what);
+
+    report_line("#%" PRIu64 " Put it down! And sleep %.9g (%s)", run->rounds, round->downtime,
+                what);
+    batch.undo_line = up;
+    run->failed += injection_run(&batch);
+    target_free(temporary);
+    free(up);
+    free(what);
     strlist_free(&words);
 }
 
-enum exit_code session_close(struct session *session, enum exit_code code)
+enum exit_code fault_run_finish(struct fault_run *run, enum exit_code code)
 {
     guardian_dismiss();
-    rig_free(&session->rig);
-    if (code == EXIT_PASS && session->failed)
+    target_set_free(&run->set);
+    if (code == EXIT_PASS && run->failed)
         code = EXIT_INCONCLUSIVE;
-    if (session->started) {
-        report_record(RECORD_SUMMARY,
-                      json_pack("{s:I,s:I,s:i}", "faults", (json_int_t)session->faults, "failed",
-                                (json_int_t)session->failed, "exit", code));
+    if (run->started) {
+        report_record(RECORD_SUMMARY, json_pack("{s:I,s:I,s:i}", "faults", (json_int_t)run->faults,
+                                                "failed", (json_int_t)run->failed, "exit", code));
         report_line("%s: %" PRIu64 " faults, %" PRIu64 " failed",
-                    loop_stopping() ? loop_stopping() : "Done", session->faults, session->failed);
+                    loop_stopping() ? loop_stopping() : "Done", run->faults, run->failed);
     }
     return report_flush() || code != EXIT_PASS ? code : EXIT_INCONCLUSIVE;
 }

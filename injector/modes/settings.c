@@ -216,6 +216,22 @@ static void make_schedule(struct flags *flags)
     json_decref(json);
 }
 
+static void fill_defaults(const struct flags *flags)
+{
+    const struct settings *settings = &flags->settings;
+
+    for (size_t i = 0; i < settings->schedule.count; i++) {
+        struct schedule_step *step = &settings->schedule.steps[i];
+
+        if (!step->probe)
+            step->probe = settings->probe;
+        if (!step->confirm_timeout)
+            step->confirm_timeout = settings->confirm_timeout;
+        if (!step->restore_timeout)
+            step->restore_timeout = settings->restore_timeout;
+    }
+}
+
 static uint64_t choose_seed(const struct flags *flags)
 {
     uint64_t seed = random_mix(clock_mono_ns() ^ getpid()) >> 33;
@@ -245,6 +261,7 @@ void settings_parse(struct settings *settings, int argc, char **argv)
     if (!parsed->journal_dir || !*parsed->journal_dir)
         parsed->journal_dir = "/run/io_injector";
     make_schedule(&flags);
+    fill_defaults(&flags);
     parsed->seed = choose_seed(&flags);
     strlist_free(&flags.interfaces);
     *settings = *parsed;

@@ -7,7 +7,7 @@ struct settings {
     char **argv; /* as given */
     bool list, json, check, dry_run, reset, driven, force;
     const char *events, *journal_dir, *probe;
-    double confirm_timeout, restore_timeout;
+    double confirm_timeout, restore_timeout; /* these and `probe` are filled into the steps too */
     struct schedule schedule; /* without steps, for a --list or --reset that names nothing */
     uint64_t seed;
 };

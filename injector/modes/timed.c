@@ -1,10 +1,8 @@
 /* Follows the schedule's timeline, or prints it. */
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
 #include "common/base/clock.h"
-#include "common/schedule/timeline.h"
 #include "injector/base/loop.h"
 #include "injector/base/report.h"
 #include "injector/modes/fault_run.h"
@@ -12,49 +10,35 @@
 
 #define MOST_PRINTED 10000
 
-static void run_round(struct session *session, const struct timeline_fault *next, double start)
-{
-    static struct fault faults[SCHEDULE_MAX_INTERFACES];
-    const struct rig *rig = &session->rig;
-    const struct rig_step *bound = &rig->steps[next->step];
-    const struct strlist *names = &rig->settings->schedule.steps[next->step].interfaces;
-    size_t first = names->count ? (size_t)(next->interfaces - names->items) : 0;
-    size_t count = names->count ? next->interface_count : 1;
-
-    for (size_t i = 0; i < count; i++)
-        faults[i] =
-            rig_make_fault(rig, next->step, bound->targets[first + i], bound->probes[first + i]);
-    session_run(session, faults, count, start, next->downtime, next->uptime);
-}
-
 enum exit_code mode_timed(const struct settings *settings)
 {
-    struct session session;
+    struct fault_run run;
     struct timeline timeline;
     struct timeline_fault next;
 
-    if (!session_open(&session, settings))
-        return session_close(&session, EXIT_USAGE);
+    if (!fault_run_start(&run, settings))
+        return fault_run_finish(&run, EXIT_USAGE);
 
     /* Every time counts from here, so lateness does not add up. */
     double origin = clock_mono(), not_before = 0;
 
     timeline_start(&timeline, &settings->schedule, settings->seed);
-    while (!session.failed && timeline_next(&timeline, &next)) {
+    while (!run.failed && timeline_next(&timeline, &next)) {
         double start = fmax(origin + next.start, not_before);
 
-        if (!session.rounds)
+        if (!run.rounds)
             report_line("Initial delay %.9g sec", next.start);
         do
             loop_run_once(start);
         while (clock_mono() < start && !loop_stopping());
         if (loop_stopping())
             break;
-        run_round(&session, &next, origin + next.start);
+        next.start += origin;
+        fault_run_round(&run, &next, settings->schedule.steps[next.step].pid, NULL);
         /* Catching up never costs the traffic more than half of its time to recover. */
         not_before = clock_mono() + next.uptime / 2;
     }
-    return session_close(&session, EXIT_PASS);
+    return fault_run_finish(&run, EXIT_PASS);
 }
 
 enum exit_code mode_dry_run(const struct settings *settings)

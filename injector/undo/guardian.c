@@ -11,10 +11,10 @@
 
 #include "injector/base/loop.h"
 #include "injector/base/report.h"
-#include "injector/faults/replay.h"
 #include "injector/host/command.h"
 #include "injector/undo/journal.h"
 
+static void (*replay)(void);
 static pid_t guardian;
 static ev_io peer; /* a socket to it; each end sees the other's death as the end of input */
 
@@ -41,7 +41,7 @@ static _Noreturn void guard(int socket, pid_t injector)
     command_kill_orphans();
     report_inherit();
     report_error("the injector died; its guardian undoes what is left");
-    replay_own();
+    replay();
     report_flush();
     _exit(EXIT_PASS);
 }
@@ -51,7 +51,7 @@ static void on_death(struct ev_loop *loop, ev_io *watcher, int events)
     struct error error;
 
     guardian_dismiss();
-    if (guardian_start(&error)) {
+    if (guardian_start(replay, &error)) {
         report_line("The guardian died; started another");
     } else {
         report_error(error.text);
@@ -59,12 +59,13 @@ static void on_death(struct ev_loop *loop, ev_io *watcher, int events)
     }
 }
 
-bool guardian_start(struct error *error)
+bool guardian_start(void (*replay_journal)(void), struct error *error)
 {
     pid_t injector = getpid();
     int ends[2];
     char ready;
 
+    replay = replay_journal;
     command_share();
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         return error_set(error, "cannot start the guardian: %s", strerror(errno));

@@ -5,9 +5,8 @@
 
 #include "common/base/base.h"
 
-/* Returns once it is out of reach of the injector's signals. If it dies, the loop starts another.
- */
-bool guardian_start(struct error *error);
+/* Returns once it is out of reach of the injector's signals. If it dies, another is started. */
+bool guardian_start(void (*replay_journal)(void), struct error *error);
 
 /* 0 if there is none. */
 pid_t guardian_pid(void);

@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 #include "common/base/files.h"
+#include "common/records/fields.h"
 
-#define JOURNAL_VERSION 1
 #define ADVICE "choose another folder with --journal-dir"
 
 #ifndef SO_NETNS_COOKIE
@@ -35,7 +35,7 @@ static struct {
     char interfaces[48], processes[48]; /* how the names of entries start */
     struct first_line boot, owner;
     LIST_HEAD(, journal_entry) held;
-} journal = {-1};
+} journal = {.fd = -1};
 
 static uint64_t inode_of(const char *path)
 {
@@ -109,9 +109,9 @@ char *journal_process_name(pid_t pid)
     return xasprintf("%s%d", journal.processes, pid);
 }
 
-char *journal_path(const char *name)
+const char *journal_folder(void)
 {
-    return xasprintf("%s/%s", journal.folder, name);
+    return journal.folder;
 }
 
 static bool is_numbered(const char *name, const char *prefix)
@@ -124,11 +124,9 @@ static bool is_numbered(const char *name, const char *prefix)
 /* A namespace may have another number after a reboot, so such an entry is anybody's. */
 static bool is_from_earlier_boot(const char *name)
 {
-    json_t *fields = fnmatch("net[0-9]*-*[0-9]", name, 0) ? NULL : journal_peek(name);
-    bool earlier = json_object_get(fields, "boot") && !journal_is_from_this_boot(fields);
+    json_auto_t *fields = fnmatch("net[0-9]*-*[0-9]", name, 0) ? NULL : journal_peek(name);
 
-    json_decref(fields);
-    return earlier;
+    return json_object_get(fields, "boot") && !journal_is_from_this_boot(fields);
 }
 
 void journal_names(struct strlist *names)
@@ -182,17 +180,20 @@ struct journal_entry *journal_hold(const char *name, struct error *error)
     int fd = lock_entry(name), why = errno;
 
     if (fd < 0) {
-        error_format(error, "cannot use %s/%s: %s", journal.folder, name,
-                     why == EWOULDBLOCK ? "another io_injector holds it"
-                     : why == EPERM     ? "it is writable by other users; look at it, and remove it"
-                                        : strerror(why));
+        const char *reason = strerror(why);
+
+        if (why == EWOULDBLOCK)
+            reason = "another io_injector holds it";
+        else if (why == EPERM)
+            reason = "it is writable by other users; look at it, and remove it";
+        error_format(error, "cannot use %s/%s: %s", journal.folder, name, reason);
         errno = why;
         return NULL;
     }
 
     struct journal_entry *entry = xcalloc(1, sizeof(*entry));
 
-    *entry = (struct journal_entry){fd, xstrdup(name)};
+    *entry = (struct journal_entry){.fd = fd, .name = xstrdup(name)};
     LIST_INSERT_HEAD(&journal.held, entry, others);
     return entry;
 }
@@ -201,12 +202,8 @@ void journal_release(struct journal_entry *entry)
 {
     if (!entry)
         return;
-
-    json_t *fields = journal_peek(entry->name);
-
-    if (!fields)
+    if (!journal_has_undo(entry->name))
         unlinkat(journal.fd, entry->name, 0);
-    json_decref(fields);
     LIST_REMOVE(entry, others);
     close(entry->fd);
     free(entry->name);
@@ -282,9 +279,16 @@ json_t *journal_peek(const char *name)
     return read_fields(open_entry(name, O_RDONLY));
 }
 
+bool journal_has_undo(const char *name)
+{
+    json_auto_t *fields = journal_peek(name);
+
+    return fields;
+}
+
 json_t *journal_take_removed(void)
 {
-    json_t *all = json_array();
+    json_t *all = json_object();
     struct journal_entry *entry;
 
     LIST_FOREACH(entry, &journal.held, others) {
@@ -293,30 +297,18 @@ json_t *journal_take_removed(void)
 
             entry->fd = -1;
             if (fields)
-                json_array_append_new(all, fields);
+                json_object_set_new(all, entry->name, fields);
         }
     }
     return all;
 }
 
-static bool has_text(const json_t *fields, const char *key, const char *text)
-{
-    const char *value = json_string_value(json_object_get(fields, key));
-
-    return value && !strcmp(value, text);
-}
-
 bool journal_is_own(const json_t *fields)
 {
-    return has_text(fields, "owner", journal.owner.text);
+    return field_is(fields, "owner", journal.owner.text);
 }
 
 bool journal_is_from_this_boot(const json_t *fields)
 {
-    return has_text(fields, "boot", journal.boot.text);
-}
-
-bool journal_is_readable(const json_t *fields)
-{
-    return json_integer_value(json_object_get(fields, "v")) == JOURNAL_VERSION;
+    return field_is(fields, "boot", journal.boot.text);
 }

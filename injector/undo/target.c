@@ -74,7 +74,7 @@ static bool is_alive(pid_t pid)
 /* A claim is an abstract socket: it belongs to the network namespace, and dies with its holders. */
 bool target_claim(struct target *target, bool keep, struct error *error)
 {
-    struct sockaddr_un address = {AF_UNIX};
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
     double deadline = clock_mono() + GUARDIAN_WAIT;
     pid_t claimant;
 
@@ -95,15 +95,6 @@ bool target_claim(struct target *target, bool keep, struct error *error)
     return error_set(error, "cannot claim %s: %s", target->name, strerror(errno));
 }
 
-bool target_is_left_over(const struct target *target)
-{
-    json_t *fields = journal_peek(target->entry_name);
-    bool found = fields;
-
-    json_decref(fields);
-    return found;
-}
-
 bool target_hold(struct target *target, struct error *error)
 {
     double deadline = clock_mono() + ENTRY_WAIT;
@@ -113,11 +104,44 @@ bool target_hold(struct target *target, struct error *error)
             return error_set(error, "%s: %s", target->name, error->text);
         loop_run_once(clock_mono() + 0.01);
     }
-    if (target_is_left_over(target))
+    if (journal_has_undo(target->entry_name))
         return error_set(error, "%s has an earlier fault that is not undone; try --reset",
                          target->name);
     journal_clear(target->entry);
     return true;
+}
+
+bool target_check_name(const struct target *target, struct error *error)
+{
+    struct link link;
+
+    return link_read(target->link.index, &link) || !strcmp(link.name, target->name) ||
+           error_set(error, "%s has been renamed to %s", target->name, link.name);
+}
+
+bool target_check_up(const struct target *target, struct error *error)
+{
+    if (target->process.pid)
+        return true;
+
+    struct link link;
+    int why = link_read(target->link.index, &link);
+
+    if (why)
+        return error_set(error, "%s: %s", target->name, strerror(why));
+    if (!target_check_name(target, error))
+        return false;
+    if (link.state == LINK_DOWN)
+        return error_set(error, "%s is already down; --reset raises it", target->name);
+    if (link.state != LINK_READY)
+        return error_set(error, "%s is already down: it has no carrier", target->name);
+    for (size_t i = 0; target->ports[i]; i++) {
+        if (rdma_is_active(target->ports[i]->path))
+            return true;
+    }
+    return !target->ports[0] ||
+           error_set(error, "%s is already down: its RDMA port %s is not active", target->name,
+                     target->ports[0]->name);
 }
 
 void target_watch(struct target *target)

@@ -39,8 +39,11 @@ bool target_claim(struct target *target, bool keep, struct error *error);
 /* Locks the target's journal entry. Fails if that holds an undo which is still to be done. */
 bool target_hold(struct target *target, struct error *error);
 
-/* Whether the journal holds an undo for it. */
-bool target_is_left_over(const struct target *target);
+/* Fails if it was renamed. nftables and site commands go by the name, and would miss it. */
+bool target_check_name(const struct target *target, struct error *error);
+
+/* The same, and if it is down, has no carrier, or has RDMA ports and none active. */
+bool target_check_up(const struct target *target, struct error *error);
 
 /* Starts to collect the events of its ports. It warns of a port that cannot be watched. */
 void target_watch(struct target *target);

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "injector/faults/filter.h"
-#include "injector/faults/ruleset.h"
 #include "injector/host/nft.h"
 #include "tests/lib/unit.h"
 
@@ -37,7 +36,7 @@ static int send_through(enum fault_kind kind, enum fault_direction direction)
 {
     struct schedule_step step = {
         .kind = kind, .direction = direction, .percent = 100, .packets = 1};
-    char *script = ruleset_create(RULESET_INET, LOOPBACK, "lo", &step);
+    char *script = filter_script(FILTER_INET, LOOPBACK, "lo", &step);
 
     if (!nft_run(script, false, &error))
         fail_msg("%s", error.text);
@@ -46,7 +45,7 @@ static int send_through(enum fault_kind kind, enum fault_direction direction)
     int changed = send_to_self();
 
     assert_contains(nft_run("list counters", false, &error), "packets 1 ");
-    assert_true(fault_filter_remove(LOOPBACK, &error));
+    assert_true(filter_purge(LOOPBACK, &error));
     return changed;
 }
 
