@@ -18,8 +18,16 @@ static enum exit_code check(const struct settings *settings)
     return ok ? EXIT_PASS : EXIT_USAGE;
 }
 
-static enum exit_code run(const struct settings *settings)
+int main(int argc, char **argv)
 {
+    /* A closed stdout would otherwise be the first file opened, and get the progress lines. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+    }
+
+    const struct settings *settings = settings_parse(argc, argv);
+
     if (settings->list)
         return mode_list(settings);
     if (settings->dry_run)
@@ -31,21 +39,4 @@ static enum exit_code run(const struct settings *settings)
     if (settings->reset)
         return mode_reset(settings);
     return settings->driven ? mode_driven(settings) : mode_timed(settings);
-}
-
-int main(int argc, char **argv)
-{
-    struct settings settings;
-
-    /* A closed stdout would otherwise be the first file opened, and get the progress lines. */
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-        if (fcntl(fd, F_GETFD) < 0)
-            open("/dev/null", O_RDWR);
-    }
-    settings_parse(&settings, argc, argv);
-
-    enum exit_code code = run(&settings);
-
-    settings_free(&settings);
-    return code;
 }

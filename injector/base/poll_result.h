@@ -1,6 +1,8 @@
 /* The result of a step that is polled until it is over. */
 #pragma once
 
+#include "common/base/base.h"
+
 enum poll_result {
     POLL_PENDING, /* ask again; the error says what is still missing */
     POLL_DONE,

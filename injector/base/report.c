@@ -163,17 +163,11 @@ void report_open_lines(const char *events_path)
     attach(&lines, events_path && is_stdout(events_path) ? STDERR_FILENO : STDOUT_FILENO);
 }
 
-static int open_records(const char *path, struct error *error)
+/* A plain open would wait for the pipe's reader deaf to signals. */
+static int open_fifo(const char *path, struct error *error)
 {
-    struct stat status;
     int fd;
 
-    /* Opening /dev/stdout anew fails for a socket, and for another user's pipe. */
-    if (is_stdout(path))
-        return STDOUT_FILENO;
-    if (stat(path, &status) || !S_ISFIFO(status.st_mode))
-        return records_open(path, error);
-    /* A plain open would wait for the pipe's reader deaf to signals. */
     while ((fd = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC)) < 0 && errno == ENXIO &&
            !loop_stopping())
         loop_run_once(clock_mono() + 0.02);
@@ -183,12 +177,18 @@ static int open_records(const char *path, struct error *error)
     return fd;
 }
 
-bool report_open_records(const char *events_path, struct error *error)
+bool report_open_records(const char *path, struct error *error)
 {
-    int fd = open_records(events_path, error);
+    struct stat status;
 
-    attach(&records, fd);
-    return fd >= 0;
+    /* Opening /dev/stdout anew fails for a socket, and for another user's pipe. */
+    if (is_stdout(path))
+        attach(&records, STDOUT_FILENO);
+    else if (!stat(path, &status) && S_ISFIFO(status.st_mode))
+        attach(&records, open_fifo(path, error));
+    else
+        attach(&records, records_open(path, error));
+    return records.fd >= 0;
 }
 
 void report_inherit(void)

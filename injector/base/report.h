@@ -10,7 +10,7 @@
 void report_open_lines(const char *events_path);
 
 /* Until this is called, records are dropped. */
-bool report_open_records(const char *events_path, struct error *error);
+bool report_open_records(const char *path, struct error *error);
 
 /* In a forked child: drops the parent's unwritten output, and watches the outputs again. */
 void report_inherit(void);

@@ -8,28 +8,25 @@
 #include "common/records/fields.h"
 #include "injector/faults/net_path.h"
 
-static const char *const placeholders[] = {"interface",   "host", "mac", "rdma_port",
-                                           "rdma_device", "port", NULL};
-
 static bool add_value(struct bytes *text, const char *name, const struct target *target,
                       struct error *error)
 {
+    static const char *const names[] = {"interface",   "host", "mac", "rdma_port",
+                                        "rdma_device", "port", NULL};
     const struct rdma_port *port = target->ports[0];
     char host[HOST_NAME_MAX + 1] = {0};
-    int index = words_find(placeholders, name);
-
-    if (index < 0)
-        return error_set(error, "unknown placeholder {%s}; the nearest is {%s}, and {{ is a brace",
-                         name, words_nearest(placeholders, name));
-    gethostname(host, HOST_NAME_MAX);
-
     const char *values[] = {target->name,
                             host,
                             target->link.mac,
                             port ? port->name : NULL,
                             port ? port->device : NULL,
                             port ? strrchr(port->name, ':') + 1 : NULL};
+    int index = words_find(names, name);
 
+    gethostname(host, HOST_NAME_MAX);
+    if (index < 0)
+        return error_set(error, "unknown placeholder {%s}; the nearest is {%s}, and {{ is a brace",
+                         name, words_nearest(names, name));
     if (!values[index])
         return error_set(error, "%s has no RDMA port to put in {%s}", target->name, name);
     bytes_add(text, values[index], strlen(values[index]));

@@ -80,8 +80,15 @@ static json_t *difference(const json_t *these, const json_t *others)
     return missing;
 }
 
-void measure_mark_quiet(struct target *target)
+void measure_watch(struct target *target)
 {
+    struct error error;
+
+    for (size_t i = 0; target->ports[i]; i++) {
+        if (!verbs_watch(&target->watches[i], target->ports[i], target->port_events, &error))
+            complain("%s; its state is read from sysfs, and no port events are recorded",
+                     error.text);
+    }
     target->quiet = take_sample(target);
 }
 
@@ -123,45 +130,35 @@ bool measure_has_settled(const struct measurement *measurement)
     return !json_array_size(missing);
 }
 
-static void add_counters(struct measurement *measurement)
+static void add_port_changes(const struct measurement *before)
 {
-    json_auto_t *now = read_counters(measurement->target);
+    const struct target *target = before->target;
+    json_auto_t *counters = read_counters(target), *gids = read_gids(target);
     json_t *changes = json_object(), *value;
     const char *name;
 
-    json_object_foreach(now, name, value) {
-        json_int_t change =
-            rise(field_integer(measurement->counters, name), json_integer_value(value));
+    json_object_foreach(counters, name, value) {
+        json_int_t change = rise(field_integer(before->counters, name), json_integer_value(value));
 
         if (change)
             json_object_set_new(changes, name, json_integer(change));
     }
-    json_object_set_new(measurement->record, "counters", changes);
-}
-
-static void add_gids(struct measurement *measurement)
-{
-    json_auto_t *now = read_gids(measurement->target);
-
-    if (!json_equal(now, measurement->gids))
-        json_object_set_new(measurement->record, "gids",
-                            json_pack("{s:o,s:o}", "added", difference(now, measurement->gids),
-                                      "removed", difference(measurement->gids, now)));
+    json_object_set_new(before->record, "counters", changes);
+    if (!json_equal(gids, before->gids))
+        json_object_set_new(before->record, "gids",
+                            json_pack("{s:o,s:o}", "added", difference(gids, before->gids),
+                                      "removed", difference(before->gids, gids)));
+    if (target->watches[0].context)
+        json_object_set_new(before->record, "port_events", json_copy(target->port_events));
 }
 
 void measure_finish(struct measurement *measurement)
 {
-    struct target *target = measurement->target;
-
-    if (!target)
+    if (!measurement->target)
         return;
-    if (target->ports[0]) {
-        add_counters(measurement);
-        add_gids(measurement);
-        if (target->watches[0].context)
-            json_object_set_new(measurement->record, "port_events", json_copy(target->port_events));
-    }
-    measure_mark_quiet(target);
+    if (measurement->target->ports[0])
+        add_port_changes(measurement);
+    measurement->target->quiet = take_sample(measurement->target);
     json_decref(measurement->counters);
     json_decref(measurement->gids);
 }

@@ -10,8 +10,8 @@ struct measurement {
     struct traffic_sample confirmed;
 };
 
-/* Starts the time over which the next fault's "before" is counted. */
-void measure_mark_quiet(struct target *target);
+/* Starts to collect the events of its ports, and to count the traffic before its first fault. */
+void measure_watch(struct target *target);
 
 /* In this order: just before the fault, when it shows, just before its undo, and at its end. */
 void measure_start(struct measurement *measurement, struct target *target, json_t *record);

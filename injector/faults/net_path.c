@@ -38,7 +38,7 @@ static bool ports_are_active(const struct injection *injection)
     size_t i;
 
     json_array_foreach(path_field(injection, "ports"), i, folder) {
-        if (!json_is_string(folder) || !rdma_is_active(json_string_value(folder)))
+        if (!rdma_is_active(text_of_json(folder)))
             return false;
     }
     return true;

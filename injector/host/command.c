@@ -17,27 +17,17 @@
 
 #define MOST_RUNNING 1024
 
-/* The pids of running commands, in memory shared with the guardian. 0 is a free slot. */
+/* Running commands' pids, or 0, shared with the guardian. One more slot takes any overflow. */
 static volatile pid_t *running;
 
 void command_share(void)
 {
     if (running)
         return;
-    running = mmap(NULL, MOST_RUNNING * sizeof(pid_t), PROT_READ | PROT_WRITE,
+    running = mmap(NULL, (MOST_RUNNING + 1) * sizeof(pid_t), PROT_READ | PROT_WRITE,
                    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (running == MAP_FAILED)
         die(EXIT_USAGE, "out of memory");
-}
-
-static void replace_running(pid_t old, pid_t new)
-{
-    for (size_t i = 0; i < MOST_RUNNING; i++) {
-        if (running[i] == old) {
-            running[i] = new;
-            return;
-        }
-    }
 }
 
 void command_kill_orphans(void)
@@ -78,35 +68,33 @@ char *command_find(const char *name, struct error *error)
 }
 
 /* The child notes its own pid, so that there is no moment at which it runs unknown. */
-static bool prepare(void *folder, struct error *error)
+static bool prepare(void *argument, struct error *error)
 {
-    replace_running(0, getpid());
-    return !chdir(folder) || !chdir("/");
-}
+    const struct command *command = argument;
 
-static void keep_output(struct command *command)
-{
-    static char bytes[1 << 16];
-    ssize_t got = read(command->pipe.fd, bytes, sizeof(bytes));
-
-    if (got == 0)
-        ev_io_stop(event_loop, &command->pipe);
-    if (got <= 0)
-        return;
-
-    size_t fresh = got < COMMAND_OUTPUT_BYTES ? (size_t)got : COMMAND_OUTPUT_BYTES;
-    size_t old = strlen(command->output);
-    size_t kept = old + fresh > COMMAND_OUTPUT_BYTES ? COMMAND_OUTPUT_BYTES - fresh : old;
-
-    memmove(command->output, command->output + old - kept, kept);
-    for (const char *byte = bytes + got - fresh; byte < bytes + got; byte++)
-        command->output[kept++] = *byte ? *byte : '?';
-    command->output[kept] = '\0';
+    *command->slot = getpid();
+    return !chdir(command->folder) || !chdir("/");
 }
 
 static void on_output(struct ev_loop *loop, ev_io *watcher, int events)
 {
-    keep_output(container_of(watcher, struct command, pipe));
+    static char bytes[1 << 16];
+    char *output = container_of(watcher, struct command, pipe)->output;
+    ssize_t got = read(watcher->fd, bytes, sizeof(bytes));
+
+    if (got == 0)
+        ev_io_stop(loop, watcher);
+    if (got <= 0)
+        return;
+
+    size_t fresh = got < COMMAND_OUTPUT_BYTES ? (size_t)got : COMMAND_OUTPUT_BYTES;
+    size_t old = strlen(output);
+    size_t kept = old + fresh > COMMAND_OUTPUT_BYTES ? COMMAND_OUTPUT_BYTES - fresh : old;
+
+    memmove(output, output + old - kept, kept);
+    for (const char *byte = bytes + got - fresh; byte < bytes + got; byte++)
+        output[kept++] = *byte ? *byte : '?';
+    output[kept] = '\0';
 }
 
 bool command_start(struct command *command, char *const argv[], const char *folder, double timeout,
@@ -117,6 +105,9 @@ bool command_start(struct command *command, char *const argv[], const char *fold
     if (pipe2(ends, O_CLOEXEC))
         return error_set(error, "could not start: %s", strerror(errno));
     command_share();
+    command->folder = folder;
+    for (command->slot = running; *command->slot && command->slot < running + MOST_RUNNING;)
+        command->slot++;
 
     struct child_spec spec = {.argv = argv,
                               .out = ends[1],
@@ -124,17 +115,12 @@ bool command_start(struct command *command, char *const argv[], const char *fold
                               .new_session = true,
                               .orphan_signal = SIGKILL,
                               .prepare = prepare,
-                              .argument = (void *)folder};
+                              .argument = command};
     pid_t pid = child_start(&spec, error);
 
     close(ends[1]);
     if (pid < 0) {
-        /* A child whose exec failed has left its pid, which must not outlast it. */
-        for (size_t i = 0; i < MOST_RUNNING; i++) {
-            if (running[i] &&
-                waitid(P_PID, running[i], &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT))
-                running[i] = 0;
-        }
+        *command->slot = 0; /* a child whose exec failed has left its pid */
         close(ends[0]);
         return error_set(error, "could not start: %s", error->text);
     }
@@ -149,9 +135,9 @@ bool command_start(struct command *command, char *const argv[], const char *fold
 
 static void finish(struct command *command)
 {
-    replace_running(command->pid, 0);
+    *command->slot = 0;
     waitpid(command->pid, NULL, 0);
-    keep_output(command);
+    on_output(event_loop, &command->pipe, EV_READ);
     ev_io_stop(event_loop, &command->pipe);
     close(command->pipe.fd);
     command->pid = 0;

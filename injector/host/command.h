@@ -4,7 +4,6 @@
 #include <ev.h>
 #include <sys/types.h>
 
-#include "common/base/base.h"
 #include "injector/base/poll_result.h"
 
 #define COMMAND_OUTPUT_BYTES 2048
@@ -12,6 +11,8 @@
 /* A zeroed command is idle. It can be started again once it is over. */
 struct command {
     pid_t pid;
+    volatile pid_t *slot; /* where the guardian finds the pid */
+    const char *folder;
     ev_io pipe;
     double timeout, deadline;
     char output[COMMAND_OUTPUT_BYTES + 1]; /* the end of all that its runs have printed */

@@ -41,16 +41,8 @@ static struct link parse_link(const struct nlmsghdr *message)
         parse_kind(attribute, &link);
     if ((attribute = netlink_attribute(message, IFLA_ADDRESS)))
         parse_mac(attribute, &link);
-    if ((attribute = netlink_attribute(message, IFLA_STATS64))) {
-        struct rtnl_link_stats64 stats;
-
-        memcpy(&stats, mnl_attr_get_payload(attribute),
-               offsetof(struct rtnl_link_stats64, rx_errors));
-        link.traffic = (struct link_counters){.rx_bytes = stats.rx_bytes,
-                                              .tx_bytes = stats.tx_bytes,
-                                              .rx_packets = stats.rx_packets,
-                                              .tx_packets = stats.tx_packets};
-    }
+    if ((attribute = netlink_attribute(message, IFLA_STATS64)))
+        memcpy(&link.traffic, mnl_attr_get_payload(attribute), sizeof(link.traffic));
     /* IFLA_LINK may also be a veth's other end, or an index in another namespace. */
     if (strcmp(link.kind, "veth") != 0 && !netlink_attribute(message, IFLA_LINK_NETNSID))
         link.lower = (int)netlink_u32(message, IFLA_LINK);

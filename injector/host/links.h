@@ -6,8 +6,9 @@
 #include "common/base/link_state.h"
 #include "injector/host/netlink.h"
 
+/* As the kernel's struct rtnl_link_stats64 begins. */
 struct link_counters {
-    uint64_t rx_bytes, tx_bytes, rx_packets, tx_packets;
+    uint64_t rx_packets, tx_packets, rx_bytes, tx_bytes;
 };
 
 struct link {

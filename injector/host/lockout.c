@@ -137,7 +137,7 @@ static bool check_ssh(const struct links *links, const struct link *link,
 bool lockout_check(const struct links *links, const struct link *link, struct error *error)
 {
     struct bytes routes = {0};
-    int why = netlink_dump_routes(&routes);
+    int why = netlink_dump(RTM_GETROUTE, &routes);
     bool ok = why ? error_set(error, "cannot read the routes: %s", strerror(why))
                   : check_ssh(links, link, &routes, error) &&
                         check_default_route(links, link, &routes, error);

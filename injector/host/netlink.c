@@ -66,14 +66,18 @@ int netlink_talk(struct nlmsghdr *message, struct bytes *replies)
     return why;
 }
 
-static int dump(struct nlmsghdr *message, struct bytes *replies)
+static int dump(uint16_t type, bool proxies, struct bytes *replies)
 {
-    size_t size = replies->length;
+    struct netlink_request request;
+    struct nlmsghdr *message = netlink_start(&request, type);
+    size_t length = replies->length;
     int why = EINTR; /* libmnl's word for "the table changed during the dump" */
 
     message->nlmsg_flags = NLM_F_DUMP;
+    if (proxies)
+        ((struct ndmsg *)mnl_nlmsg_get_payload(message))->ndm_flags = NTF_PROXY;
     for (int i = 0; i < DUMP_ATTEMPTS && why == EINTR; i++) {
-        replies->length = size;
+        replies->length = length;
         why = netlink_talk(message, replies);
     }
     return why;
@@ -81,28 +85,14 @@ static int dump(struct nlmsghdr *message, struct bytes *replies)
 
 int netlink_dump(uint16_t type, struct bytes *replies)
 {
-    struct netlink_request request;
-
-    return dump(netlink_start(&request, type), replies);
-}
-
-int netlink_dump_neighbours(struct bytes *replies)
-{
-    struct netlink_request request;
-    struct nlmsghdr *proxies = netlink_start(&request, RTM_GETNEIGH);
-    struct ndmsg *info = mnl_nlmsg_get_payload(proxies);
-    int why = netlink_dump(RTM_GETNEIGH, replies);
-
-    info->ndm_flags = NTF_PROXY;
-    return why ? why : dump(proxies, replies);
-}
-
-int netlink_dump_routes(struct bytes *replies)
-{
-    int why = netlink_dump(RTM_GETNEXTHOP, replies);
+    int why = type == RTM_GETROUTE ? dump(RTM_GETNEXTHOP, false, replies) : 0;
 
     /* Kernels before 5.3 have no next-hop objects. */
-    return why && why != EOPNOTSUPP ? why : netlink_dump(RTM_GETROUTE, replies);
+    if (!why || why == EOPNOTSUPP)
+        why = dump(type, false, replies);
+    if (!why && type == RTM_GETNEIGH)
+        why = dump(type, true, replies);
+    return why;
 }
 
 struct nlmsghdr *netlink_next(const struct bytes *list, const struct nlmsghdr *previous)

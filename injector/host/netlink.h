@@ -19,10 +19,11 @@ struct nlmsghdr *netlink_start(struct netlink_request *request, uint16_t type);
 /* Sends a request, and adds its replies to the list, if there is one. Returns 0 or an errno. */
 int netlink_talk(struct nlmsghdr *message, struct bytes *replies);
 
-/* Adds every object of one kind, such as RTM_GETROUTE, to the list. Returns 0 or an errno. */
+/*
+ * Adds every object of one kind to the list, and returns 0 or an errno. RTM_GETROUTE puts the
+ * next-hop objects before the routes, and RTM_GETNEIGH includes the proxy entries.
+ */
 int netlink_dump(uint16_t type, struct bytes *replies);
-int netlink_dump_neighbours(struct bytes *replies); /* proxy entries too */
-int netlink_dump_routes(struct bytes *replies);     /* the next-hop objects, and then the routes */
 
 /* The message after this one, the first for NULL, or NULL at the end. */
 struct nlmsghdr *netlink_next(const struct bytes *list, const struct nlmsghdr *previous);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <netdb.h>
 #include <rdma/rdma_cma.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +15,7 @@
 #define RETRY_SECONDS 0.1
 
 struct probe {
-    char *name;
+    char name[NI_MAXHOST];
     struct sockaddr_storage peer, source;
     struct rdma_event_channel *channel;
     ev_io watcher;
@@ -70,7 +71,7 @@ struct probe *probe_create(const char *peer, const struct links *links, const st
 
     struct probe *probe = xcalloc(1, sizeof(*probe));
 
-    probe->name = xstrdup(peer);
+    snprintf(probe->name, sizeof(probe->name), "%s", peer);
     memcpy(&probe->peer, found->ai_addr, found->ai_addrlen);
     freeaddrinfo(found);
     pick_source(probe, links, link);
@@ -155,13 +156,4 @@ void probe_cancel(struct probe *probe)
     probe->channel = NULL;
     probe->resolved = false;
     probe->retry_at = 0;
-}
-
-void probe_free(struct probe *probe)
-{
-    if (!probe)
-        return;
-    probe_cancel(probe);
-    free(probe->name);
-    free(probe);
 }

@@ -13,6 +13,5 @@ struct probe *probe_create(const char *peer, const struct links *links, const st
 /* Keeps trying until it is done; the next call then starts anew. It fails only without RDMA. */
 enum poll_result probe_poll(struct probe *probe, struct error *error);
 
-/* These accept NULL. */
+/* Ends the polling, after which free() is all that a probe needs. Accepts NULL. */
 void probe_cancel(struct probe *probe);
-void probe_free(struct probe *probe);

@@ -70,7 +70,8 @@ static struct rdma_port load_port(const char *root, const char *device, const ch
         .path = xasprintf("%s/ports/%s", folder, number),
     };
     struct first_line parent = files_line("%s/parent", folder); /* only rxe has it */
-    json_t *gids = rdma_gids(&port), *gid;
+    json_auto_t *gids = rdma_gids(&port);
+    json_t *gid;
     size_t i;
 
     port.software =
@@ -80,7 +81,6 @@ static struct rdma_port load_port(const char *root, const char *device, const ch
         add_interface(&port, field_text(gid, "interface"));
     if (!port.interfaces.count)
         add_siblings(&port, folder);
-    json_decref(gids);
     free(folder);
     return port;
 }
@@ -180,7 +180,8 @@ const struct rdma_port **rdma_behind(const struct rdma_ports *ports, const struc
 
 const char *rdma_state(const char *path)
 {
-    static const char *const names[] = {"unknown", "down", "init", "armed", "active"};
+    static const char *const names[] = {
+        [0] = "unknown", [1] = "down", [2] = "init", [3] = "armed", [4] = "active"};
     unsigned long state = strtoul(files_line("%s/state", path).text, NULL, 10);
 
     return names[state < ARRAY_SIZE(names) ? state : 0];

@@ -48,9 +48,12 @@ static void on_input(struct ev_loop *loop, ev_io *watcher, int events)
 static bool next_line(struct text *line)
 {
     ev_run(event_loop, EVRUN_NOWAIT);
-    while (!loop_stopping() && !lines_next(&input, line))
+    while (!loop_stopping()) {
+        if (lines_next(&input, line))
+            return true;
         ev_run(event_loop, EVRUN_ONCE);
-    return !loop_stopping();
+    }
+    return false;
 }
 
 static bool parse_request(json_t *json, const char *where, const struct schedule *schedule,

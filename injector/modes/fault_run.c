@@ -45,10 +45,8 @@ bool fault_run_start(struct fault_run *run, const struct settings *settings)
         return false;
     }
     netlink_watch_links();
-    for (size_t i = 0; i < set->count; i++) {
-        target_watch(set->targets[i]);
-        measure_mark_quiet(set->targets[i]);
-    }
+    for (size_t i = 0; i < set->count; i++)
+        measure_watch(set->targets[i]);
     announce(settings);
     run->started = true;
     return true;
@@ -70,16 +68,6 @@ static json_t *add_fault(struct fault_run *run, struct batch *batch, const struc
                                              .record = record,
                                              .restore_timeout = step->restore_timeout});
     return record;
-}
-
-static void add_interface(struct fault_run *run, struct batch *batch,
-                          const struct schedule_step *step, const char *name)
-{
-    const struct step_target *use = run->set.uses;
-
-    while (use->step != step || strcmp(use->name, name) != 0)
-        use++;
-    add_fault(run, batch, use);
 }
 
 /* A process that the schedule does not name is held for one fault. Then its target is returned. */
@@ -116,8 +104,13 @@ void fault_run_round(struct fault_run *run, const struct timeline_fault *round, 
     struct strlist words = {0};
     char uptime[48] = "";
 
-    for (size_t i = 0; i < round->interface_count; i++)
-        add_interface(run, &batch, step, round->interfaces[i]);
+    for (size_t i = 0; i < round->interface_count; i++) {
+        const struct step_target *use = run->set.uses;
+
+        while (use->step != step || strcmp(use->name, round->interfaces[i]) != 0)
+            use++;
+        add_fault(run, &batch, use);
+    }
     strlist_add(&words, fault_kinds[step->kind].name);
     for (size_t i = 0; i < batch.count; i++) {
         if (process)
@@ -127,8 +120,7 @@ void fault_run_round(struct fault_run *run, const struct timeline_fault *round, 
     if (!isnan(round->uptime))
         snprintf(uptime, sizeof(uptime), " And sleep %.9g", round->uptime);
 
-    /* The two lines of a round start as the stock corrupter's do, for the parsers built on those.
-     */
+    /* A round's two lines start as the stock corrupter's do, for the parsers built on those. */
     char *what = strlist_join(&words, " ");
     char *up = xasprintf("#%" PRIu64 " Put it up!%s (%s)", ++run->rounds, uptime, what);
 

@@ -166,7 +166,7 @@ static bool describe_all(const struct host *host, const struct schedule *schedul
 enum exit_code mode_list(const struct settings *settings)
 {
     json_t *interfaces = json_array();
-    json_t *list = json_pack("{s:i,s:o}", "v", LIST_VERSION, "interfaces", interfaces);
+    json_auto_t *list = json_pack("{s:i,s:o}", "v", LIST_VERSION, "interfaces", interfaces);
     struct host host;
     struct error error;
     bool ok =
@@ -180,7 +180,6 @@ enum exit_code mode_list(const struct settings *settings)
     } else {
         print_table(interfaces);
     }
-    json_decref(list);
     host_free(&host);
     return ok ? EXIT_PASS : EXIT_USAGE;
 }

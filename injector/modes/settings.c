@@ -11,7 +11,7 @@
 #include "common/options/options.h"
 #include "common/options/units.h"
 #include "common/options/words.h"
-#include "common/records/records.h"
+#include "common/records/fields.h"
 
 #define BLANKS " \t\r\n"
 
@@ -25,71 +25,84 @@ struct flags {
     bool has_words;
 };
 
-#define AT(field) offsetof(struct flags, field)
+#define FIELD(its_type, member) .type = (its_type), .offset = offsetof(struct flags, member)
 
 static const struct option_row rows[] = {
     {.type = OPTION_HEADING, .help = "Schedule (a time may be a range, MIN:MAX)"},
-    {"interfaces", 'i', OPTION_LIST, AT(interfaces), "A,B", NULL,
-     "Interfaces (eth0) or RDMA ports (mlx5_0:1)"},
-    {"initial-delay", 0, OPTION_TEXT, AT(initial_delay), "TIME", NULL,
-     "Time before the first fault (default: 10)"},
-    {"cycles", 0, OPTION_TEXT, AT(cycles), "N", NULL, "How many faults, or inf (default: 1000)"},
-    {"downtime", 0, OPTION_TEXT, AT(downtime), "TIME", NULL,
-     "How long each lasts; inf holds it until stopped (default: 5)"},
-    {"uptime", 0, OPTION_TEXT, AT(uptime), "TIME", NULL, "Time between faults (default: 20)"},
-    {"mode", 0, OPTION_TEXT, AT(mode), "MODE", NULL,
-     "Take the interfaces together or in_turn (default: together)"},
-    {"seed", 0, OPTION_TEXT, AT(seed), "N", NULL, "For ranges and a random order"},
-    {"schedule", 0, OPTION_TEXT, AT(schedule), "FILE|JSON", NULL,
-     "A schedule in JSON, in place of the other schedule and fault flags"},
+    {FIELD(OPTION_LIST, interfaces), .name = "interfaces", .letter = 'i', .value = "A,B",
+     .help = "Interfaces (eth0) or RDMA ports (mlx5_0:1)"},
+    {FIELD(OPTION_TEXT, initial_delay), .name = "initial-delay", .value = "TIME",
+     .help = "Time before the first fault (default: 10)"},
+    {FIELD(OPTION_TEXT, cycles), .name = "cycles", .value = "N",
+     .help = "How many faults, or inf (default: 1000)"},
+    {FIELD(OPTION_TEXT, downtime), .name = "downtime", .value = "TIME",
+     .help = "How long each lasts; inf holds it until stopped (default: 5)"},
+    {FIELD(OPTION_TEXT, uptime), .name = "uptime", .value = "TIME",
+     .help = "Time between faults (default: 20)"},
+    {FIELD(OPTION_TEXT, mode), .name = "mode", .value = "MODE",
+     .help = "Take the interfaces together or in_turn (default: together)"},
+    {FIELD(OPTION_TEXT, seed), .name = "seed", .value = "N",
+     .help = "For ranges and a random order"},
+    {FIELD(OPTION_TEXT, schedule), .name = "schedule", .value = "FILE|JSON",
+     .help = "A schedule in JSON, in place of the other schedule and fault flags"},
 
     {.type = OPTION_HEADING, .help = "Fault"},
-    {"kind", 0, OPTION_TEXT, AT(kind), "KIND", NULL,
-     "link, exec, blackhole, loss, corrupt or pause (default: link)"},
-    {"down", 0, OPTION_TEXT, AT(down), "COMMAND", NULL,
-     "exec: the command that cuts the link, split at blanks; {interface} is filled in"},
-    {"up", 0, OPTION_TEXT, AT(up), "COMMAND", NULL, "exec: the command that brings it back"},
-    {"timeout", 0, OPTION_TEXT, AT(timeout), "TIME", NULL, "exec: for each command (default: 30)"},
-    {"direction", 0, OPTION_TEXT, AT(direction), "WAY", NULL,
-     "blackhole, loss, corrupt: both, in or out (default: both)"},
-    {"percent", 0, OPTION_TEXT, AT(percent), "N", NULL, "loss, corrupt: the share of packets"},
-    {"packets", 0, OPTION_TEXT, AT(packets), "N", NULL,
-     "corrupt: how many to alter in each fault, or inf (default: 1)"},
-    {"pid", 0, OPTION_TEXT, AT(pid), "PID", NULL, "pause: the process"},
+    {FIELD(OPTION_TEXT, kind), .name = "kind", .value = "KIND",
+     .help = "link, exec, blackhole, loss, corrupt or pause (default: link)"},
+    {FIELD(OPTION_TEXT, down), .name = "down", .value = "COMMAND",
+     .help = "exec: the command that cuts the link, split at blanks; {interface} is filled in"},
+    {FIELD(OPTION_TEXT, up), .name = "up", .value = "COMMAND",
+     .help = "exec: the command that brings it back"},
+    {FIELD(OPTION_TEXT, timeout), .name = "timeout", .value = "TIME",
+     .help = "exec: for each command (default: 30)"},
+    {FIELD(OPTION_TEXT, direction), .name = "direction", .value = "WAY",
+     .help = "blackhole, loss, corrupt: both, in or out (default: both)"},
+    {FIELD(OPTION_TEXT, percent), .name = "percent", .value = "N",
+     .help = "loss, corrupt: the share of packets"},
+    {FIELD(OPTION_TEXT, packets), .name = "packets", .value = "N",
+     .help = "corrupt: how many to alter in each fault, or inf (default: 1)"},
+    {FIELD(OPTION_TEXT, pid), .name = "pid", .value = "PID", .help = "pause: the process"},
 
     {.type = OPTION_HEADING, .help = "Confirming and undoing"},
-    {"events", 0, OPTION_TEXT, AT(settings.events), "FILE", NULL, "Append fault records to FILE"},
-    {"probe", 0, OPTION_TEXT, AT(settings.probe), "ADDR", NULL,
-     "A fault ends once librdmacm finds a route to this peer; A,B gives each interface its own"},
-    {"confirm-timeout", 0, OPTION_TIME, AT(settings.confirm_timeout), "TIME", "10",
-     "How long a fault may take to show", 0.001, SCHEDULE_MAX_SECONDS},
-    {"restore-timeout", 0, OPTION_TIME, AT(settings.restore_timeout), "TIME", "30",
-     "How long the path may take to come back", 0.001, SCHEDULE_MAX_SECONDS},
-    {"journal-dir", 0, OPTION_TEXT, AT(settings.journal_dir), "DIR", NULL,
-     "Where undos are kept (default: $IO_INJECTOR_JOURNAL_DIR, or /run/io_injector)"},
-    {"force", 0, OPTION_FLAG, AT(settings.force), NULL, NULL,
-     "Allow the interface of the default route or of your SSH connection"},
+    {FIELD(OPTION_TEXT, settings.events), .name = "events", .value = "FILE",
+     .help = "Append fault records to FILE"},
+    {FIELD(OPTION_TEXT, settings.probe), .name = "probe", .value = "ADDR",
+     .help = "A fault ends once librdmacm finds a route to this peer; A,B gives each interface its "
+             "own"},
+    {FIELD(OPTION_TIME, settings.confirm_timeout), .name = "confirm-timeout", .value = "TIME",
+     .initial = "10", .min = 0.001, .max = SCHEDULE_MAX_SECONDS,
+     .help = "How long a fault may take to show"},
+    {FIELD(OPTION_TIME, settings.restore_timeout), .name = "restore-timeout", .value = "TIME",
+     .initial = "30", .min = 0.001, .max = SCHEDULE_MAX_SECONDS,
+     .help = "How long the path may take to come back"},
+    {FIELD(OPTION_TEXT, settings.journal_dir), .name = "journal-dir", .value = "DIR",
+     .help = "Where undos are kept (default: $IO_INJECTOR_JOURNAL_DIR, or /run/io_injector)"},
+    {FIELD(OPTION_FLAG, settings.force), .name = "force",
+     .help = "Allow the interface of the default route or of your SSH connection"},
 
     {.type = OPTION_HEADING, .help = "In place of running the schedule"},
-    {"list", 0, OPTION_FLAG, AT(settings.list), NULL, NULL, "Show interfaces and their RDMA ports"},
-    {"json", 0, OPTION_FLAG, AT(settings.json), NULL, NULL, "With --list: as JSON"},
-    {"dry-run", 0, OPTION_FLAG, AT(settings.dry_run), NULL, NULL, "Print the timeline"},
-    {"check", 0, OPTION_FLAG, AT(settings.check), NULL, NULL,
-     "Make every refusal, and change nothing"},
-    {"reset", 0, OPTION_FLAG, AT(settings.reset), NULL, NULL,
-     "Undo what the journal holds, then raise the given interfaces"},
-    {"driven", 0, OPTION_FLAG, AT(settings.driven), NULL, NULL,
-     "Run one fault for each JSON line on stdin, as io_run does"},
+    {FIELD(OPTION_FLAG, settings.list), .name = "list",
+     .help = "Show interfaces and their RDMA ports"},
+    {FIELD(OPTION_FLAG, settings.json), .name = "json", .help = "With --list: as JSON"},
+    {FIELD(OPTION_FLAG, settings.dry_run), .name = "dry-run", .help = "Print the timeline"},
+    {FIELD(OPTION_FLAG, settings.check), .name = "check",
+     .help = "Make every refusal, and change nothing"},
+    {FIELD(OPTION_FLAG, settings.reset), .name = "reset",
+     .help = "Undo what the journal holds, then raise the given interfaces"},
+    {FIELD(OPTION_FLAG, settings.driven), .name = "driven",
+     .help = "Run one fault for each JSON line on stdin, as io_run does"},
 };
 
 static const struct option_table table = {
-    "[options] [KEY=VALUE ...]",
-    "Applies network faults on a schedule, confirms each, and undoes it however the injector ends.",
-    "The stock corrupter's words work too: interfaces=\"a b\" (default: bond0), initial_delay=,\n"
-    "cycles=, downtime=, uptime= and reset=yes.\n\n"
-    "Exit status: 0 done or stopped, 2 refused, 3 a fault did not take or did not end.",
-    rows,
-    ARRAY_SIZE(rows),
+    .usage = "[options] [KEY=VALUE ...]",
+    .summary = "Applies network faults on a schedule, confirms each, and undoes it however the "
+               "injector ends.",
+    .closing = "The stock corrupter's words work too: interfaces=\"a b\" (default: bond0), "
+               "initial_delay=,\n"
+               "cycles=, downtime=, uptime= and reset=yes.\n\n"
+               "Exit status: 0 done or stopped, 2 refused, 3 a fault did not take or did not end.",
+    .rows = rows,
+    .count = ARRAY_SIZE(rows),
 };
 
 static void parse_word(struct flags *flags, const char *word)
@@ -117,10 +130,10 @@ static void parse_word(struct flags *flags, const char *word)
         *texts[index] = value;
     else if (!strcmp(keys[index], "interfaces"))
         strlist_add(&flags->interfaces, value);
-    else if (words_choose(answers, value, &answer, &error))
-        flags->settings.reset |= answer;
-    else
+    else if (!words_choose(answers, value, &answer, &error))
         die(EXIT_USAGE, "reset=: %s", error.text);
+    else if (answer)
+        flags->settings.reset = true;
 }
 
 static json_t *as_text(const char *text)
@@ -134,12 +147,7 @@ static json_t *as_range(const char *text)
 
     if (!colon)
         return as_text(text);
-
-    char *least = xstrndup(text, colon - text);
-    json_t *range = json_pack("[o,o]", as_text(least), as_text(colon + 1));
-
-    free(least);
-    return range;
+    return json_pack("[o,o]", as_text(strndupa(text, colon - text)), as_text(colon + 1));
 }
 
 static json_t *as_argv(const char *text)
@@ -192,12 +200,12 @@ static void make_schedule(struct flags *flags)
     enum schedule_dialect dialect = settings->driven ? SCHEDULE_DRIVEN : SCHEDULE_STANDALONE;
     const char *where = CONFIG_FLAGS;
     struct error error;
-    json_t *json;
+    json_auto_t *json = NULL;
 
     if (flags->has_words && !flags->schedule && !flags->interfaces.count && !flags->pid)
         strlist_add(&flags->interfaces, "bond0");
 
-    json_t *step = step_from_flags(flags);
+    json_auto_t *step = step_from_flags(flags);
     bool has_flags = json_object_size(step) || flags->initial_delay || flags->cycles;
 
     if (flags->schedule && has_flags)
@@ -208,18 +216,12 @@ static void make_schedule(struct flags *flags)
     else if (has_flags || !(settings->list || settings->reset))
         json = json_pack("{s:o*,s:o,s:[O]}", "initial_delay", as_range(flags->initial_delay),
                          "cycles", as_text(flags->cycles ? flags->cycles : "1000"), "faults", step);
-    else
-        json = NULL;
     if (json && !schedule_parse(json, where, dialect, &settings->schedule, &error))
         die(EXIT_USAGE, "%s", error.text);
-    json_decref(step);
-    json_decref(json);
 }
 
-static void fill_defaults(const struct flags *flags)
+static void fill_defaults(const struct settings *settings)
 {
-    const struct settings *settings = &flags->settings;
-
     for (size_t i = 0; i < settings->schedule.count; i++) {
         struct schedule_step *step = &settings->schedule.steps[i];
 
@@ -246,29 +248,25 @@ static uint64_t choose_seed(const struct flags *flags)
     return seed;
 }
 
-void settings_parse(struct settings *settings, int argc, char **argv)
+const struct settings *settings_parse(int argc, char **argv)
 {
-    struct flags flags = {.settings.journal_dir = getenv("IO_INJECTOR_JOURNAL_DIR")};
-    struct settings *parsed = &flags.settings;
+    static struct flags flags;
+    struct settings *settings = &flags.settings;
 
-    parsed->argv = memcpy(xcalloc(argc + 1, sizeof(*argv)), argv, argc * sizeof(*argv));
+    settings->journal_dir = getenv("IO_INJECTOR_JOURNAL_DIR");
+    settings->argv = memcpy(xcalloc(argc + 1, sizeof(*argv)), argv, argc * sizeof(*argv));
     for (int i = options_parse(&table, argc, argv, &flags); i < argc; i++)
         parse_word(&flags, argv[i]);
-    if (parsed->list + parsed->dry_run + parsed->reset + (parsed->check || parsed->driven) > 1)
+    if (settings->list + settings->dry_run + settings->reset +
+            (settings->check || settings->driven) >
+        1)
         die(EXIT_USAGE, "give only one of --list, --dry-run, --reset, and --check or --driven");
-    if (parsed->json && !parsed->list)
+    if (settings->json && !settings->list)
         die(EXIT_USAGE, "--json goes with --list");
-    if (!parsed->journal_dir || !*parsed->journal_dir)
-        parsed->journal_dir = "/run/io_injector";
+    if (!settings->journal_dir || !*settings->journal_dir)
+        settings->journal_dir = "/run/io_injector";
     make_schedule(&flags);
-    fill_defaults(&flags);
-    parsed->seed = choose_seed(&flags);
-    strlist_free(&flags.interfaces);
-    *settings = *parsed;
-}
-
-void settings_free(struct settings *settings)
-{
-    schedule_free(&settings->schedule);
-    free(settings->argv);
+    fill_defaults(settings);
+    settings->seed = choose_seed(&flags);
+    return settings;
 }

@@ -12,6 +12,5 @@ struct settings {
     uint64_t seed;
 };
 
-/* Exits with EXIT_USAGE on a bad command line or schedule. */
-void settings_parse(struct settings *settings, int argc, char **argv);
-void settings_free(struct settings *settings);
+/* Exits with EXIT_USAGE on a bad command line or schedule. The result lasts as the process does. */
+const struct settings *settings_parse(int argc, char **argv);

@@ -182,7 +182,7 @@ bool target_set_check(struct target_set *set)
 void target_set_free(struct target_set *set)
 {
     for (size_t i = 0; i < set->use_count; i++)
-        probe_free(set->uses[i].probe);
+        free(set->uses[i].probe);
     for (size_t i = 0; i < set->count; i++)
         target_free(set->targets[i]);
     free(set->targets);

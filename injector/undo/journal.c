@@ -64,15 +64,6 @@ static bool is_private(int fd)
            !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
-static bool could_create(const char *folder)
-{
-    char *copy = xstrdup(folder);
-    bool could = !eaccess(dirname(copy), W_OK | X_OK);
-
-    free(copy);
-    return could;
-}
-
 bool journal_open(const char *folder, bool create, struct error *error)
 {
     if (journal.fd >= 0)
@@ -86,7 +77,7 @@ bool journal_open(const char *folder, bool create, struct error *error)
     if (create && mkdir(folder, 0700) && errno != EEXIST)
         return error_set(error, "cannot make the journal %s: %s; " ADVICE, folder, strerror(errno));
     journal.fd = open(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (journal.fd < 0 && errno == ENOENT && could_create(folder))
+    if (journal.fd < 0 && errno == ENOENT && !eaccess(dirname(strdupa(folder)), W_OK | X_OK))
         return true;
     if (journal.fd < 0 || eaccess(folder, W_OK))
         error_format(error, "cannot use the journal %s: %s; " ADVICE, folder, strerror(errno));

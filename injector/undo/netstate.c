@@ -180,9 +180,9 @@ json_t *netstate_save(int index, struct error *error)
     int why = netlink_dump(RTM_GETADDR, &snapshot.all);
 
     if (!why)
-        why = netlink_dump_neighbours(&snapshot.all);
+        why = netlink_dump(RTM_GETNEIGH, &snapshot.all);
     if (!why)
-        why = netlink_dump_routes(&snapshot.all);
+        why = netlink_dump(RTM_GETROUTE, &snapshot.all);
     if (why)
         ok = error_set(error, "cannot save routes and addresses: %s", strerror(why));
     for (struct nlmsghdr *message = NULL; ok && (message = netlink_next(&snapshot.all, message));) {

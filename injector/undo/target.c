@@ -144,17 +144,6 @@ bool target_check_up(const struct target *target, struct error *error)
                      target->ports[0]->name);
 }
 
-void target_watch(struct target *target)
-{
-    struct error error;
-
-    for (size_t i = 0; target->ports[i]; i++) {
-        if (!verbs_watch(&target->watches[i], target->ports[i], target->port_events, &error))
-            complain("%s; its state is read from sysfs, and no port events are recorded",
-                     error.text);
-    }
-}
-
 void target_free(struct target *target)
 {
     if (!target)

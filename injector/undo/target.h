@@ -45,8 +45,5 @@ bool target_check_name(const struct target *target, struct error *error);
 /* The same, and if it is down, has no carrier, or has RDMA ports and none active. */
 bool target_check_up(const struct target *target, struct error *error);
 
-/* Starts to collect the events of its ports. It warns of a port that cannot be watched. */
-void target_watch(struct target *target);
-
 /* Lets go of all the above. Accepts NULL. */
 void target_free(struct target *target);
