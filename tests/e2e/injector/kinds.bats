@@ -85,19 +85,19 @@ END
 }
 
 @test "exec: a failed up is retried, and one that never works stays in the journal" {
-    script up 'echo >>tries; test -e mended && exec ./switch up; touch once; exit 1'
+    script up 'echo >>tries; test -e repaired && exec ./switch up; touch once; exit 1'
     start_injector "${switch[@]}" --up ./up --initial-delay 0 --cycles 1 --downtime 0.01
     wait_until 10 test -e once
-    touch mended
+    touch repaired
     expect_exit "$injector" 0
     is_up a0
 
-    rm mended tries
+    rm repaired tries
     run -3 flap "${switch[@]}" --up ./up --restore-timeout 0.5
     faults_are '.[0] | .state == "not_restored" and .reverted == null and (.error | test("3 attempts"))'
     (($(wc -l <tries) == 3))
     refused "a0 has an earlier fault that is not undone" -i a0
-    touch mended
+    touch repaired
     (cd / && io_injector --reset)
     is_up a0
     journal_is_empty

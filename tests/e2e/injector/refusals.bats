@@ -199,6 +199,16 @@ add_mlx5() {
     has_record events '.type == "error" and (.message | test("stdin:2: .*a1 is not one of"))'
 }
 
+@test "driven: 1 MiB of waiting lines ends it, and the fault under way is undone" {
+    start_driven -i a0
+    order '{"step":0,"downtime":"inf"}'
+    wait_for_record events '.state == "confirmed"'
+    head -c $((1 << 20)) /dev/zero | tr '\0' '\n' >&"$orders"
+    expect_exit "$injector" 2
+    faults_are 'length == 1 and .[0].state == "restored"'
+    has_record events '.type == "error" and .message == "stdin: more than 1 MiB is waiting"'
+}
+
 @test "records on stdout are not mixed with progress lines" {
     io_injector -i a0 --initial-delay 0 --cycles 1 --downtime 1ms --events /dev/stdout 2>log | cat >events
     faults_are '.[0].state == "restored"'

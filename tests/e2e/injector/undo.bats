@@ -98,6 +98,38 @@ teardown() {
     done
 }
 
+@test "an output pipe that closes ends it, though there is nothing to write" {
+    mkfifo pipe
+    exec {reader}<>pipe
+    background io_injector -i a0 --initial-delay 0 --downtime inf --events events >pipe {reader}<&-
+    wait_for_record events '.state == "confirmed"'
+    exec {reader}<&-
+    expect_exit "$pid" 0
+    expect_state "$before" 0
+}
+
+@test "it heeds signals and commands' exits, whatever was ignored, blocked or open at its start" {
+    crowded() {
+        ulimit -n 2048
+        for _ in {1..1100}; do exec {spare}</dev/null; done
+        ((spare > 1024)) && exec env --ignore-signal=INT,CHLD --block-signal=TERM "$@"
+    }
+    script down 'grep -E "^Sig(Blk|Ign)" /proc/self/status >signals; exec ./switch down'
+    for signal in INT TERM; do
+        rm -f events
+        background crowded io_injector "${switch[@]}" --down ./down --initial-delay 0 \
+            --downtime inf --events events >log 2>&1
+        wait_for_record events '.state == "confirmed"'
+        [[ $(grep -cE ':\s+0+$' signals) == 2 ]]
+        # A new guardian shares the injector's signalfd, and must leave it as it is.
+        kill -KILL "$(guardian_of "$pid")"
+        wait_for_line log "The guardian died; started another"
+        kill -s "$signal" "$pid"
+        expect_exit "$pid" 0
+        expect_state "$before" 0
+    done
+}
+
 @test "a terminal that nobody reads delays no fault" {
     # Each fault prints some 200 bytes, and a terminal holds about 20 KB.
     python3 "$ROOT/tests/lib/injector_terminal.py" stalled \
