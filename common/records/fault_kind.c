@@ -13,7 +13,6 @@ const struct fault_traits fault_kinds[FAULT_UNKNOWN + 1] = {
     [FAULT_LINK] = {.name = "link", .keys = NETWORK},
     [FAULT_EXEC] = {.name = "exec",
                     .keys = NETWORK | KEY_DOWN | KEY_UP | KEY_TIMEOUT,
-                    .required_keys = KEY_DOWN | KEY_UP,
                     .may_restart = true},
     [FAULT_BLACKHOLE] = {.name = "blackhole", .keys = NETWORK | KEY_DIRECTION},
     [FAULT_LOSS] = {.name = "loss",

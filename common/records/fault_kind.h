@@ -54,7 +54,8 @@ enum fault_expect {
 
 struct fault_traits {
     const char *name;
-    unsigned keys, required_keys; /* of enum step_key */
+    unsigned keys;          /* of enum step_key */
+    unsigned required_keys; /* those whose default will not do for this kind */
     enum fault_reach reach;
     enum fault_expect expect;
     bool may_restart; /* a process may start again under it */

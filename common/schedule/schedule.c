@@ -128,6 +128,8 @@ static bool get_argv(json_t *object, const char *where, const char *key, struct 
     json_t *list = config_given(object, key), *word;
     size_t i;
 
+    if (!config_require(object, where, key, error))
+        return false;
     json_array_foreach(list, i, word) {
         if (json_is_string(word))
             strlist_add(argv, json_string_value(word));
