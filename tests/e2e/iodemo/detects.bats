@@ -18,7 +18,7 @@ setup() {
 
 teardown() {
     stop_both
-    [[ $BATS_TEST_COMPLETED ]] || { pwd && cat proof && grep -a -m 3 ERROR ./*.log; }
+    [[ $BATS_TEST_COMPLETED ]] || { pwd; cat proof || true; grep -a -m 3 ERROR ./*.log; }
 }
 
 stop_both() {
@@ -55,6 +55,8 @@ start_pair() {
     [[ $3 == *-eager ]] || UCX_RNDV_THRESH=1024
     # shellcheck disable=SC2086
     start_one server -p "$port" ${SERVER_ARGS-}
+    # A connection that is refused counts as lost until its next attempt, which may outlast -i.
+    wait_for_line server.log 'started listener'
     start_one client "127.0.0.1:$port:${CONNECTIONS:-2}" -q -d "$PAYLOADS" -o read,write -i 0 -y 10ms \
         -s "$SHIM_SEED" "${api[@]}" "${@:4}"
 }
