@@ -3,10 +3,10 @@
 #include <stdio.h>
 
 #include "common/records/records.h"
-#include "iodemo/memory.h"
-#include "iodemo/ucx.h"
-#include "iodemo/vector.h"
-#include "iodemo/worker.h"
+#include "iodemo/memory/memory.h"
+#include "iodemo/ucx/poller.h"
+#include "iodemo/ucx/ucx.h"
+#include "iodemo/verify/vector.h"
 
 /* Those that UCX supports here, whether or not the plug-in is there. */
 static json_t *memory_types(const struct settings *settings)

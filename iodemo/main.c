@@ -4,12 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "iodemo/client.h"
 #include "iodemo/info.h"
-#include "iodemo/log.h"
-#include "iodemo/report.h"
-#include "iodemo/server.h"
-#include "iodemo/watchdog.h"
+#include "iodemo/process/log.h"
+#include "iodemo/process/process.h"
+#include "iodemo/process/watchdog.h"
+#include "iodemo/roles/client.h"
+#include "iodemo/roles/server.h"
 
 /*
  * From UCX 1.20 a crash prints nothing by default, and developer builds freeze. libucs has read the

@@ -3,10 +3,10 @@
 .PHONY: test-cross
 CROSS_CC  ?= aarch64-linux-gnu-gcc
 CROSS_RUN ?= qemu-aarch64
-CROSS_SOURCES := tests/unit/iodemo/pattern.c iodemo/pattern.c iodemo/vector.c
+CROSS_SOURCES := tests/unit/iodemo/verify/pattern.c iodemo/verify/pattern.c iodemo/verify/vector.c
 CROSS_TEST := $(BUILD)/cross/iodemo_pattern
 
-$(CROSS_TEST): $(CROSS_SOURCES) $(wildcard common/*.h iodemo/*.h tests/*/*.h)
+$(CROSS_TEST): $(CROSS_SOURCES) $(wildcard common/*/*.h iodemo/verify/*.h tests/*/*.h)
 	@mkdir -p $(@D)
 	$(CROSS_CC) $(BASE_CFLAGS) -Itests/cross -O2 -static -o $@ $(CROSS_SOURCES)
 

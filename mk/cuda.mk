@@ -20,7 +20,7 @@ CUDA_PLUGIN := $(BUILD)/lib/iodemo/cuda.so
 GPU := $(BUILD)/gpu
 CUDA_SOURCES := $(wildcard iodemo/cuda/*.c)
 BASELINE_SOURCES := tests/gpu/through_host.c iodemo/cuda/device.c
-HOST_PATTERN_SOURCES := iodemo/pattern.c iodemo/vector.c
+HOST_PATTERN_SOURCES := iodemo/verify/pattern.c iodemo/verify/vector.c
 PLUGIN_CFLAGS := -fPIC -fvisibility=hidden
 
 # For a card. The runtime is linked statically, so a host needs only its driver.

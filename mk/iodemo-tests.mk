@@ -7,8 +7,7 @@ $(BUILD)/test-bin/confused_peer: $(BUILD)/obj/tests/lib/confused_peer.o $(BUILD)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(iodemo_LIBS)
 
-$(BUILD)/test-bin/fuzz_wire: tests/fuzz/iodemo_wire.c \
-		$(addprefix iodemo/,wire.c pattern.c vector.c mismatch.c) $(wildcard iodemo/*.h)
+$(BUILD)/test-bin/fuzz_wire: tests/fuzz/iodemo_wire.c $(wildcard iodemo/verify/*.[ch])
 	@mkdir -p $(@D)
 	clang $(BASE_CFLAGS) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 		-o $@ $(filter %.c,$^)

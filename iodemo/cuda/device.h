@@ -4,7 +4,7 @@
 #include <cuda_runtime_api.h>
 #include <stdio.h>
 
-#include "iodemo/memory_backend.h"
+#include "iodemo/memory/backend.h"
 
 /* Makes the device's primary context current on this thread, which is where UCX looks for it. */
 bool device_open(enum memory_type type, unsigned number, char *why);

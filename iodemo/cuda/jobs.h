@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "iodemo/memory_backend.h"
+#include "iodemo/memory/backend.h"
 
 bool jobs_open(char *why);
 

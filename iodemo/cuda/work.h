@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "iodemo/memory_backend.h"
+#include "iodemo/memory/backend.h"
 
 #ifdef __CUDA_ARCH__
 #define WORK_UNROLLED _Pragma("unroll")

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "iodemo/mismatch.h"
-#include "iodemo/wire.h"
+#include "iodemo/verify/mismatch.h"
+#include "iodemo/verify/wire.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -7,7 +7,7 @@
 
 #include "common/base/clock.h"
 #include "iodemo/cuda/device.h"
-#include "iodemo/pattern.h"
+#include "iodemo/verify/pattern.h"
 
 #define ROUNDS 10
 

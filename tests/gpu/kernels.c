@@ -4,8 +4,8 @@
  */
 #include <stdlib.h>
 
-#include "iodemo/memory.h"
-#include "iodemo/pattern.h"
+#include "iodemo/memory/memory.h"
+#include "iodemo/verify/pattern.h"
 #include "tests/lib/unit.h"
 
 #define SLAB ((size_t)64 << 20)

@@ -4,7 +4,7 @@
  * io_demo's vector code, and no poisoning at all.
  */
 #include "iodemo/cuda/device.h"
-#include "iodemo/pattern.h"
+#include "iodemo/verify/pattern.h"
 
 #define STAGING_SIZE ((size_t)4 << 20)
 

@@ -12,7 +12,7 @@
 #include <ucp/api/ucp.h>
 #include <unistd.h>
 
-#include "iodemo/wire.h"
+#include "iodemo/verify/wire.h"
 
 #define MEGABYTE (1 << 20)
 #define FLOOD 20000

@@ -74,5 +74,5 @@ load ../../lib/packaging
     "$ROOT/scripts/deps.sh" --check cross || skip "there is no cross compiler or qemu-user"
     run -0 project_make test-cross
     [[ $output == *"# neon"* ]]
-    [ "$(grep -c '^ok ' <<<"$output")" = "$(grep -c 'cmocka_unit_test(' "$ROOT/tests/unit/iodemo/pattern.c")" ]
+    [ "$(grep -c '^ok ' <<<"$output")" = "$(grep -c 'cmocka_unit_test(' "$ROOT/tests/unit/iodemo/verify/pattern.c")" ]
 }

@@ -1,0 +1,20 @@
+/*
+ * --wireup address: the two sides swap worker addresses over a TCP connection of their own, and
+ * each makes an endpoint from the other's. That connection then stays open, and its end is the end
+ * of the UCP connection, as with UCX's own connection manager.
+ */
+#pragma once
+
+#include "iodemo/connect/conn.h"
+
+/* A listening socket that does not block, or -1 with errno set. */
+int side_listen(const struct address *address);
+
+/* Each starts the swap for a connection that has no endpoint yet. The second takes the socket. */
+void side_connect(struct conn *conn, const struct address *source);
+void side_accept(struct conn *conn, int fd);
+
+void side_close(struct conn *conn);
+
+/* At the end. */
+void side_forget_workers(struct engine *engine);

@@ -1,0 +1,60 @@
+#include "iodemo/connect/hash_table.h"
+
+#include <stdlib.h>
+
+#define FIRST_BITS 6
+
+static void link_node(struct table *table, struct table_node *node)
+{
+    struct table_node **bucket = table_bucket(table, node->key);
+
+    node->next = *bucket;
+    *bucket = node;
+}
+
+static void grow(struct table *table)
+{
+    struct table old = *table;
+
+    table->bits = old.buckets ? old.bits + 1 : FIRST_BITS;
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the buckets are pointers */
+    table->buckets = xcalloc((size_t)1 << table->bits, sizeof(*table->buckets));
+    for (size_t i = 0; old.buckets && i < (size_t)1 << old.bits; i++) {
+        for (struct table_node *node = old.buckets[i], *next; node; node = next) {
+            next = node->next;
+            link_node(table, node);
+        }
+    }
+    free(old.buckets);
+}
+
+void table_insert(struct table *table, struct table_node *node, uint64_t key)
+{
+    if (!table->buckets || 2 * table->count >= (size_t)1 << table->bits)
+        grow(table);
+    node->key = key;
+    link_node(table, node);
+    table->count++;
+}
+
+void table_remove(struct table *table, struct table_node *node)
+{
+    struct table_node **link = table_bucket(table, node->key);
+
+    while (*link != node)
+        link = &(*link)->next;
+    *link = node->next;
+    table->count--;
+}
+
+void table_free(struct table *table, void (*release)(void *node))
+{
+    for (size_t i = 0; release && table->count && i < (size_t)1 << table->bits; i++) {
+        for (struct table_node *node = table->buckets[i], *next; node; node = next) {
+            next = node->next;
+            release(node);
+        }
+    }
+    free(table->buckets);
+    *table = (struct table){0};
+}

@@ -1,0 +1,117 @@
+#include "iodemo/memory/memory.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/base/files.h"
+#include "iodemo/process/log.h"
+
+const char *const memory_names[] = {"host", "cuda", "cuda-managed", NULL};
+
+static const struct memory_backend *load_plugin(struct error *error)
+{
+    const char *chosen = getenv("IODEMO_MEMORY_PLUGIN");
+    char *path = chosen && *chosen ? xstrdup(chosen) : files_in_prefix("lib/iodemo/cuda.so");
+    void *plugin = dlopen(path, RTLD_NOW);
+    const struct memory_backend *backend = plugin ? dlsym(plugin, MEMORY_BACKEND_SYMBOL) : NULL;
+
+    if (!backend) {
+        error_format(error, "no CUDA plug-in (%s); build it with 'make CUDA=1'", dlerror());
+    } else if (backend->abi != MEMORY_BACKEND_ABI) {
+        error_format(error, "the CUDA plug-in %s belongs to another release of io_demo", path);
+        backend = NULL;
+    }
+    free(path);
+    return backend;
+}
+
+bool memory_open(struct memory *memory, enum memory_type type, unsigned device, struct error *error)
+{
+    char why[MEMORY_WHY_SIZE];
+
+    *memory = (struct memory){type == MEMORY_HOST ? &memory_host : load_plugin(error), type};
+    STAILQ_INIT(&memory->finished);
+    if (!memory->backend)
+        return false;
+    if (!memory->backend->open(&memory->type, device, why))
+        return error_set(error, "%s", why);
+    if (memory->type != type)
+        log_demo("the plug-in gives %s memory in place of %s", memory_names[memory->type],
+                 memory_names[type]);
+    return true;
+}
+
+void memory_close(struct memory *memory)
+{
+    memory->backend->close();
+}
+
+static _Noreturn void end_broken(const char *why)
+{
+    log_error("the memory device failed: %s", why);
+    _exit(EXIT_FAIL);
+}
+
+void memory_start(struct memory *memory, struct memory_task *task)
+{
+    char why[MEMORY_WHY_SIZE];
+
+    switch (memory->backend->start(&task->job, why)) {
+    case MEMORY_DONE:
+        task->done(task);
+        break;
+    case MEMORY_BUSY:
+        task->memory = memory;
+        memory->busy++;
+        memory->spoiling += task->job.action == MEMORY_SPOIL;
+        break;
+    case MEMORY_BROKEN:
+        end_broken(why);
+    }
+}
+
+static void complete(struct memory_task *task)
+{
+    task->memory->busy--;
+    task->memory->spoiling -= task->job.action == MEMORY_SPOIL;
+    task->done(task);
+}
+
+/* Fills and checks lead to calls of UCP, so they wait for a place where those are allowed. */
+static void on_finished(struct memory_job *job)
+{
+    struct memory_task *task = container_of(job, struct memory_task, job);
+
+    if (job->action == MEMORY_SPOIL)
+        complete(task);
+    else
+        STAILQ_INSERT_TAIL(&task->memory->finished, task, link);
+}
+
+static void poll_backend(struct memory *memory)
+{
+    char why[MEMORY_WHY_SIZE];
+
+    if (!memory->backend->poll(on_finished, why))
+        end_broken(why);
+}
+
+void memory_poll(struct memory *memory)
+{
+    if (memory->busy)
+        poll_backend(memory);
+    for (struct memory_task *task; (task = STAILQ_FIRST(&memory->finished));) {
+        STAILQ_REMOVE_HEAD(&memory->finished, link);
+        complete(task);
+    }
+}
+
+bool memory_await_spoils(struct memory *memory)
+{
+    bool any = memory->spoiling;
+
+    while (memory->spoiling)
+        poll_backend(memory);
+    return any;
+}

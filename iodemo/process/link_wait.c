@@ -1,0 +1,159 @@
+#include "iodemo/process/link_wait.h"
+
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "iodemo/process/log.h"
+#include "iodemo/process/watchdog.h"
+
+#define POLL_US 20000
+
+struct survey {
+    struct ifaddrs *interfaces;
+    unsigned up, down;
+    bool guessed; /* nothing said which links matter */
+    char first_down[128];
+};
+
+static void count(struct survey *survey, const char *name, bool up)
+{
+    if (up)
+        survey->up++;
+    else if (!survey->down++)
+        snprintf(survey->first_down, sizeof(survey->first_down), "%s", name);
+}
+
+static bool has_carrier(const struct ifaddrs *interface)
+{
+    return (interface->ifa_flags & IFF_UP) && (interface->ifa_flags & IFF_RUNNING);
+}
+
+/* An interface, or an RDMA port such as mlx5_0:1. Any other name is left to UCX to judge. */
+static void survey_device(struct survey *survey, const char *name)
+{
+    for (const struct ifaddrs *entry = survey->interfaces; entry; entry = entry->ifa_next) {
+        if (!strcmp(entry->ifa_name, name)) {
+            count(survey, name, has_carrier(entry));
+            return;
+        }
+    }
+
+    const char *colon = strchr(name, ':');
+    char path[256], state[32] = "";
+
+    if (!colon)
+        return;
+    snprintf(path, sizeof(path), "/sys/class/infiniband/%.*s/ports/%s/state", (int)(colon - name),
+             name, colon + 1);
+
+    FILE *file = fopen(path, "re");
+
+    if (file) {
+        count(survey, name, fgets(state, sizeof(state), file) && strstr(state, "ACTIVE"));
+        fclose(file);
+    }
+}
+
+/* Counts the interface that has this address. False if none has it. */
+static bool survey_address(struct survey *survey, const struct sockaddr *address)
+{
+    for (const struct ifaddrs *entry = survey->interfaces; entry; entry = entry->ifa_next) {
+        if (entry->ifa_addr && address_same_host(entry->ifa_addr, address)) {
+            count(survey, entry->ifa_name, has_carrier(entry));
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Connecting a UDP socket sends nothing, and tells which address the route leaves from. */
+static void survey_route(struct survey *survey, const struct address *server)
+{
+    struct sockaddr_storage local;
+    socklen_t length = sizeof(local);
+    int fd = socket(server->storage.ss_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+    if (fd < 0)
+        return;
+    if (connect(fd, address_socket(server), server->length) ||
+        getsockname(fd, (struct sockaddr *)&local, &length)) {
+        char name[sizeof(survey->first_down)];
+
+        snprintf(name, sizeof(name), "the route to %s", server->text);
+        count(survey, name, false);
+    } else {
+        survey_address(survey, (struct sockaddr *)&local);
+    }
+    close(fd);
+}
+
+static void survey_all(struct survey *survey)
+{
+    survey->guessed = true;
+    for (const struct ifaddrs *entry = survey->interfaces; entry; entry = entry->ifa_next) {
+        char bridge[128];
+
+        snprintf(bridge, sizeof(bridge), "/sys/class/net/%s/bridge", entry->ifa_name);
+        if (entry->ifa_addr && entry->ifa_addr->sa_family == AF_INET &&
+            !(entry->ifa_flags & IFF_LOOPBACK) && access(bridge, F_OK))
+            count(survey, entry->ifa_name, has_carrier(entry));
+    }
+}
+
+static struct survey take_survey(const struct settings *settings)
+{
+    const char *chosen = getenv("UCX_NET_DEVICES");
+    struct strlist devices = {0};
+    struct survey survey = {0};
+
+    if (getifaddrs(&survey.interfaces))
+        return survey;
+    strlist_split(&devices, chosen && *chosen != '^' ? chosen : "", ",");
+    for (size_t i = 0; i < devices.count; i++)
+        survey_device(&survey, devices.items[i]);
+    strlist_free(&devices);
+    if (!survey.up && !survey.down) {
+        for (size_t i = 0; i < settings->server_count; i++)
+            survey_route(&survey, &settings->servers[i].address);
+        if (!settings_is_client(settings) &&
+            !survey_address(&survey, address_socket(&settings->listen)))
+            survey_all(&survey);
+    }
+    freeifaddrs(survey.interfaces);
+    return survey;
+}
+
+const char *link_wait(const struct settings *settings)
+{
+    double deadline = clock_mono() + settings->connect_timeout;
+    uint64_t attempts = 0;
+
+    for (bool announced = false;; announced = true) {
+        struct survey survey = take_survey(settings);
+
+        watchdog_feed();
+        if (!survey.down || (survey.guessed && survey.up))
+            return NULL;
+        if (!announced)
+            log_demo("waiting for %s to come up", survey.first_down);
+        if (watchdog_stop_reason())
+            return watchdog_stop_reason();
+        if (clock_mono() >= deadline) {
+            if (survey.up || survey.guessed) {
+                log_warn("%s is still down; starting without it, for good", survey.first_down);
+                return NULL;
+            }
+            log_demo("%s is still down (retry %lu)", survey.first_down, ++attempts);
+            if (attempts >= settings->retries)
+                return "connection retries exceeded";
+            deadline += settings->connect_timeout;
+        }
+        usleep(POLL_US);
+    }
+}

@@ -1,0 +1,136 @@
+#include "iodemo/process/log.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/records/records.h"
+
+#define PATIENCE_MS 1000 /* with a slow reader, before lines are dropped */
+
+static struct {
+    bool human_time;
+    int events;
+    atomic_ulong dropped_lines; /* since the last line that was written */
+    atomic_bool lines_lost, records_lost;
+} output = {.events = -1};
+
+void log_open(bool human_time, const char *events_path)
+{
+    struct error error;
+
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    output.human_time = human_time;
+    if (events_path && (output.events = records_open(events_path, &error)) < 0)
+        die(EXIT_USAGE, "--events: %s", error.text);
+}
+
+static bool is_writable(int fd, int wait_ms)
+{
+    struct pollfd request = {fd, POLLOUT};
+
+    return TEMP_FAILURE_RETRY(poll(&request, 1, wait_ms)) > 0;
+}
+
+bool log_is_blocked(void)
+{
+    return !is_writable(STDOUT_FILENO, 0);
+}
+
+void log_tell_loss(const char *what)
+{
+    if (is_writable(STDERR_FILENO, 0))
+        complain("%s", what);
+    if (output.events >= 0 && is_writable(output.events, 0))
+        records_write(output.events, RECORD_ERROR, json_pack("{ss}", "message", what));
+}
+
+static int stamp(char *text, size_t size)
+{
+    struct timespec now;
+    struct tm local;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (output.human_time)
+        return (int)strftime(text, size, "[%a %b %d %T] ", localtime_r(&now.tv_sec, &local));
+    return snprintf(text, size, "[%ld.%06ld] ", (long)now.tv_sec, now.tv_nsec / 1000);
+}
+
+/* A pipe that is writable takes PIPE_BUF bytes without waiting. */
+static bool put(const char *line, size_t length)
+{
+    errno = EAGAIN;
+    return is_writable(STDOUT_FILENO, output.dropped_lines ? 0 : PATIENCE_MS) &&
+           TEMP_FAILURE_RETRY(write(STDOUT_FILENO, line, length)) == (ssize_t)length;
+}
+
+static bool put_loss_notice(void)
+{
+    char line[128];
+    int length = stamp(line, sizeof(line));
+
+    length += snprintf(line + length, sizeof(line) - length,
+                       "[DEMO] ERROR: %lu log lines were lost\n", output.dropped_lines + 0);
+    if (!put(line, length))
+        return false;
+    output.dropped_lines = 0;
+    return true;
+}
+
+void log_line(const char *source, const char *format, ...)
+{
+    char line[PIPE_BUF];
+    va_list args;
+    int length = stamp(line, sizeof(line));
+
+    length += snprintf(line + length, sizeof(line) - length, "%s ", source);
+    va_start(args, format);
+    length += vsnprintf(line + length, sizeof(line) - length, format, args);
+    va_end(args);
+    length = MIN(length, (int)sizeof(line) - 1);
+    for (int i = 0; i < length; i++) {
+        if (iscntrl((unsigned char)line[i]))
+            line[i] = '?';
+    }
+    line[length++] = '\n';
+    if ((!output.dropped_lines || put_loss_notice()) && put(line, length))
+        return;
+    output.dropped_lines++;
+    if (!atomic_exchange(&output.lines_lost, true)) {
+        snprintf(line, sizeof(line), "cannot write the log (%s); the run goes on without it",
+                 errno == EAGAIN ? "it is full" : strerror(errno));
+        log_tell_loss(line);
+    }
+}
+
+void log_record(enum record_type type, json_t *fields)
+{
+    errno = EAGAIN;
+    if (output.events >= 0 && !is_writable(output.events, output.records_lost ? 0 : PATIENCE_MS))
+        json_decref(fields);
+    else if (records_write(output.events, type, fields))
+        return;
+    if (!atomic_exchange(&output.records_lost, true))
+        log_error("cannot write to the --events file (%s); records are being lost",
+                  errno == EAGAIN ? "it is full" : strerror(errno));
+}
+
+bool log_has_records(void)
+{
+    return output.events >= 0;
+}
+
+bool log_is_incomplete(void)
+{
+    return output.lines_lost || output.records_lost;
+}

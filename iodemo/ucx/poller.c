@@ -1,0 +1,170 @@
+#include "iodemo/ucx/poller.h"
+
+#include <sched.h>
+
+#include "common/base/clock.h"
+#include "iodemo/process/watchdog.h"
+
+#define BURST_NS 500000   /* of polling between passes of the loop, each a system call */
+#define YIELD_NS 50000    /* without traffic, before others get the core: one may be the peer */
+#define LINGER_NS 2000000 /* without traffic, before sleeping; more than libev's slack */
+
+/* A yield that takes this long shows that the core is shared. Polling then only gets in the way. */
+#define CROWDED_YIELD_NS 500000
+#define CROWDED_NS 20000000 /* until polling is tried again */
+
+static bool open_context(struct worker *worker, uint64_t features, struct error *error)
+{
+    ucp_params_t params = {
+        .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_NAME,
+        .features = features | UCP_FEATURE_WAKEUP,
+        .name = settings_is_client(worker->settings) ? "iodemo_client" : "iodemo_server",
+    };
+    ucp_context_attr_t attr = {UCP_ATTR_FIELD_MEMORY_TYPES};
+    ucs_status_t status = ucp_init(&params, NULL, &worker->context);
+
+    if (status == UCS_OK)
+        status = ucp_context_query(worker->context, &attr);
+    worker->memory_types = attr.memory_types;
+    return status == UCS_OK ||
+           error_set(error,
+                     "ucp_init() failed: %s; check UCX_TLS and UCX_NET_DEVICES against --info",
+                     ucs_status_string(status));
+}
+
+bool worker_open(struct worker *worker, const struct settings *settings, uint64_t features,
+                 struct error *error)
+{
+    ucp_worker_params_t params = {
+        .field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE | UCP_WORKER_PARAM_FIELD_CLIENT_ID,
+        .thread_mode = UCS_THREAD_MODE_SINGLE,
+        .client_id = settings->client_id.value,
+    };
+    ucp_worker_attr_t attr = {UCP_WORKER_ATTR_FIELD_MAX_AM_HEADER};
+    int fd = -1;
+
+    *worker = (struct worker){.settings = settings};
+    if (!open_context(worker, features, error))
+        return false;
+
+    ucs_status_t status = ucp_worker_create(worker->context, &params, &worker->ucp);
+
+    if (status == UCS_OK)
+        status = ucp_worker_query(worker->ucp, &attr);
+    if (status == UCS_OK && settings->wireup == WIREUP_ADDRESS)
+        status = ucp_worker_get_address(worker->ucp, &worker->address, &worker->address_length);
+    if (status == UCS_OK)
+        status = ucp_worker_get_efd(worker->ucp, &fd);
+    if (status != UCS_OK)
+        return error_set(error, "cannot create a UCP worker: %s", ucs_status_string(status));
+    worker->max_am_header = attr.max_am_header;
+    worker->now = clock_mono_ns();
+    ev_io_set(&worker->wakeup, fd, EV_READ);
+    return true;
+}
+
+static bool progress(struct worker *worker)
+{
+    uint64_t calls = 0;
+
+    while (calls < worker->settings->progress_calls && ucp_worker_progress(worker->ucp))
+        calls++;
+    worker->now = clock_mono_ns();
+    if (calls)
+        worker->last_traffic = worker->now;
+    return calls;
+}
+
+static uint64_t linger_ns(const struct worker *worker)
+{
+    return worker->settings->sleep_on_events || worker->now < worker->crowded_until ? 0 : LINGER_NS;
+}
+
+static void yield(struct worker *worker)
+{
+    sched_yield();
+
+    uint64_t now = clock_mono_ns();
+
+    if (now - worker->now > CROWDED_YIELD_NS)
+        worker->crowded_until = now + CROWDED_NS;
+}
+
+/* Polls for a while. Returns whether the loop may sleep, and if so until when. */
+static bool poll_burst(struct worker *worker, uint64_t *due)
+{
+    uint64_t end = clock_mono_ns() + BURST_NS;
+
+    /* Timers may have left work, and the first progress call must come after it. */
+    worker->step(worker);
+    do {
+        bool traffic = progress(worker);
+
+        *due = worker->step(worker);
+        if (traffic)
+            continue;
+
+        uint64_t quiet = worker->now - worker->last_traffic, linger = linger_ns(worker);
+
+        /* A step that called UCP returns 0, so arming is the last call before sleep. */
+        if (quiet >= linger && *due > worker->now + linger && ucp_worker_arm(worker->ucp) == UCS_OK)
+            return true;
+        if (quiet > YIELD_NS)
+            yield(worker);
+    } while (worker->now < end);
+    return false;
+}
+
+static void on_prepare(struct ev_loop *loop, ev_prepare *prepare, int events)
+{
+    struct worker *worker = container_of(prepare, struct worker, prepare);
+    uint64_t due;
+
+    watchdog_feed();
+    ev_timer_stop(loop, &worker->alarm);
+    if (!poll_burst(worker, &due)) {
+        /* A watched descriptor would cost the sender a wake-up for each packet. */
+        ev_io_stop(loop, &worker->wakeup);
+        ev_idle_start(loop, &worker->idle);
+        return;
+    }
+    ev_idle_stop(loop, &worker->idle);
+    ev_io_start(loop, &worker->wakeup);
+    if (due < FOREVER_NS) {
+        ev_now_update(loop);
+        ev_timer_set(&worker->alarm, (double)(due - worker->now - linger_ns(worker)) / 1e9, 0);
+        ev_timer_start(loop, &worker->alarm);
+    }
+}
+
+/* These three only keep the loop turning. */
+static void on_idle(struct ev_loop *loop, ev_idle *idle, int events)
+{
+}
+
+static void on_wakeup(struct ev_loop *loop, ev_io *wakeup, int events)
+{
+}
+
+static void on_alarm(struct ev_loop *loop, ev_timer *alarm, int events)
+{
+}
+
+void worker_start(struct worker *worker)
+{
+    ev_prepare_init(&worker->prepare, on_prepare);
+    ev_idle_init(&worker->idle, on_idle);
+    ev_init(&worker->wakeup, on_wakeup);
+    ev_init(&worker->alarm, on_alarm);
+    ev_prepare_start(EV_DEFAULT, &worker->prepare);
+    ev_now_update(EV_DEFAULT);
+}
+
+void worker_close(struct worker *worker)
+{
+    ev_prepare_stop(EV_DEFAULT, &worker->prepare);
+    ev_io_stop(EV_DEFAULT, &worker->wakeup);
+    if (worker->address)
+        ucp_worker_release_address(worker->ucp, worker->address);
+    ucp_worker_destroy(worker->ucp);
+}

@@ -1,0 +1,42 @@
+/*
+ * The UCP worker inside the libev loop. It polls while there is traffic and sleeps when there is
+ * none; under -e, or on a core that others want, it sleeps as soon as it can.
+ */
+#pragma once
+
+#include <ev.h>
+#include <ucp/api/ucp.h>
+
+#include "iodemo/process/settings.h"
+
+struct worker {
+    ucp_context_h context;
+    ucp_worker_h ucp;
+    size_t max_am_header;
+    ucp_address_t *address; /* under --wireup address */
+    size_t address_length;
+    uint64_t memory_types; /* a bit for each ucs_memory_type_t */
+    uint64_t now;          /* monotonic ns, read after each progress call */
+
+    /*
+     * Runs after each progress call, outside UCX. Returns when it next needs to run, traffic or no
+     * traffic: 0 for at once, FOREVER_NS for never.
+     */
+    uint64_t (*step)(struct worker *worker);
+
+    const struct settings *settings;
+    uint64_t last_traffic, crowded_until;
+    ev_prepare prepare;
+    ev_idle idle;
+    ev_io wakeup;
+    ev_timer alarm;
+};
+
+bool worker_open(struct worker *worker, const struct settings *settings, uint64_t features,
+                 struct error *error);
+
+/* Joins the default loop. Set `step` first. */
+void worker_start(struct worker *worker);
+
+/* Destroys the worker, and leaves the context to the caller, who may have memory to unmap. */
+void worker_close(struct worker *worker);

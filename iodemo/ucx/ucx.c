@@ -1,0 +1,155 @@
+/* UCX's inner headers are written for GNU C. */
+#define asm __asm__
+#define typeof __typeof__
+
+#include "iodemo/ucx/ucx.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <ucs/config/global_opts.h>
+#include <uct/api/uct.h>
+
+#include "common/base/base.h"
+
+#define MOST_TRANSPORTS 64
+
+const char *ucx_path(void)
+{
+    Dl_info info;
+
+    /* RTLD_NEXT, since a program's own reference to a function may be a stub inside it. */
+    return dladdr(dlsym(RTLD_NEXT, "ucp_get_version_string"), &info) ? info.dli_fname : "unknown";
+}
+
+static void add_transport(json_t *list, const char *transport, const char *device)
+{
+    json_t *entry = json_pack("{ssss}", "transport", transport, "device", device), *known;
+    size_t i;
+
+    json_array_foreach(list, i, known) {
+        if (json_equal(known, entry)) {
+            json_decref(entry);
+            return;
+        }
+    }
+    json_array_append_new(list, entry);
+}
+
+json_t *ucx_endpoint_transports(ucp_ep_h ep)
+{
+    /* ucp_ep_attr_t as of UCX 1.14, spelled out so that a build against 1.13 can ask too. */
+    struct transport {
+        const char *name, *device;
+    } entries[MOST_TRANSPORTS] = {0};
+    union {
+        ucp_ep_attr_t attr;
+        struct {
+            uint64_t field_mask;
+            char name[UCP_ENTITY_NAME_MAX];
+            struct sockaddr_storage local, remote;
+            struct transport *entries;
+            unsigned count;
+            size_t entry_size;
+        } v14;
+    } query = {.v14 = {UCS_BIT(3), .entries = entries, MOST_TRANSPORTS, sizeof(entries[0])}};
+
+    /* 1.13 ignores the field, and returns UCS_OK. */
+    if (ucp_ep_query(ep, &query.attr) != UCS_OK || !entries[0].name)
+        return NULL;
+
+    json_t *list = json_array();
+
+    for (unsigned i = 0; i < query.v14.count; i++) {
+        /* The connection manager's lane has no device, and carries no data. */
+        if (entries[i].name && entries[i].device && *entries[i].device)
+            add_transport(list, entries[i].name, entries[i].device);
+    }
+    return list;
+}
+
+typedef void domain_visitor(uct_md_h domain, void *argument);
+
+static void visit_component(uct_component_h component, const char *only, domain_visitor *visit,
+                            void *argument)
+{
+    uct_component_attr_t attr = {UCT_COMPONENT_ATTR_FIELD_NAME |
+                                 UCT_COMPONENT_ATTR_FIELD_MD_RESOURCE_COUNT};
+    uct_md_config_t *config;
+    uct_md_h domain;
+
+    if (uct_component_query(component, &attr) != UCS_OK || !attr.md_resource_count ||
+        (only && strcmp(attr.name, only) != 0) ||
+        uct_md_config_read(component, NULL, NULL, &config) != UCS_OK)
+        return;
+    attr.field_mask = UCT_COMPONENT_ATTR_FIELD_MD_RESOURCES;
+    attr.md_resources = xcalloc(attr.md_resource_count, sizeof(*attr.md_resources));
+    if (uct_component_query(component, &attr) != UCS_OK)
+        attr.md_resource_count = 0;
+    for (unsigned i = 0; i < attr.md_resource_count; i++) {
+        if (uct_md_open(component, attr.md_resources[i].md_name, config, &domain) == UCS_OK) {
+            visit(domain, argument);
+            uct_md_close(domain);
+        }
+    }
+    free(attr.md_resources);
+    uct_config_release(config);
+}
+
+/* Visits the memory domains of one component, or of all if `only` is NULL. */
+static void visit_domains(const char *only, domain_visitor *visit, void *argument)
+{
+    uct_component_h *components;
+    unsigned count;
+
+    if (uct_query_components(&components, &count) != UCS_OK)
+        return;
+    for (unsigned i = 0; i < count; i++)
+        visit_component(components[i], only, visit, argument);
+    uct_release_component_list(components);
+}
+
+static void list_transports(uct_md_h domain, void *list)
+{
+    uct_tl_resource_desc_t *resources;
+    unsigned count;
+
+    if (uct_md_query_tl_resources(domain, &resources, &count) != UCS_OK)
+        return;
+    for (unsigned i = 0; i < count; i++)
+        add_transport(list, resources[i].tl_name, resources[i].dev_name);
+    uct_release_tl_resource_list(resources);
+}
+
+json_t *ucx_host_transports(void)
+{
+    json_t *list = json_array();
+
+    visit_domains(NULL, list_transports, list);
+    return list;
+}
+
+static void read_tcp_settings(uct_md_h domain, void *unused)
+{
+    uct_iface_config_t *config;
+
+    if (uct_md_iface_config_read(domain, "tcp", NULL, NULL, &config) == UCS_OK)
+        uct_config_release(config);
+}
+
+void ucx_set_defaults(uint64_t descriptors)
+{
+    char count[24];
+
+    setenv("UCX_CM_REUSEADDR", "y", false);
+
+    /* UCX warns of a variable that nothing has read, as this one is when TCP is not in use. */
+    setenv("UCX_TCP_CONN_NB", "y", false);
+    visit_domains("tcp", read_tcp_settings, NULL);
+
+    /* Only releases that have this limit know its name. */
+    snprintf(count, sizeof(count), "%lu", descriptors);
+    if (!getenv("UCX_ASYNC_MAX_EVENTS"))
+        ucs_global_opts_set_value("ASYNC_MAX_EVENTS", count);
+}

@@ -1,0 +1,26 @@
+/* What depends on the UCX library that was loaded, which may be newer than the headers. */
+#pragma once
+
+#include <jansson.h>
+#include <ucp/api/ucp.h>
+
+#include "iodemo/memory/backend.h"
+
+/* The file that libucp was loaded from. */
+const char *ucx_path(void);
+
+/* [{transport, device}] of an endpoint, or NULL where the library does not tell. */
+json_t *ucx_endpoint_transports(ucp_ep_h ep);
+
+/* [{transport, device}] of all that the library finds on this host. */
+json_t *ucx_host_transports(void);
+
+/* Sets the defaults that docs/io_demo.md lists. Call it before ucp_config_read. */
+void ucx_set_defaults(uint64_t descriptors);
+
+static inline ucs_memory_type_t ucx_memory_type(enum memory_type type)
+{
+    return type == MEMORY_HOST   ? UCS_MEMORY_TYPE_HOST
+           : type == MEMORY_CUDA ? UCS_MEMORY_TYPE_CUDA
+                                 : UCS_MEMORY_TYPE_CUDA_MANAGED;
+}
