@@ -12,17 +12,17 @@
 static json_t *memory_types(const struct settings *settings)
 {
     json_t *list = json_array();
-    struct worker worker;
+    struct poller poller;
     struct error error;
 
-    if (!worker_open(&worker, settings, UCP_FEATURE_TAG, &error))
+    if (!poller_open(&poller, settings, UCP_FEATURE_TAG, &error))
         die(EXIT_USAGE, "%s", error.text);
     for (int type = 0; memory_names[type]; type++) {
-        if (worker.memory_types & UCS_BIT(ucx_memory_type(type)))
+        if (poller.memory_types & UCS_BIT(ucx_memory_type(type)))
             json_array_append_new(list, json_string(memory_names[type]));
     }
-    worker_close(&worker);
-    ucp_cleanup(worker.context);
+    poller_close(&poller);
+    ucp_cleanup(poller.context);
     return list;
 }
 

@@ -13,17 +13,17 @@
 #define MOST_SKIPPED 4096
 
 /* Each side sends one, the client first, and then its worker address. */
-struct card {
+struct address_header {
     uint64_t magic;
     uint64_t length, hash; /* of the address */
     uint64_t number;       /* a client's -C, or how many endpoints a server had made for it */
 };
 
-struct side {
+struct address_exchange {
     struct conn *conn;
     ev_io watcher;
     size_t received;
-    struct card card;
+    struct address_header header;
     uint8_t *address;
 };
 
@@ -33,7 +33,7 @@ struct side {
  * with endpoints that it closes at once.
  */
 struct known_worker {
-    struct table_node node; /* by the hash of its address */
+    struct hash_node node; /* by the hash of its address */
     uint64_t endpoints;
 };
 
@@ -46,26 +46,26 @@ static uint64_t hash_of(const uint8_t *bytes, size_t length)
     return hash;
 }
 
-static struct known_worker *find_worker(struct engine *engine, uint64_t hash)
+static struct known_worker *find_worker(struct worker *worker, uint64_t hash)
 {
-    struct table_node *node = table_find(&engine->known_workers, hash);
+    struct hash_node *node = hash_table_find(&worker->known_workers, hash);
 
     if (!node) {
         node = xcalloc(1, sizeof(struct known_worker));
-        table_insert(&engine->known_workers, node, hash);
+        hash_table_insert(&worker->known_workers, node, hash);
     }
     return container_of(node, struct known_worker, node);
 }
 
-void side_forget_workers(struct engine *engine)
+void address_exchange_forget_workers(struct worker *worker)
 {
-    table_free(&engine->known_workers, free);
+    hash_table_free(&worker->known_workers, free);
 }
 
-static void fail(struct side *side, int error)
+static void fail(struct address_exchange *exchange, int error)
 {
-    ev_io_stop(EV_DEFAULT, &side->watcher);
-    conn_fail_status(side->conn, NULL,
+    ev_io_stop(EV_DEFAULT, &exchange->watcher);
+    conn_fail_status(exchange->conn, NULL,
                      error == ECONNREFUSED                           ? UCS_ERR_NOT_CONNECTED
                      : error == ETIMEDOUT                            ? UCS_ERR_ENDPOINT_TIMEOUT
                      : error == EHOSTUNREACH || error == ENETUNREACH ? UCS_ERR_UNREACHABLE
@@ -73,27 +73,28 @@ static void fail(struct side *side, int error)
 }
 
 /* A new socket's buffer takes it whole. */
-static bool send_card(struct side *side, uint64_t number)
+static bool send_address(struct address_exchange *exchange, uint64_t number)
 {
-    struct worker *worker = &side->conn->engine->worker;
-    struct card card = {MAGIC, worker->address_length,
-                        hash_of((uint8_t *)worker->address, worker->address_length), number};
-    struct iovec parts[] = {{&card, sizeof(card)}, {worker->address, card.length}};
+    struct poller *poller = &exchange->conn->worker->poller;
+    struct address_header header = {MAGIC, poller->address_length,
+                                    hash_of((uint8_t *)poller->address, poller->address_length),
+                                    number};
+    struct iovec parts[] = {{&header, sizeof(header)}, {poller->address, header.length}};
     struct sockaddr_storage local = {0};
     socklen_t length = sizeof(local);
 
     errno = 0;
-    if (sendmsg(side->watcher.fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, 0) !=
-        (ssize_t)(sizeof(card) + card.length)) {
-        fail(side, errno);
+    if (sendmsg(exchange->watcher.fd, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2}, 0) !=
+        (ssize_t)(sizeof(header) + header.length)) {
+        fail(exchange, errno);
         return false;
     }
-    getsockname(side->watcher.fd, (struct sockaddr *)&local, &length);
-    address_set(&side->conn->local, &local);
+    getsockname(exchange->watcher.fd, (struct sockaddr *)&local, &length);
+    address_set(&exchange->conn->local, &local);
     return true;
 }
 
-static void skip_endpoint(struct side *side, const ucp_ep_params_t *given)
+static void skip_endpoint(struct address_exchange *exchange, const ucp_ep_params_t *given)
 {
     ucp_request_param_t force = {UCP_OP_ATTR_FIELD_FLAGS, UCP_EP_CLOSE_FLAG_FORCE};
     ucp_ep_params_t params = *given;
@@ -101,7 +102,7 @@ static void skip_endpoint(struct side *side, const ucp_ep_params_t *given)
 
     params.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE;
     params.err_mode = UCP_ERR_HANDLING_MODE_PEER;
-    if (ucp_ep_create(side->conn->engine->worker.ucp, &params, &ep) != UCS_OK)
+    if (ucp_ep_create(exchange->conn->worker->poller.ucp, &params, &ep) != UCS_OK)
         return;
 
     ucs_status_ptr_t request = ucp_ep_close_nbx(ep, &force);
@@ -110,29 +111,30 @@ static void skip_endpoint(struct side *side, const ucp_ep_params_t *given)
         ucp_request_free(request);
 }
 
-static void on_address(struct side *side)
+static void on_address(struct address_exchange *exchange)
 {
-    struct conn *conn = side->conn;
-    ucp_ep_params_t params = {UCP_EP_PARAM_FIELD_REMOTE_ADDRESS, (ucp_address_t *)side->address};
+    struct conn *conn = exchange->conn;
+    ucp_ep_params_t params = {UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
+                              (ucp_address_t *)exchange->address};
 
-    if (hash_of(side->address, side->card.length) != side->card.hash) {
+    if (hash_of(exchange->address, exchange->header.length) != exchange->header.hash) {
         conn_refuse(conn, "a worker address that fails its checksum");
         return;
     }
 
-    struct known_worker *peer = find_worker(conn->engine, side->card.hash);
+    struct known_worker *peer = find_worker(conn->worker, exchange->header.hash);
 
-    if (!settings_is_client(conn->engine->settings)) {
-        if (side->card.number)
-            log_line(conn->name, "client_id %lu", side->card.number);
-        if (!send_card(side, peer->endpoints))
+    if (!settings_is_client(conn->worker->settings)) {
+        if (exchange->header.number)
+            log_line(conn->name, "client_id %lu", exchange->header.number);
+        if (!send_address(exchange, peer->endpoints))
             return;
-    } else if (side->card.number - peer->endpoints > MOST_SKIPPED) {
-        fail(side, ECONNRESET); /* a later answer has overtaken this one */
+    } else if (exchange->header.number - peer->endpoints > MOST_SKIPPED) {
+        fail(exchange, ECONNRESET); /* a later answer has overtaken this one */
         return;
     } else {
-        for (; peer->endpoints < side->card.number; peer->endpoints++)
-            skip_endpoint(side, &params);
+        for (; peer->endpoints < exchange->header.number; peer->endpoints++)
+            skip_endpoint(exchange, &params);
     }
     peer->endpoints++;
     conn_open(conn, &params);
@@ -140,41 +142,43 @@ static void on_address(struct side *side)
 
 static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
 {
-    struct side *side = container_of(watcher, struct side, watcher);
-    size_t whole = sizeof(side->card) + (side->address ? side->card.length : 0);
-    uint8_t extra, *to = side->address ? side->address + (side->received - sizeof(side->card))
-                                       : (uint8_t *)&side->card + side->received;
-    bool swapped = side->received == whole;
-    ssize_t count = read(watcher->fd, swapped ? &extra : to, swapped ? 1 : whole - side->received);
+    struct address_exchange *exchange = container_of(watcher, struct address_exchange, watcher);
+    size_t whole = sizeof(exchange->header) + (exchange->address ? exchange->header.length : 0);
+    uint8_t extra, *to = exchange->address
+                             ? exchange->address + (exchange->received - sizeof(exchange->header))
+                             : (uint8_t *)&exchange->header + exchange->received;
+    bool swapped = exchange->received == whole;
+    ssize_t count =
+        read(watcher->fd, swapped ? &extra : to, swapped ? 1 : whole - exchange->received);
 
-    if ((count < 0 && errno == EAGAIN) || !conn_is_live(side->conn))
+    if ((count < 0 && errno == EAGAIN) || !conn_is_live(exchange->conn))
         return;
     if (count <= 0 || swapped) {
-        fail(side, count < 0 ? errno : ECONNRESET);
+        fail(exchange, count < 0 ? errno : ECONNRESET);
         return;
     }
-    side->received += count;
-    if (side->received < whole)
+    exchange->received += count;
+    if (exchange->received < whole)
         return;
-    if (side->address)
-        on_address(side);
-    else if (side->card.magic == MAGIC && side->card.length - 1 < LONGEST_ADDRESS)
-        side->address = xcalloc(1, side->card.length);
+    if (exchange->address)
+        on_address(exchange);
+    else if (exchange->header.magic == MAGIC && exchange->header.length - 1 < LONGEST_ADDRESS)
+        exchange->address = xcalloc(1, exchange->header.length);
     else
-        conn_refuse(side->conn,
+        conn_refuse(exchange->conn,
                     "no worker address. Give --wireup address to both sides or neither");
 }
 
-static struct side *attach(struct conn *conn, int fd)
+static struct address_exchange *attach(struct conn *conn, int fd)
 {
-    struct side *side = conn->side = xcalloc(1, sizeof(*side));
+    struct address_exchange *exchange = conn->exchange = xcalloc(1, sizeof(*exchange));
 
-    side->conn = conn;
-    ev_io_init(&side->watcher, on_readable, fd, EV_READ);
-    return side;
+    exchange->conn = conn;
+    ev_io_init(&exchange->watcher, on_readable, fd, EV_READ);
+    return exchange;
 }
 
-void side_accept(struct conn *conn, int fd)
+void address_exchange_accept(struct conn *conn, int fd)
 {
     ev_io_start(EV_DEFAULT, &attach(conn, fd)->watcher);
 }
@@ -182,11 +186,12 @@ void side_accept(struct conn *conn, int fd)
 /* If connecting has failed, sending gives the reason. */
 static void on_connected(struct ev_loop *loop, ev_io *watcher, int events)
 {
-    struct side *side = container_of(watcher, struct side, watcher);
+    struct address_exchange *exchange = container_of(watcher, struct address_exchange, watcher);
 
     ev_io_stop(loop, watcher);
     ev_io_init(watcher, on_readable, watcher->fd, EV_READ);
-    if (conn_is_live(side->conn) && send_card(side, side->conn->engine->settings->client_id.value))
+    if (conn_is_live(exchange->conn) &&
+        send_address(exchange, exchange->conn->worker->settings->client_id.value))
         ev_io_start(loop, watcher);
 }
 
@@ -195,7 +200,7 @@ static int new_socket(const struct address *address)
     return socket(address->storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 }
 
-void side_connect(struct conn *conn, const struct address *source)
+void address_exchange_connect(struct conn *conn, const struct address *source)
 {
     int fd = new_socket(&conn->peer);
 
@@ -204,18 +209,18 @@ void side_connect(struct conn *conn, const struct address *source)
         return;
     }
 
-    struct side *side = attach(conn, fd);
+    struct address_exchange *exchange = attach(conn, fd);
 
     if ((source && bind(fd, address_socket(source), source->length)) ||
         (connect(fd, address_socket(&conn->peer), conn->peer.length) && errno != EINPROGRESS)) {
-        fail(side, errno);
+        fail(exchange, errno);
         return;
     }
-    ev_io_init(&side->watcher, on_connected, fd, EV_WRITE);
-    ev_io_start(EV_DEFAULT, &side->watcher);
+    ev_io_init(&exchange->watcher, on_connected, fd, EV_WRITE);
+    ev_io_start(EV_DEFAULT, &exchange->watcher);
 }
 
-int side_listen(const struct address *address)
+int address_exchange_listen(const struct address *address)
 {
     int fd = new_socket(address);
 
@@ -230,11 +235,11 @@ int side_listen(const struct address *address)
     return -1;
 }
 
-void side_close(struct conn *conn)
+void address_exchange_close(struct conn *conn)
 {
-    ev_io_stop(EV_DEFAULT, &conn->side->watcher);
-    close(conn->side->watcher.fd);
-    free(conn->side->address);
-    free(conn->side);
-    conn->side = NULL;
+    ev_io_stop(EV_DEFAULT, &conn->exchange->watcher);
+    close(conn->exchange->watcher.fd);
+    free(conn->exchange->address);
+    free(conn->exchange);
+    conn->exchange = NULL;
 }

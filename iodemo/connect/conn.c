@@ -15,16 +15,16 @@
 #define PARK_NS 1000000000ULL   /* for UCX to return a closed connection's requests */
 #define CLOSE_NS 10000000000ULL /* for a forced close to finish */
 
-struct conn *conn_by_id(const struct engine *engine, uint32_t id)
+struct conn *conn_by_id(const struct worker *worker, uint32_t id)
 {
-    struct table_node *node = table_find(&engine->by_id, id);
+    struct hash_node *node = hash_table_find(&worker->by_id, id);
 
     return node ? container_of(node, struct conn, id_node) : NULL;
 }
 
-struct conn *conn_by_endpoint(const struct engine *engine, ucp_ep_h ep)
+struct conn *conn_by_endpoint(const struct worker *worker, ucp_ep_h ep)
 {
-    struct table_node *node = table_find(&engine->by_endpoint, (uintptr_t)ep);
+    struct hash_node *node = hash_table_find(&worker->by_endpoint, (uintptr_t)ep);
 
     return node ? container_of(node, struct conn, endpoint_node) : NULL;
 }
@@ -34,47 +34,47 @@ static void on_error(void *conn, ucp_ep_h ep, ucs_status_t status)
     conn_fail_status(conn, NULL, status);
 }
 
-struct conn *conn_new(struct engine *engine, const struct address *peer)
+struct conn *conn_new(struct worker *worker, const struct address *peer)
 {
-    const struct settings *settings = engine->settings;
+    const struct settings *settings = worker->settings;
     struct conn *conn = xcalloc(1, sizeof(*conn));
 
     /* Ids count up, so a late message never meets a new connection with its id. */
     do
-        engine->last_id = (engine->last_id + 1) & INT32_MAX;
-    while (!engine->last_id || conn_by_id(engine, engine->last_id));
+        worker->last_id = (worker->last_id + 1) & INT32_MAX;
+    while (!worker->last_id || conn_by_id(worker, worker->last_id));
 
     *conn = (struct conn){
-        engine,
-        .id = engine->last_id,
+        worker,
+        .id = worker->last_id,
         .chunk = settings->chunk,
         .control_size = settings->control_size,
         .timeout_ns = seconds_to_ns(settings->timeout),
-        .created = engine->worker.now,
-        .deadline = engine->worker.now + seconds_to_ns(settings->connect_timeout),
-        .number = ++engine->last_serial,
+        .created = worker->poller.now,
+        .deadline = worker->poller.now + seconds_to_ns(settings->connect_timeout),
+        .number = ++worker->last_serial,
         .peer = *peer,
         .local.text = "unknown",
     };
     TAILQ_INIT(&conn->ios);
     snprintf(conn->name, sizeof(conn->name), "[UCX-connection %p: #%lu %s]", (void *)conn,
              conn->number, peer->text);
-    TAILQ_INSERT_TAIL(&engine->live, conn, link);
-    table_insert(&engine->by_id, &conn->id_node, conn->id);
+    TAILQ_INSERT_TAIL(&worker->live, conn, link);
+    hash_table_insert(&worker->by_id, &conn->id_node, conn->id);
     return conn;
 }
 
 void conn_open(struct conn *conn, ucp_ep_params_t *params)
 {
-    struct engine *engine = conn->engine;
+    struct worker *worker = conn->worker;
     ucp_ep_h ep;
 
     params->field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLER | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE;
     params->err_mode = UCP_ERR_HANDLING_MODE_PEER;
     params->err_handler = (ucp_err_handler_t){on_error, conn};
-    engine->called_ucp = true;
+    worker->called_ucp = true;
 
-    ucs_status_t status = ucp_ep_create(engine->worker.ucp, params, &ep);
+    ucs_status_t status = ucp_ep_create(worker->poller.ucp, params, &ep);
 
     if (status != UCS_OK) {
         log_ucx("ucp_ep_create() failed: %s", ucs_status_string(status));
@@ -83,14 +83,14 @@ void conn_open(struct conn *conn, ucp_ep_params_t *params)
     }
     conn->ep = ep;
     if (conn_is_live(conn)) {
-        table_insert(&engine->by_endpoint, &conn->endpoint_node, (uintptr_t)ep);
-        engine->role->on_endpoint(conn);
+        hash_table_insert(&worker->by_endpoint, &conn->endpoint_node, (uintptr_t)ep);
+        worker->role->on_endpoint(conn);
     }
 }
 
 void conn_dial(struct conn *conn, const struct address *source)
 {
-    const struct settings *settings = conn->engine->settings;
+    const struct settings *settings = conn->worker->settings;
     ucp_ep_params_t params = {
         .field_mask = UCP_EP_PARAM_FIELD_FLAGS | UCP_EP_PARAM_FIELD_SOCK_ADDR,
         .flags = UCP_EP_PARAMS_FLAGS_CLIENT_SERVER |
@@ -104,7 +104,7 @@ void conn_dial(struct conn *conn, const struct address *source)
     }
     log_line(conn->name, "Connecting to %s", conn->peer.text);
     if (settings->wireup == WIREUP_ADDRESS)
-        side_connect(conn, source);
+        address_exchange_connect(conn, source);
     else
         conn_open(conn, &params);
 }
@@ -116,8 +116,8 @@ json_t *conn_establish(struct conn *conn)
     conn->state = CONN_ESTABLISHED;
     conn->was_established = true;
     conn->deadline = FOREVER_NS;
-    conn->engine->established++;
-    if (!conn->side && ucp_ep_query(conn->ep, &attr) == UCS_OK)
+    conn->worker->established++;
+    if (!conn->exchange && ucp_ep_query(conn->ep, &attr) == UCS_OK)
         address_set(&conn->local, &attr.local_sockaddr);
     log_line(conn->name, "Remote id is %u, endpoint %p, local address %s remote address %s",
              conn->peer_id, (void *)conn->ep, conn->local.text, conn->peer.text);
@@ -128,20 +128,20 @@ json_t *conn_establish(struct conn *conn)
 
 static void end(struct conn *conn, const char *reason, bool deliberate)
 {
-    struct engine *engine = conn->engine;
+    struct worker *worker = conn->worker;
 
     if (!conn_is_live(conn))
         return;
     conn->state = CONN_ENDING;
     conn->reason = reason;
     conn->deliberate = deliberate;
-    engine->established -= conn->was_established;
-    engine->held_bytes -= conn->held_bytes;
-    table_remove(&engine->by_id, &conn->id_node);
+    worker->established -= conn->was_established;
+    worker->held_bytes -= conn->held_bytes;
+    hash_table_remove(&worker->by_id, &conn->id_node);
     if (conn->ep)
-        table_remove(&engine->by_endpoint, &conn->endpoint_node);
-    TAILQ_REMOVE(&engine->live, conn, link);
-    TAILQ_INSERT_TAIL(&engine->ending, conn, link);
+        hash_table_remove(&worker->by_endpoint, &conn->endpoint_node);
+    TAILQ_REMOVE(&worker->live, conn, link);
+    TAILQ_INSERT_TAIL(&worker->ending, conn, link);
 }
 
 void conn_close(struct conn *conn, const char *reason)
@@ -223,7 +223,7 @@ void conn_deliver(struct conn *conn, struct incoming *message)
             return;
         }
     }
-    conn->engine->role->on_message(conn, message);
+    conn->worker->role->on_message(conn, message);
 }
 
 void conn_record(const char *peer, uint64_t number, const char *event, json_t *fields)
@@ -241,7 +241,7 @@ void conn_release(struct conn *conn)
     if (conn->state != CONN_DRAINING || conn->closing || !TAILQ_EMPTY(&conn->ios))
         return;
     if (conn->deadline < FOREVER_NS)
-        TAILQ_REMOVE(&conn->engine->draining, conn, link);
+        TAILQ_REMOVE(&conn->worker->draining, conn, link);
     free(conn);
 }
 
@@ -252,7 +252,7 @@ static void on_closed(void *request, ucs_status_t status, void *argument)
     ucp_request_free(request);
     conn->closing = false;
     if (conn->deadline == FOREVER_NS)
-        conn->engine->parked--;
+        conn->worker->parked--;
     conn_release(conn);
 }
 
@@ -266,7 +266,7 @@ static void close_endpoint(struct conn *conn)
         .user_data = conn,
     };
 
-    conn->deadline = conn->engine->worker.now + PARK_NS;
+    conn->deadline = conn->worker->poller.now + PARK_NS;
     conn->closing = true;
 
     watchdog_closing(conn->name);
@@ -281,36 +281,36 @@ static void close_endpoint(struct conn *conn)
                  ucs_status_string(UCS_PTR_STATUS(result)));
 }
 
-void conn_close_ended(struct engine *engine)
+void conn_close_ended(struct worker *worker)
 {
-    for (struct conn *conn; (conn = TAILQ_FIRST(&engine->ending));) {
-        TAILQ_REMOVE(&engine->ending, conn, link);
-        stats_fail(&engine->stats, conn->reason, conn->in_flight, conn->deliberate);
+    for (struct conn *conn; (conn = TAILQ_FIRST(&worker->ending));) {
+        TAILQ_REMOVE(&worker->ending, conn, link);
+        stats_fail(&worker->stats, conn->reason, conn->in_flight, conn->deliberate);
         io_report_lost(conn);
-        engine->role->on_ended(conn);
+        worker->role->on_ended(conn);
 
         /* Callbacks run inside these calls. Until it is DRAINING, none of them frees it. */
         conn->deadline = 0;
         if (conn->ep)
             close_endpoint(conn);
-        if (conn->side)
-            side_close(conn);
+        if (conn->exchange)
+            address_exchange_close(conn);
         io_cancel_all(conn);
-        if (engine->inbox)
-            inbox_discard_for(engine->inbox, conn->id);
-        engine->called_ucp = true;
+        if (worker->inbox)
+            inbox_discard_for(worker->inbox, conn->id);
+        worker->called_ucp = true;
         conn->state = CONN_DRAINING;
-        TAILQ_INSERT_TAIL(&engine->draining, conn, link);
+        TAILQ_INSERT_TAIL(&worker->draining, conn, link);
         conn_release(conn);
     }
 }
 
 /* A connection past its last deadline leaves the list, and lives on only in UCX's requests. */
-void conn_watch_draining(struct engine *engine, bool last_call)
+void conn_watch_draining(struct worker *worker, bool last_call)
 {
-    uint64_t now = engine->worker.now;
+    uint64_t now = worker->poller.now;
 
-    for (struct conn *conn = TAILQ_FIRST(&engine->draining), *next; conn; conn = next) {
+    for (struct conn *conn = TAILQ_FIRST(&worker->draining), *next; conn; conn = next) {
         next = TAILQ_NEXT(conn, link);
         if (now < conn->deadline && !last_call)
             continue;
@@ -328,9 +328,9 @@ void conn_watch_draining(struct engine *engine, bool last_call)
             continue;
         if (conn->closing) {
             log_error("closing %s has not finished after %.1f s", conn->name, seconds);
-            engine->parked++;
+            worker->parked++;
         }
-        TAILQ_REMOVE(&engine->draining, conn, link);
+        TAILQ_REMOVE(&worker->draining, conn, link);
         conn->deadline = FOREVER_NS;
     }
 }

@@ -1,7 +1,7 @@
 /*
  * One connection, on either side.
  *
- *   GREETING -> ESTABLISHED -> ENDING -> DRAINING -> freed
+ *   HANDSHAKE -> ESTABLISHED -> ENDING -> DRAINING -> freed
  *       `------------------------^
  *
  * Only the first two are live, and nothing is sent on any other. Ending one is safe anywhere: it
@@ -14,20 +14,20 @@
 #include "iodemo/verify/wire.h"
 
 enum conn_state {
-    CONN_GREETING,
+    CONN_HANDSHAKE,
     CONN_ESTABLISHED,
     CONN_ENDING,
     CONN_DRAINING,
 };
 
 struct conn {
-    struct engine *engine;
+    struct worker *worker;
     enum conn_state state;
     ucp_ep_h ep;
     const struct api *api; /* on a server, NULL until the client has shown which it uses */
     uint32_t id, peer_id;
 
-    /* What the greeting settled. */
+    /* What the handshake settled. */
     bool extended; /* the peer is one of ours */
     bool validate;
     bool fill; /* even if not validating, because the peer is */
@@ -46,17 +46,17 @@ struct conn {
     uint64_t created, deadline; /* the deadline is the role's while live */
     bool closing, parked;       /* the first: UCX has not finished closing the endpoint */
 
-    struct greeting *greeting; /* on a client; it leads to the slot that holds it */
-    uint64_t number;           /* in records: on a client, that of its place on the command line */
+    struct client_handshake *handshake; /* on a client; it leads to the channel that holds it */
+    uint64_t number; /* in records: on a client, that of its place on the command line */
     struct address peer, local;
-    struct side *side;                 /* under --wireup address */
+    struct address_exchange *exchange; /* under --wireup address */
     char name[ADDRESS_TEXT_SIZE + 64]; /* as in the log */
-    struct table_node id_node, endpoint_node;
+    struct hash_node id_node, endpoint_node;
     TAILQ_ENTRY(conn) link;
 };
 
 /* It has no endpoint yet. */
-struct conn *conn_new(struct engine *engine, const struct address *peer);
+struct conn *conn_new(struct worker *worker, const struct address *peer);
 
 /* Makes the endpoint, with error handling added to the parameters, and tells the role. */
 void conn_open(struct conn *conn, ucp_ep_params_t *params);
@@ -70,8 +70,8 @@ static inline bool conn_is_live(const struct conn *conn)
 }
 
 /* These find only live connections. */
-struct conn *conn_by_id(const struct engine *engine, uint32_t id);
-struct conn *conn_by_endpoint(const struct engine *engine, ucp_ep_h ep);
+struct conn *conn_by_id(const struct worker *worker, uint32_t id);
+struct conn *conn_by_endpoint(const struct worker *worker, ucp_ep_h ep);
 
 /* Logs it, and returns the fields of its `connected` record. */
 json_t *conn_establish(struct conn *conn);
@@ -90,9 +90,9 @@ void conn_deliver(struct conn *conn, struct incoming *message);
 /* Writes a `conn` record. Consumes the fields, which may be NULL. */
 void conn_record(const char *peer, uint64_t number, const char *event, json_t *fields);
 
-/* For the engine: takes ENDING connections to DRAINING, and keeps the deadlines of those. */
-void conn_close_ended(struct engine *engine);
-void conn_watch_draining(struct engine *engine, bool last_call);
+/* For the worker: takes ENDING connections to DRAINING, and keeps the deadlines of those. */
+void conn_close_ended(struct worker *worker);
+void conn_watch_draining(struct worker *worker, bool last_call);
 
 /* For io.c: frees a draining connection if nothing of it is left. */
 void conn_release(struct conn *conn);

@@ -4,23 +4,23 @@
 
 #define FIRST_BITS 6
 
-static void link_node(struct table *table, struct table_node *node)
+static void link_node(struct hash_table *table, struct hash_node *node)
 {
-    struct table_node **bucket = table_bucket(table, node->key);
+    struct hash_node **bucket = hash_table_bucket(table, node->key);
 
     node->next = *bucket;
     *bucket = node;
 }
 
-static void grow(struct table *table)
+static void grow(struct hash_table *table)
 {
-    struct table old = *table;
+    struct hash_table old = *table;
 
     table->bits = old.buckets ? old.bits + 1 : FIRST_BITS;
     /* NOLINTNEXTLINE(bugprone-sizeof-expression): the buckets are pointers */
     table->buckets = xcalloc((size_t)1 << table->bits, sizeof(*table->buckets));
     for (size_t i = 0; old.buckets && i < (size_t)1 << old.bits; i++) {
-        for (struct table_node *node = old.buckets[i], *next; node; node = next) {
+        for (struct hash_node *node = old.buckets[i], *next; node; node = next) {
             next = node->next;
             link_node(table, node);
         }
@@ -28,7 +28,7 @@ static void grow(struct table *table)
     free(old.buckets);
 }
 
-void table_insert(struct table *table, struct table_node *node, uint64_t key)
+void hash_table_insert(struct hash_table *table, struct hash_node *node, uint64_t key)
 {
     if (!table->buckets || 2 * table->count >= (size_t)1 << table->bits)
         grow(table);
@@ -37,9 +37,9 @@ void table_insert(struct table *table, struct table_node *node, uint64_t key)
     table->count++;
 }
 
-void table_remove(struct table *table, struct table_node *node)
+void hash_table_remove(struct hash_table *table, struct hash_node *node)
 {
-    struct table_node **link = table_bucket(table, node->key);
+    struct hash_node **link = hash_table_bucket(table, node->key);
 
     while (*link != node)
         link = &(*link)->next;
@@ -47,14 +47,14 @@ void table_remove(struct table *table, struct table_node *node)
     table->count--;
 }
 
-void table_free(struct table *table, void (*release)(void *node))
+void hash_table_free(struct hash_table *table, void (*release)(void *node))
 {
     for (size_t i = 0; release && table->count && i < (size_t)1 << table->bits; i++) {
-        for (struct table_node *node = table->buckets[i], *next; node; node = next) {
+        for (struct hash_node *node = table->buckets[i], *next; node; node = next) {
             next = node->next;
             release(node);
         }
     }
     free(table->buckets);
-    *table = (struct table){0};
+    *table = (struct hash_table){0};
 }

@@ -11,10 +11,10 @@
 
 static bool has_room(struct listener *listener, const struct address *client)
 {
-    struct engine *engine = listener->engine;
-    uint64_t count = engine->by_id.count + 1;
-    const char *limit = count > engine->settings->max_connections ? "--max-connections"
-                        : engine_descriptors_for(count) > engine->descriptor_limit ? "'ulimit -n'"
+    struct worker *worker = listener->worker;
+    uint64_t count = worker->by_id.count + 1;
+    const char *limit = count > worker->settings->max_connections ? "--max-connections"
+                        : worker_descriptors_for(count) > worker->descriptor_limit ? "'ulimit -n'"
                                                                                    : NULL;
 
     if (limit && !listener->full)
@@ -34,20 +34,20 @@ static void on_request(ucp_conn_request_h request, void *argument)
 
     if (ucp_conn_request_query(request, &attr) == UCS_OK)
         address_set(&client, &attr.client_address);
-    if (listener->engine->stopped || !has_room(listener, &client)) {
+    if (listener->worker->stopped || !has_room(listener, &client)) {
         ucp_listener_reject(listener->ucp, request);
         return;
     }
     if (attr.client_id)
         snprintf(id, sizeof(id), " client_id %lu", attr.client_id);
     log_ucx("got new connection request %p from client %s%s", (void *)request, client.text, id);
-    conn_open(conn_new(listener->engine, &client),
+    conn_open(conn_new(listener->worker, &client),
               &(ucp_ep_params_t){UCP_EP_PARAM_FIELD_CONN_REQUEST, .conn_request = request});
 }
 
-static void on_side_request(struct ev_loop *loop, ev_io *watcher, int events)
+static void on_exchange_request(struct ev_loop *loop, ev_io *watcher, int events)
 {
-    struct listener *listener = container_of(watcher, struct listener, side);
+    struct listener *listener = container_of(watcher, struct listener, exchange);
     struct sockaddr_storage peer = {0};
     socklen_t length = sizeof(peer);
     int fd = accept4(watcher->fd, (struct sockaddr *)&peer, &length, SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -61,42 +61,42 @@ static void on_side_request(struct ev_loop *loop, ev_io *watcher, int events)
         return;
     }
     log_ucx("got new connection request %p from client %s", (void *)watcher, client.text);
-    listener->engine->worker.now = clock_mono_ns();
-    side_accept(conn_new(listener->engine, &client), fd);
+    listener->worker->poller.now = clock_mono_ns();
+    address_exchange_accept(conn_new(listener->worker, &client), fd);
 }
 
-static ucs_status_t listen_on_side(struct listener *listener)
+static ucs_status_t listen_for_exchanges(struct listener *listener)
 {
-    int fd = side_listen(&listener->engine->settings->listen);
+    int fd = address_exchange_listen(&listener->worker->settings->listen);
 
     if (fd < 0)
         return errno == EADDRINUSE ? UCS_ERR_BUSY : UCS_ERR_INVALID_ADDR;
-    ev_io_init(&listener->side, on_side_request, fd, EV_READ);
-    ev_io_start(EV_DEFAULT, &listener->side);
+    ev_io_init(&listener->exchange, on_exchange_request, fd, EV_READ);
+    ev_io_start(EV_DEFAULT, &listener->exchange);
     return UCS_OK;
 }
 
 static ucs_status_t listen_through_ucx(struct listener *listener)
 {
-    const struct address *address = &listener->engine->settings->listen;
+    const struct address *address = &listener->worker->settings->listen;
     ucp_listener_params_t params = {
         .field_mask = UCP_LISTENER_PARAM_FIELD_SOCK_ADDR | UCP_LISTENER_PARAM_FIELD_CONN_HANDLER,
         .sockaddr = {address_socket(address), address->length},
         .conn_handler = {on_request, listener},
     };
 
-    return ucp_listener_create(listener->engine->worker.ucp, &params, &listener->ucp);
+    return ucp_listener_create(listener->worker->poller.ucp, &params, &listener->ucp);
 }
 
 void listener_tick(struct listener *listener)
 {
-    struct engine *engine = listener->engine;
-    const struct settings *settings = engine->settings;
+    struct worker *worker = listener->worker;
+    const struct settings *settings = worker->settings;
 
-    if (listener->listening || engine->stopped || engine->worker.now < listener->next_attempt)
+    if (listener->listening || worker->stopped || worker->poller.now < listener->next_attempt)
         return;
 
-    ucs_status_t status = settings->wireup == WIREUP_ADDRESS ? listen_on_side(listener)
+    ucs_status_t status = settings->wireup == WIREUP_ADDRESS ? listen_for_exchanges(listener)
                                                              : listen_through_ucx(listener);
 
     if (status == UCS_OK) {
@@ -110,22 +110,22 @@ void listener_tick(struct listener *listener)
     /* A port that is in use may come free. An address that is not this host's will not. */
     if (++listener->failures >= settings->retries ||
         (status != UCS_ERR_BUSY && settings->retries == UNITS_ENDLESS)) {
-        engine_stop(engine, "cannot listen", EXIT_FAIL);
+        worker_stop(worker, "cannot listen", EXIT_FAIL);
         return;
     }
     log_demo("restarting listener on %s in %g seconds (retry %lu)", settings->listen.text,
              settings->retry_interval, listener->failures);
-    listener->next_attempt = engine->worker.now + seconds_to_ns(settings->retry_interval);
+    listener->next_attempt = worker->poller.now + seconds_to_ns(settings->retry_interval);
 }
 
 void listener_stop(struct listener *listener)
 {
-    if (ev_is_active(&listener->side)) {
-        ev_io_stop(EV_DEFAULT, &listener->side);
-        close(listener->side.fd);
+    if (ev_is_active(&listener->exchange)) {
+        ev_io_stop(EV_DEFAULT, &listener->exchange);
+        close(listener->exchange.fd);
     } else if (!listener->listening && listener->failures) {
-        log_error("cannot listen on %s", listener->engine->settings->listen.text);
-        listener->engine->code = EXIT_FAIL;
+        log_error("cannot listen on %s", listener->worker->settings->listen.text);
+        listener->worker->code = EXIT_FAIL;
     }
 }
 

@@ -4,15 +4,15 @@
 #include "iodemo/connect/worker.h"
 
 struct listener {
-    struct engine *engine;
+    struct worker *worker;
     bool listening;
     ucp_listener_h ucp;
-    ev_io side; /* in its place, under --wireup address */
+    ev_io exchange; /* in its place, under --wireup address */
     uint64_t failures, next_attempt;
     bool full; /* a refusal has been logged, and none has been accepted since */
 };
 
-/* Tries to listen, if it is not listening and the time has come. Stops the engine on giving up. */
+/* Tries to listen, if it is not listening and the time has come. Stops the worker on giving up. */
 void listener_tick(struct listener *listener);
 
 /* At a stop. From then on, requests are refused. */

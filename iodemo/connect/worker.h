@@ -7,7 +7,7 @@
 #include "iodemo/ucx/poller.h"
 
 struct conn;
-struct engine;
+struct worker;
 struct incoming;
 
 struct role_ops {
@@ -21,19 +21,19 @@ struct role_ops {
 
     /* The rest never do. on_ended is the last that the role hears of a connection. */
     void (*on_ended)(struct conn *conn);
-    uint64_t (*step)(struct engine *engine);   /* as worker.step; may be NULL */
-    void (*tick)(struct engine *engine);       /* keeps deadlines */
-    void (*on_stop)(struct engine *engine);    /* start ending every connection */
-    void (*on_cleanup)(struct engine *engine); /* the worker is about to go; may be NULL */
+    uint64_t (*step)(struct worker *worker);   /* as poller.step; may be NULL */
+    void (*tick)(struct worker *worker);       /* keeps deadlines */
+    void (*on_stop)(struct worker *worker);    /* start ending every connection */
+    void (*on_cleanup)(struct worker *worker); /* the worker is about to go; may be NULL */
 
     /* Prints an interval's report lines, and returns the role's own fields for its record. */
-    json_t *(*report)(struct engine *engine, double seconds);
+    json_t *(*report)(struct worker *worker, double seconds);
 };
 
-struct engine {
+struct worker {
     const struct settings *settings;
     const struct role_ops *role;
-    struct worker worker;
+    struct poller poller;
     struct memory memory;
     struct buffer_pool pool;
     struct stats stats;
@@ -42,18 +42,18 @@ struct engine {
 
     /* conn.c */
     TAILQ_HEAD(, conn) live, ending, draining;
-    struct table by_id, by_endpoint;
+    struct hash_table by_id, by_endpoint;
     uint32_t last_id;
     uint64_t last_serial, established, parked;
     uint64_t held_bytes; /* of buffers, by live connections */
 
     /* io.c and transfer.c */
-    struct table awaiting_reply;
+    struct hash_table awaiting_reply;
     TAILQ_HEAD(, io) spare_ios;
     LIST_HEAD(, transfer) spare_transfers;
 
-    struct table known_workers; /* side.c */
-    struct inbox *inbox;        /* NULL for a client of active messages */
+    struct hash_table known_workers; /* address_exchange.c */
+    struct inbox *inbox;             /* NULL for a client of active messages */
     struct quarantine *quarantine;
 
     uint64_t started, last_report, last_trim;
@@ -65,27 +65,27 @@ struct engine {
 };
 
 /* Exits if the process cannot be set up. */
-void engine_open(struct engine *engine, const struct settings *settings,
+void worker_open(struct worker *worker, const struct settings *settings,
                  const struct role_ops *role);
 
 /* Runs until a stop has ended every connection. */
-void engine_run(struct engine *engine);
+void worker_run(struct worker *worker);
 
 /* Starts an orderly end, if it has not started. Not inside UCX's progress. */
-void engine_stop(struct engine *engine, const char *status, int code);
+void worker_stop(struct worker *worker, const char *status, int code);
 
 /* Whether this share of --exit-time has passed since the stop began. */
-bool engine_stopping_for(const struct engine *engine, double share);
+bool worker_stopping_for(const struct worker *worker, double share);
 
-#define ENGINE_DRAIN_SHARE (1 / 3.0) /* operations in flight may finish */
-#define ENGINE_GOODBYE_SHARE 0.55    /* the peer may answer a goodbye */
-#define ENGINE_CLOSE_SHARE 0.7       /* UCX may return its requests */
+#define WORKER_DRAIN_SHARE (1 / 3.0) /* operations in flight may finish */
+#define WORKER_GOODBYE_SHARE 0.55    /* the peer may answer a goodbye */
+#define WORKER_CLOSE_SHARE 0.7       /* UCX may return its requests */
 
 /* Prints the last report and the summary, cleans up, and returns the exit code. */
-int engine_finish(struct engine *engine);
+int worker_finish(struct worker *worker);
 
 /* Prints the same, and ends the process at once, from anywhere. */
-_Noreturn void engine_abort(struct engine *engine, const char *status, int code);
+_Noreturn void worker_abort(struct worker *worker, const char *status, int code);
 
 /* The descriptors that so many connections need. */
-uint64_t engine_descriptors_for(uint64_t connections);
+uint64_t worker_descriptors_for(uint64_t connections);

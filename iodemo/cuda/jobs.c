@@ -9,7 +9,7 @@
 #define MOST_BLOCKS 8192 /* in a launch: several times what any card runs at once */
 
 /* In mapped host memory. */
-struct findings {
+struct lane_findings {
     volatile unsigned any_wrong;
     unsigned long long first_wrong[KERNEL_MOST_JOBS]; /* fetched only if any is */
 };
@@ -17,7 +17,7 @@ struct findings {
 struct lane {
     cudaStream_t stream;
     cudaEvent_t event;
-    struct findings *findings;
+    struct lane_findings *findings;
     struct kernel_batch batch;
     struct memory_job *jobs[KERNEL_MOST_JOBS];
     unsigned count; /* 0 when idle */
@@ -39,13 +39,14 @@ static bool open_lane(struct lane *lane, char *why)
 
     if (!DEVICE_CALL(why, cudaStreamCreateWithFlags, &lane->stream, cudaStreamNonBlocking) ||
         !DEVICE_CALL(why, cudaEventCreateWithFlags, &lane->event, cudaEventDisableTiming) ||
-        !DEVICE_CALL(why, cudaHostAlloc, &findings, sizeof(struct findings), cudaHostAllocMapped) ||
+        !DEVICE_CALL(why, cudaHostAlloc, &findings, sizeof(struct lane_findings),
+                     cudaHostAllocMapped) ||
         !DEVICE_CALL(why, cudaHostGetDevicePointer, &mapped, findings, 0) ||
         !DEVICE_CALL(why, cudaMalloc, &first_wrong, sizeof(lane->findings->first_wrong)))
         return false;
     lane->findings = findings;
     lane->findings->any_wrong = 0;
-    lane->batch.any_wrong = &((struct findings *)mapped)->any_wrong;
+    lane->batch.any_wrong = &((struct lane_findings *)mapped)->any_wrong;
     lane->batch.first_wrong = first_wrong;
     return reset_first_wrong(lane, why);
 }

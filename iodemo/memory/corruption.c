@@ -14,40 +14,38 @@
 #include "iodemo/process/log.h"
 #include "iodemo/verify/mismatch.h"
 
-struct suspect corruption_suspect(const struct conn *conn, const struct io *io)
+struct corruption_site corruption_site_of(const struct conn *conn, const struct io *io)
 {
-    struct suspect suspect = {.number = conn->number, .op = "control message"};
+    struct corruption_site site = {.number = conn->number, .op = "control message"};
 
-    strcpy(suspect.conn, conn->name);      /* NOLINT: the sizes are the same */
-    strcpy(suspect.peer, conn->peer.text); /* NOLINT */
+    strcpy(site.conn, conn->name);      /* NOLINT: the sizes are the same */
+    strcpy(site.peer, conn->peer.text); /* NOLINT */
     if (io) {
-        suspect.op = io->is_read ? "read" : "write";
-        suspect.sn = io->sn;
-        suspect.size = io->size;
+        site.op = io->is_read ? "read" : "write";
+        site.sn = io->sn;
+        site.size = io->size;
     }
-    return suspect;
+    return site;
 }
 
-static json_t *announce(const struct suspect *suspect, const char *kind, const char *detail)
+static json_t *announce(const struct corruption_site *site, const char *kind, const char *detail)
 {
-    char *message = suspect->size
-                        ? xasprintf("%s on %s, %s sn %u of %lu bytes: %s", kind, suspect->conn,
-                                    suspect->op, suspect->sn, suspect->size, detail)
-                        : xasprintf("%s on %s: %s", kind, suspect->conn, detail);
-    json_t *fields =
-        json_pack("{sI ss ss ss sI sI ss}", "conn", (json_int_t)suspect->number, "peer",
-                  suspect->peer, "kind", kind, "op", suspect->op, "sn", (json_int_t)suspect->sn,
-                  "size", (json_int_t)suspect->size, "message", message);
+    char *message = site->size ? xasprintf("%s on %s, %s sn %u of %lu bytes: %s", kind, site->conn,
+                                           site->op, site->sn, site->size, detail)
+                               : xasprintf("%s on %s: %s", kind, site->conn, detail);
+    json_t *fields = json_pack("{sI ss ss ss sI sI ss}", "conn", (json_int_t)site->number, "peer",
+                               site->peer, "kind", kind, "op", site->op, "sn", (json_int_t)site->sn,
+                               "size", (json_int_t)site->size, "message", message);
 
     log_error("data corruption: %s", message);
     free(message);
     return fields;
 }
 
-static _Noreturn void conclude(struct engine *engine, json_t *fields)
+static _Noreturn void conclude(struct worker *worker, json_t *fields)
 {
     log_record(RECORD_CORRUPTION, fields);
-    engine_abort(engine, "data corruption", EXIT_CORRUPTION);
+    worker_abort(worker, "data corruption", EXIT_CORRUPTION);
 }
 
 /* Never over an existing file, since the folder may be one that others can write to. */
@@ -75,20 +73,21 @@ static void save(const struct settings *settings, const char *which, const void 
     free(events);
 }
 
-void corruption_in_memory(struct engine *engine, const struct suspect *suspect, const char *kind,
-                          const struct memory_job *check, const struct memory_backend *backend)
+void corruption_in_memory(struct worker *worker, const struct corruption_site *site,
+                          const char *kind, const struct memory_job *check,
+                          const struct memory_backend *backend)
 {
     uint8_t *expected = xcalloc(1, check->size), *actual = xcalloc(1, check->size);
     char why[MEMORY_WHY_SIZE];
     struct mismatch mismatch;
 
     if (!backend->read(actual, check->data, check->size, why))
-        conclude(engine, announce(suspect, kind, why));
+        conclude(worker, announce(site, kind, why));
     pattern_fill(&check->pattern, expected, check->size);
     mismatch_explain(&check->pattern, expected, actual, check->size, check->first_wrong, &mismatch);
 
     json_t *fields =
-        announce(suspect, kind,
+        announce(site, kind,
                  xasprintf("%s; offset %zu, extent %zu, %zu wrong bytes; expected %s, actual %s",
                            mismatch.origin, mismatch.offset, mismatch.extent, mismatch.wrong_bytes,
                            mismatch.expected, mismatch.actual));
@@ -96,23 +95,23 @@ void corruption_in_memory(struct engine *engine, const struct suspect *suspect, 
     json_object_update_new(fields,
                            json_pack("{sI sI ss}", "offset", (json_int_t)mismatch.offset, "extent",
                                      (json_int_t)mismatch.extent, "origin", mismatch.origin));
-    save(engine->settings, "expected", expected, check->size, fields);
-    save(engine->settings, "actual", actual, check->size, fields);
-    conclude(engine, fields);
+    save(worker->settings, "expected", expected, check->size, fields);
+    save(worker->settings, "actual", actual, check->size, fields);
+    conclude(worker, fields);
 }
 
 void corruption_in_payload(const struct io *io, const struct memory_job *check,
                            const struct memory_backend *backend)
 {
-    struct suspect suspect = corruption_suspect(io->conn, io);
+    struct corruption_site site = corruption_site_of(io->conn, io);
 
-    corruption_in_memory(io->conn->engine, &suspect, "wrong bytes", check, backend);
+    corruption_in_memory(io->conn->worker, &site, "wrong bytes", check, backend);
 }
 
 void corruption_in_padding(const struct conn *conn, const struct incoming *message,
                            size_t first_wrong)
 {
-    struct suspect suspect = corruption_suspect(conn, NULL);
+    struct corruption_site site = corruption_site_of(conn, NULL);
     struct memory_job check = {
         MEMORY_CHECK,
         (char *)message->bytes + WIRE_HEADER_SIZE,
@@ -121,24 +120,24 @@ void corruption_in_padding(const struct conn *conn, const struct incoming *messa
         .first_wrong = first_wrong,
     };
 
-    suspect.op = "control message padding";
-    suspect.sn = message->header.sn;
-    suspect.size = check.size;
-    corruption_in_memory(conn->engine, &suspect, "wrong bytes", &check, &memory_host);
+    site.op = "control message padding";
+    site.sn = message->header.sn;
+    site.size = check.size;
+    corruption_in_memory(conn->worker, &site, "wrong bytes", &check, &memory_host);
 }
 
 void corruption_of_protocol(struct conn *conn, const struct io *io, const char *kind,
                             const char *format, ...)
 {
-    struct suspect suspect = corruption_suspect(conn, io);
+    struct corruption_site site = corruption_site_of(conn, io);
     char detail[512];
     va_list args;
 
     va_start(args, format);
     vsnprintf(detail, sizeof(detail), format, args);
     va_end(args);
-    if (settings_is_client(conn->engine->settings) || (conn->extended && conn->validate))
-        conclude(conn->engine, announce(&suspect, kind, detail));
+    if (settings_is_client(conn->worker->settings) || (conn->extended && conn->validate))
+        conclude(conn->worker, announce(&site, kind, detail));
     conn_refuse(conn, "%s: %s", kind, detail);
 }
 
@@ -151,6 +150,6 @@ void corruption_or_flags(struct conn *conn, const char *format, ...)
     vsnprintf(detail, sizeof(detail), format, args);
     va_end(args);
     conn_refuse(conn, "%s", detail);
-    if (settings_is_client(conn->engine->settings))
-        engine_abort(conn->engine, "flags differ from the server's", EXIT_USAGE);
+    if (settings_is_client(conn->worker->settings))
+        worker_abort(conn->worker, "flags differ from the server's", EXIT_USAGE);
 }

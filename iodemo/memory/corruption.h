@@ -4,7 +4,7 @@
 #include "iodemo/ops/io.h"
 
 /* What a report says of the connection and the operation. It may outlive both. */
-struct suspect {
+struct corruption_site {
     char conn[sizeof(((struct conn *)0)->name)], peer[ADDRESS_TEXT_SIZE];
     uint64_t number, size;
     uint32_t sn;
@@ -12,10 +12,10 @@ struct suspect {
 };
 
 /* The I/O may be NULL. */
-struct suspect corruption_suspect(const struct conn *conn, const struct io *io);
+struct corruption_site corruption_site_of(const struct conn *conn, const struct io *io);
 
 /* These explain a failed check, and save what was expected and what was there. */
-_Noreturn void corruption_in_memory(struct engine *engine, const struct suspect *suspect,
+_Noreturn void corruption_in_memory(struct worker *worker, const struct corruption_site *site,
                                     const char *kind, const struct memory_job *check,
                                     const struct memory_backend *backend);
 _Noreturn void corruption_in_payload(const struct io *io, const struct memory_job *check,

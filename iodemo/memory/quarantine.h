@@ -6,7 +6,7 @@
 
 #include "iodemo/ops/io.h"
 
-struct quarantine *quarantine_open(struct engine *engine);
+struct quarantine *quarantine_open(struct worker *worker);
 void quarantine_free(struct quarantine *quarantine);
 
 /* Takes over the I/O's buffer. */

@@ -34,7 +34,7 @@ static void am_receive(struct io *io, struct incoming *message)
         struct transfer *transfer = transfer_new(io, TRANSFER_AM_RECEIVE_PAYLOAD, io->size, &param);
 
         message->fetched = true;
-        transfer_posted(transfer, ucp_am_recv_data_nbx(io->conn->engine->worker.ucp, message->data,
+        transfer_posted(transfer, ucp_am_recv_data_nbx(io->conn->worker->poller.ucp, message->data,
                                                        io->buffer->data, io->size, &param));
         io_end_payload_wait(io);
     }
@@ -42,11 +42,11 @@ static void am_receive(struct io *io, struct incoming *message)
 
 const struct api api_am = {"am", am_send, am_receive};
 
-static ucs_status_t on_message(void *engine, const void *header, size_t header_length, void *data,
+static ucs_status_t on_message(void *worker, const void *header, size_t header_length, void *data,
                                size_t length, const ucp_am_recv_param_t *param)
 {
     struct conn *conn = param->recv_attr & UCP_AM_RECV_ATTR_FIELD_REPLY_EP
-                            ? conn_by_endpoint(engine, param->reply_ep)
+                            ? conn_by_endpoint(worker, param->reply_ep)
                             : NULL;
     struct incoming message = {
         .bytes = header,
@@ -69,7 +69,7 @@ static ucs_status_t on_message(void *engine, const void *header, size_t header_l
     return message.must_fetch && !message.fetched ? UCS_ERR_CANCELED : UCS_OK;
 }
 
-void am_listen(struct engine *engine)
+void am_listen(struct worker *worker)
 {
     ucp_am_handler_param_t param = {
         .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
@@ -77,9 +77,9 @@ void am_listen(struct engine *engine)
         .id = WIRE_AM_ID,
         .flags = UCP_AM_FLAG_WHOLE_MSG,
         .cb = on_message,
-        .arg = engine,
+        .arg = worker,
     };
-    ucs_status_t status = ucp_worker_set_am_recv_handler(engine->worker.ucp, &param);
+    ucs_status_t status = ucp_worker_set_am_recv_handler(worker->poller.ucp, &param);
 
     if (status != UCS_OK)
         die(EXIT_USAGE, "cannot receive active messages: %s", ucs_status_string(status));

@@ -21,4 +21,4 @@ void tag_send_id(struct conn *conn);
 void tag_await_id(struct conn *conn);
 
 /* Has active messages delivered to their connections. */
-void am_listen(struct engine *engine);
+void am_listen(struct worker *worker);

@@ -30,7 +30,7 @@ struct receive {
 };
 
 struct inbox {
-    struct engine *engine;
+    struct worker *worker;
     size_t count;
     SLIST_HEAD(, receive) receives;
     uint64_t discarding;
@@ -42,7 +42,7 @@ struct inbox {
 static void deliver(struct receive *receive)
 {
     struct inbox *inbox = receive->inbox;
-    struct conn *conn = conn_by_id(inbox->engine, wire_tag_id(receive->info.sender_tag));
+    struct conn *conn = conn_by_id(inbox->worker, wire_tag_id(receive->info.sender_tag));
 
     if (!conn)
         return;
@@ -90,12 +90,12 @@ static void post(struct receive *receive)
         receive->status = UCS_INPROGRESS;
 
         ucs_status_ptr_t result =
-            ucp_tag_recv_nbx(inbox->engine->worker.ucp, receive->bytes, WIRE_MAX_CONTROL,
+            ucp_tag_recv_nbx(inbox->worker->poller.ucp, receive->bytes, WIRE_MAX_CONTROL,
                              WIRE_CONTROL_BIT, WIRE_CONTROL_BIT, &param);
 
         if (!UCS_PTR_IS_PTR(result)) {
             log_error("cannot post a receive: %s", ucs_status_string(UCS_PTR_STATUS(result)));
-            engine_abort(inbox->engine, "UCX failed", EXIT_FAIL);
+            worker_abort(inbox->worker, "UCX failed", EXIT_FAIL);
         }
         if (receive->status == UCS_INPROGRESS) {
             receive->request = result;
@@ -121,11 +121,11 @@ static void add_receive(struct inbox *inbox)
     post(receive);
 }
 
-struct inbox *inbox_open(struct engine *engine)
+struct inbox *inbox_open(struct worker *worker)
 {
     struct inbox *inbox = xcalloc(1, sizeof(*inbox));
 
-    inbox->engine = engine;
+    inbox->worker = worker;
     for (int i = 0; i < RECEIVES; i++)
         add_receive(inbox);
     return inbox;
@@ -142,7 +142,7 @@ static void on_discarded(void *request, ucs_status_t status, const ucp_tag_recv_
 static void discard(struct inbox *inbox, ucp_tag_t tag, ucp_tag_t mask)
 {
     static char nowhere;
-    ucp_worker_h worker = inbox->engine->worker.ucp;
+    ucp_worker_h worker = inbox->worker->poller.ucp;
     const ucp_request_param_t param = {
         .op_attr_mask =
             UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FLAG_NO_IMM_CMPL,
@@ -169,8 +169,8 @@ void inbox_discard_for(struct inbox *inbox, uint32_t conn_id)
  */
 static void judge_stray(struct inbox *inbox, struct conn *conn, const ucp_tag_recv_info_t *info)
 {
-    const struct settings *settings = inbox->engine->settings;
-    uint64_t now = inbox->engine->worker.now;
+    const struct settings *settings = inbox->worker->settings;
+    uint64_t now = inbox->worker->poller.now;
 
     if (settings_is_client(settings)) {
         corruption_of_protocol(conn, NULL, "unrequested reply",
@@ -186,7 +186,7 @@ static void judge_stray(struct inbox *inbox, struct conn *conn, const ucp_tag_re
                                "%zu more bytes for sn %u, which has been served", info->length,
                                (uint32_t)info->sender_tag);
     } else if (now - inbox->stray_since > conn->timeout_ns ||
-               usage_resident_bytes() > settings->max_memory + inbox->engine->pool.bytes) {
+               usage_resident_bytes() > settings->max_memory + inbox->worker->pool.bytes) {
         conn_refuse(conn, "data for sn %u, which no request has announced",
                     (uint32_t)info->sender_tag);
     }
@@ -196,8 +196,8 @@ void inbox_sweep(struct inbox *inbox)
 {
     ucp_tag_recv_info_t info;
 
-    for (int added = 0; ucp_tag_probe_nb(inbox->engine->worker.ucp, 0, 0, 0, &info);) {
-        struct conn *conn = conn_by_id(inbox->engine, wire_tag_id(info.sender_tag));
+    for (int added = 0; ucp_tag_probe_nb(inbox->worker->poller.ucp, 0, 0, 0, &info);) {
+        struct conn *conn = conn_by_id(inbox->worker, wire_tag_id(info.sender_tag));
 
         if (!conn) {
             inbox_discard_for(inbox, wire_tag_id(info.sender_tag));
@@ -221,11 +221,11 @@ void inbox_cancel(struct inbox *inbox)
     inbox->cancelled = true;
     SLIST_FOREACH(receive, &inbox->receives, link) {
         if (receive->request)
-            ucp_request_cancel(inbox->engine->worker.ucp, receive->request);
+            ucp_request_cancel(inbox->worker->poller.ucp, receive->request);
     }
     /* A receive that the NIC holds comes back through progress. */
     for (int i = 0; i < CANCEL_POLLS && inbox_stuck(inbox); i++)
-        ucp_worker_progress(inbox->engine->worker.ucp);
+        ucp_worker_progress(inbox->worker->poller.ucp);
     discard(inbox, 0, 0);
 }
 

@@ -6,7 +6,7 @@
 
 #include "iodemo/connect/worker.h"
 
-struct inbox *inbox_open(struct engine *engine);
+struct inbox *inbox_open(struct worker *worker);
 
 /* Throws away what was sent to connections that are gone, and objects to strays on live ones. */
 void inbox_sweep(struct inbox *inbox);

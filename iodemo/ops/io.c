@@ -19,11 +19,11 @@
 
 struct io *io_new(struct conn *conn, void (*then)(struct io *io))
 {
-    struct engine *engine = conn->engine;
-    struct io *io = TAILQ_FIRST(&engine->spare_ios);
+    struct worker *worker = conn->worker;
+    struct io *io = TAILQ_FIRST(&worker->spare_ios);
 
     if (io)
-        TAILQ_REMOVE(&engine->spare_ios, io, link);
+        TAILQ_REMOVE(&worker->spare_ios, io, link);
     else
         io = xcalloc(1, sizeof(*io));
 
@@ -32,7 +32,7 @@ struct io *io_new(struct conn *conn, void (*then)(struct io *io))
     io->waits = 1;
     io->then = then;
     io->size = io->sn = 0;
-    io->started = engine->worker.now;
+    io->started = worker->poller.now;
     io->is_read = io->untimed = io->overtaken = io->payload_failed = io->parked = false;
     TAILQ_INSERT_TAIL(&conn->ios, io, link);
     return io;
@@ -47,8 +47,8 @@ void io_release(struct io *io)
 
         if (!then || !conn_is_live(conn)) {
             TAILQ_REMOVE(&conn->ios, io, link);
-            TAILQ_INSERT_HEAD(&conn->engine->spare_ios, io, link);
-            conn->engine->parked -= io->parked;
+            TAILQ_INSERT_HEAD(&conn->worker->spare_ios, io, link);
+            conn->worker->parked -= io->parked;
             if (conn->state == CONN_DRAINING)
                 conn_release(conn);
             return;
@@ -94,7 +94,7 @@ static void start_job(struct io *io, enum memory_action action,
     buffer->owner = io;
     buffer->task.job = (struct memory_job){action, buffer->data, io->size, payload_pattern(io)};
     buffer->task.done = done;
-    memory_start(&io->conn->engine->memory, &buffer->task);
+    memory_start(&io->conn->worker->memory, &buffer->task);
 }
 
 static struct io *job_owner(struct memory_task *task)
@@ -105,20 +105,20 @@ static struct io *job_owner(struct memory_task *task)
 bool io_open_payload(struct io *io, enum io_payload direction)
 {
     struct conn *conn = io->conn;
-    struct engine *engine = conn->engine;
+    struct worker *worker = conn->worker;
     struct error error;
 
-    io->buffer = buffer_take(&engine->pool, io->size, &error);
-    if (!io->buffer && settings_is_client(engine->settings)) {
+    io->buffer = buffer_take(&worker->pool, io->size, &error);
+    if (!io->buffer && settings_is_client(worker->settings)) {
         log_error("%s", error.text);
-        engine_abort(engine, "out of memory", EXIT_FAIL);
+        worker_abort(worker, "out of memory", EXIT_FAIL);
     }
     if (!io->buffer) {
         conn_refuse(conn, "%s", error.text);
         return false;
     }
     conn->held_bytes += buffer_capacity_for(io->size);
-    engine->held_bytes += buffer_capacity_for(io->size);
+    worker->held_bytes += buffer_capacity_for(io->size);
     io->payload = direction;
     io->payload_waits = 1;
     io_hold(io);
@@ -132,17 +132,17 @@ static void close_payload(struct io *io)
     bool received = io->payload == PAYLOAD_RECEIVING;
 
     /* Stock's pattern recurs, in its tails and with each new client, so stale data can pass. */
-    bool whole = conn->engine->settings->poison == POISON_FULL || !conn->extended;
+    bool whole = conn->worker->settings->poison == POISON_FULL || !conn->extended;
 
     conn->held_bytes -= buffer_capacity_for(io->size);
     if (conn_is_live(conn))
-        conn->engine->held_bytes -= buffer_capacity_for(io->size);
+        conn->worker->held_bytes -= buffer_capacity_for(io->size);
     if (!io->buffer)
         ; /* abandoned */
     else if (!conn->validate)
         buffer_put(io->buffer);
     else if (received && io->payload_failed)
-        quarantine_add(conn->engine->quarantine, io);
+        quarantine_add(conn->worker->quarantine, io);
     else
         buffer_put_spoiled(io->buffer, io->size,
                            whole      ? 0
@@ -158,7 +158,7 @@ static void on_checked(struct memory_task *task)
     struct io *io = job_owner(task);
 
     if (task->job.first_wrong < io->size)
-        corruption_in_payload(io, &task->job, io->conn->engine->memory.backend);
+        corruption_in_payload(io, &task->job, io->conn->worker->memory.backend);
     close_payload(io);
 }
 
@@ -255,21 +255,21 @@ void io_expect_reply(struct io *io)
 {
     io->awaiting_reply = true;
     io_hold(io);
-    table_insert(&io->conn->engine->awaiting_reply, &io->reply_node,
-                 wire_data_tag(io->conn->id, io->sn));
+    hash_table_insert(&io->conn->worker->awaiting_reply, &io->reply_node,
+                      wire_data_tag(io->conn->id, io->sn));
 }
 
 struct io *io_take_reply(struct conn *conn, uint32_t sn)
 {
-    struct table *table = &conn->engine->awaiting_reply;
-    struct table_node *node = table_find(table, wire_data_tag(conn->id, sn));
+    struct hash_table *table = &conn->worker->awaiting_reply;
+    struct hash_node *node = hash_table_find(table, wire_data_tag(conn->id, sn));
 
     if (!node)
         return NULL;
 
     struct io *io = container_of(node, struct io, reply_node);
 
-    table_remove(table, node);
+    hash_table_remove(table, node);
     io->awaiting_reply = false;
     return io;
 }
@@ -301,7 +301,7 @@ void io_report_lost(const struct conn *conn)
         log_error("lost completion on %s: %s sn %u of %lu bytes has waited %.1f s for %s, while "
                   "later ones have completed",
                   conn->name, io->is_read ? "read" : "write", io->sn, io->size,
-                  (double)(conn->engine->worker.now - io->started) / 1e9,
+                  (double)(conn->worker->poller.now - io->started) / 1e9,
                   LIST_EMPTY(&io->transfers) ? "its reply"
                                              : transfer_call(LIST_FIRST(&io->transfers)));
 }
@@ -335,16 +335,16 @@ uint64_t io_park_all(struct conn *conn)
             io->buffer = NULL;
         }
     }
-    conn->engine->parked += count;
+    conn->worker->parked += count;
     return count;
 }
 
-void io_free_spares(struct engine *engine)
+void io_free_spares(struct worker *worker)
 {
-    for (struct io *io = TAILQ_FIRST(&engine->spare_ios), *next; io; io = next) {
+    for (struct io *io = TAILQ_FIRST(&worker->spare_ios), *next; io; io = next) {
         next = TAILQ_NEXT(io, link);
         free(io->control);
         free(io);
     }
-    transfer_free_spares(engine);
+    transfer_free_spares(worker);
 }

@@ -39,7 +39,7 @@ struct io {
     struct buffer *buffer;
     enum io_payload payload;
     bool payload_failed, awaiting_reply, parked;
-    struct table_node reply_node;
+    struct hash_node reply_node;
     LIST_HEAD(, transfer) transfers;
     TAILQ_ENTRY(io) link;
 };
@@ -102,4 +102,4 @@ void io_report_lost(const struct conn *conn);
 void io_cancel_all(struct conn *conn);
 uint64_t io_park_all(struct conn *conn);
 
-void io_free_spares(struct engine *engine);
+void io_free_spares(struct worker *worker);

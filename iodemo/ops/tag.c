@@ -29,7 +29,7 @@ static void receive_message(struct io *io, enum transfer_kind kind, void *data, 
     struct transfer *transfer = transfer_new(io, kind, length, &param);
 
     transfer_posted(transfer,
-                    ucp_tag_recv_nbx(conn->engine->worker.ucp, data, length,
+                    ucp_tag_recv_nbx(conn->worker->poller.ucp, data, length,
                                      wire_data_tag(conn->id, io->sn), UINT64_MAX, &param));
 }
 

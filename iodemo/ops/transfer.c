@@ -63,7 +63,7 @@ static void on_success(struct io *io, enum transfer_kind kind, size_t expected, 
         uint32_t id;
 
         memcpy(&id, io->control, sizeof(id));
-        conn->engine->role->on_stream_id(conn, id);
+        conn->worker->role->on_stream_id(conn, id);
     }
 }
 
@@ -74,7 +74,7 @@ static void finish(struct transfer *transfer)
 
     if (done.request)
         LIST_REMOVE(transfer, link);
-    LIST_INSERT_HEAD(&io->conn->engine->spare_transfers, transfer, link);
+    LIST_INSERT_HEAD(&io->conn->worker->spare_transfers, transfer, link);
 
     if (done.status == UCS_OK)
         on_success(io, done.kind, done.expected, done.length);
@@ -116,8 +116,8 @@ static void on_sent(void *request, ucs_status_t status, void *transfer)
 struct transfer *transfer_new(struct io *io, enum transfer_kind kind, size_t length,
                               ucp_request_param_t *param)
 {
-    struct engine *engine = io->conn->engine;
-    struct transfer *transfer = LIST_FIRST(&engine->spare_transfers);
+    struct worker *worker = io->conn->worker;
+    struct transfer *transfer = LIST_FIRST(&worker->spare_transfers);
 
     if (transfer)
         LIST_REMOVE(transfer, link);
@@ -125,7 +125,7 @@ struct transfer *transfer_new(struct io *io, enum transfer_kind kind, size_t len
         transfer = xcalloc(1, sizeof(*transfer));
     *transfer = (struct transfer){io, kind, NULL, length, length, UCS_INPROGRESS};
     io_hold(io);
-    engine->called_ucp = true;
+    worker->called_ucp = true;
 
     param->op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA;
     param->user_data = transfer;
@@ -147,7 +147,7 @@ struct transfer *transfer_new(struct io *io, enum transfer_kind kind, size_t len
     if (io->buffer->memh) {
         param->op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH | UCP_OP_ATTR_FIELD_MEMORY_TYPE;
         param->memh = io->buffer->memh;
-        param->memory_type = ucx_memory_type(engine->memory.type);
+        param->memory_type = ucx_memory_type(worker->memory.type);
     }
     return transfer;
 }
@@ -177,13 +177,13 @@ void transfer_cancel_all(struct io *io)
     for (struct transfer *transfer = LIST_FIRST(&io->transfers), *next; transfer; transfer = next) {
         next = LIST_NEXT(transfer, link);
         if (kinds[transfer->kind].cancellable)
-            ucp_request_cancel(io->conn->engine->worker.ucp, transfer->request);
+            ucp_request_cancel(io->conn->worker->poller.ucp, transfer->request);
     }
 }
 
-void transfer_free_spares(struct engine *engine)
+void transfer_free_spares(struct worker *worker)
 {
-    for (struct transfer *spare = LIST_FIRST(&engine->spare_transfers), *next; spare;
+    for (struct transfer *spare = LIST_FIRST(&worker->spare_transfers), *next; spare;
          spare = next) {
         next = LIST_NEXT(spare, link);
         free(spare);

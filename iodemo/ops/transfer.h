@@ -29,7 +29,7 @@ struct transfer *transfer_new(struct io *io, enum transfer_kind kind, size_t len
 void transfer_posted(struct transfer *transfer, ucs_status_ptr_t result);
 void transfer_cancel_all(struct io *io);
 
-void transfer_free_spares(struct engine *engine);
+void transfer_free_spares(struct worker *worker);
 
 /* The UCP function whose request it waits for. */
 const char *transfer_call(const struct transfer *transfer);

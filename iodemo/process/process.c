@@ -88,12 +88,12 @@ void report_start(const struct settings *settings)
     free(command);
 }
 
-uint64_t report_parked(const struct engine *engine)
+uint64_t report_parked(const struct worker *worker)
 {
-    return engine->parked + (engine->inbox ? inbox_stuck(engine->inbox) : 0);
+    return worker->parked + (worker->inbox ? inbox_stuck(worker->inbox) : 0);
 }
 
-static void record(const struct engine *engine, enum record_type type, double seconds,
+static void record(const struct worker *worker, enum record_type type, double seconds,
                    json_t *counters, json_t *extra)
 {
     json_t *fields = json_pack("{sf}", "seconds", seconds);
@@ -103,21 +103,21 @@ static void record(const struct engine *engine, enum record_type type, double se
         json_object_update_new(fields, extra);
     if (log_has_records())
         json_object_update_new(fields, json_pack("{sI sI sI sI}", "connections",
-                                                 (json_int_t)engine->established, "parked",
-                                                 (json_int_t)report_parked(engine), "rss",
+                                                 (json_int_t)worker->established, "parked",
+                                                 (json_int_t)report_parked(worker), "rss",
                                                  (json_int_t)usage_resident_bytes(), "fds",
                                                  (json_int_t)usage_descriptors()));
     log_record(type, fields);
 }
 
-void report_interval(struct engine *engine)
+void report_interval(struct worker *worker)
 {
     uint64_t now = clock_mono_ns();
-    double seconds = (double)(now - engine->last_report) / 1e9;
-    json_t *extra = engine->role->report(engine, seconds);
+    double seconds = (double)(now - worker->last_report) / 1e9;
+    json_t *extra = worker->role->report(worker, seconds);
 
-    engine->last_report = now;
-    record(engine, RECORD_INTERVAL, seconds, stats_end_interval(&engine->stats), extra);
+    worker->last_report = now;
+    record(worker, RECORD_INTERVAL, seconds, stats_end_interval(&worker->stats), extra);
 }
 
 static void print_kind(const struct stats *stats, bool is_read, double seconds)
@@ -137,17 +137,17 @@ static void print_kind(const struct stats *stats, bool is_read, double seconds)
              (double)done->bytes[is_read] / MIB / seconds, percentiles);
 }
 
-void report_summary(struct engine *engine, const char *status, int code)
+void report_summary(struct worker *worker, const char *status, int code)
 {
-    const struct stats *stats = &engine->stats;
-    double seconds = (double)(engine->last_report - engine->started) / 1e9;
+    const struct stats *stats = &worker->stats;
+    double seconds = (double)(worker->last_report - worker->started) / 1e9;
 
     print_kind(stats, true, seconds);
     print_kind(stats, false, seconds);
     log_demo("summary: %lu submitted, %lu succeeded, %lu unfinished, %lu parked, in %.3f s",
              stats->total.submitted, tally_ops(&stats->total.done),
-             stats->total.failed + stats_in_flight(stats), report_parked(engine), seconds);
-    log_demo("%s exit with status '%s'", engine->role->name, status);
-    record(engine, RECORD_SUMMARY, seconds, stats_summary(stats),
+             stats->total.failed + stats_in_flight(stats), report_parked(worker), seconds);
+    log_demo("%s exit with status '%s'", worker->role->name, status);
+    record(worker, RECORD_SUMMARY, seconds, stats_summary(stats),
            json_pack("{ss si}", "status", status, "exit", code));
 }

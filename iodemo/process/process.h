@@ -16,8 +16,8 @@ void report_spread(struct spread spreads[3], const struct tally *tally, const ch
 void report_format(char *text, size_t size, const struct spread spreads[3], double seconds);
 
 void report_start(const struct settings *settings);
-void report_interval(struct engine *engine);
-void report_summary(struct engine *engine, const char *status, int code);
+void report_interval(struct worker *worker);
+void report_summary(struct worker *worker, const char *status, int code);
 
 /* What UCX has not returned. */
-uint64_t report_parked(const struct engine *engine);
+uint64_t report_parked(const struct worker *worker);

@@ -11,9 +11,9 @@
 #define MOST_CONNECTING 64 /* to one server, whose backlog and whose time are limited */
 #define FEW_OPERATIONS 100
 
-static void record(const struct slot *slot, const char *event, json_t *fields)
+static void record(const struct channel *channel, const char *event, json_t *fields)
 {
-    conn_record(slot->target->spec->address.text, slot->index, event, fields);
+    conn_record(channel->server->spec->address.text, channel->index, event, fields);
 }
 
 static double wall_time_of(uint64_t mono_ns)
@@ -21,213 +21,214 @@ static double wall_time_of(uint64_t mono_ns)
     return clock_wall() - (double)(clock_mono_ns() - mono_ns) / 1e9;
 }
 
-static void on_greeted(struct conn *conn)
+static void on_connected(struct conn *conn)
 {
-    struct client *client = client_of(conn->engine);
-    struct slot *slot = slot_of(conn);
+    struct client *client = client_of(conn->worker);
+    struct channel *channel = channel_of(conn);
     json_t *fields = conn_establish(conn);
     double lifetime =
-        conn->engine->settings->churn * (0.5 + random_fraction(&client->churn_random));
+        conn->worker->settings->churn * (0.5 + random_fraction(&client->churn_random));
 
-    log_demo("Connected to server [%lu] %s after %lu attempts", slot->index, conn->peer.text,
-             slot->attempts);
-    json_object_set_new(fields, "attempts", json_integer((json_int_t)slot->attempts));
-    record(slot, "connected", fields);
-    slot->state = SLOT_UP;
-    slot->attempts = 0;
-    slot->lost = slot->reported_timeout = false;
-    slot->last_progress = conn->engine->worker.now;
-    slot->due = slot->last_progress + seconds_to_ns(lifetime);
-    slot->target->last_answer = slot->last_progress;
-    slot->target->connecting--;
+    log_demo("Connected to server [%lu] %s after %lu attempts", channel->index, conn->peer.text,
+             channel->attempts);
+    json_object_set_new(fields, "attempts", json_integer((json_int_t)channel->attempts));
+    record(channel, "connected", fields);
+    channel->state = CHANNEL_UP;
+    channel->attempts = 0;
+    channel->lost = channel->reported_timeout = false;
+    channel->last_progress = conn->worker->poller.now;
+    channel->due = channel->last_progress + seconds_to_ns(lifetime);
+    channel->server->last_answer = channel->last_progress;
+    channel->server->connecting--;
     client->may_connect = true;
-    dispatch_set_open(&client->dispatch, &slot->lane, true);
-    if (conn->engine->stopped)
-        slot_leave(client, slot, "end of run");
+    dispatch_set_open(&client->dispatch, &channel->lane, true);
+    if (conn->worker->stopped)
+        channel_leave(client, channel, "end of run");
 }
 
-static void connect_slot(struct client *client, struct slot *slot)
+static void connect_channel(struct client *client, struct channel *channel)
 {
-    struct conn *conn = conn_new(&client->engine, &slot->target->spec->address);
+    struct conn *conn = conn_new(&client->worker, &channel->server->spec->address);
 
-    conn->number = slot->index;
-    slot->conn = conn;
-    slot->state = SLOT_CONNECTING;
-    slot->attempts++;
-    slot->submitted[0] = slot->submitted[1] = 0;
-    slot->target->connecting++;
-    slot->greeting.done = on_greeted;
-    conn->greeting = &slot->greeting;
-    conn_dial(conn, settings_source(client->engine.settings, slot->index));
+    conn->number = channel->index;
+    channel->conn = conn;
+    channel->state = CHANNEL_CONNECTING;
+    channel->attempts++;
+    channel->submitted[0] = channel->submitted[1] = 0;
+    channel->server->connecting++;
+    channel->handshake.done = on_connected;
+    conn->handshake = &channel->handshake;
+    conn_dial(conn, settings_source(client->worker.settings, channel->index));
 }
 
-void slot_connect_queued(struct client *client)
+void channel_connect_queued(struct client *client)
 {
     /* UCX pairs endpoints made from worker addresses by their order. */
-    unsigned most = client->engine.settings->wireup == WIREUP_ADDRESS ? 1 : MOST_CONNECTING;
+    unsigned most = client->worker.settings->wireup == WIREUP_ADDRESS ? 1 : MOST_CONNECTING;
 
     client->may_connect = false;
-    for (size_t i = 0; i < client->engine.settings->server_count && !client->engine.stopped; i++) {
-        struct target *target = &client->targets[i];
+    for (size_t i = 0; i < client->worker.settings->server_count && !client->worker.stopped; i++) {
+        struct remote_server *server = &client->servers[i];
 
-        for (struct slot *slot;
-             target->connecting < most && (slot = TAILQ_FIRST(&target->queued));) {
-            TAILQ_REMOVE(&target->queued, slot, link);
-            connect_slot(client, slot);
+        for (struct channel *channel;
+             server->connecting < most && (channel = TAILQ_FIRST(&server->queued));) {
+            TAILQ_REMOVE(&server->queued, channel, link);
+            connect_channel(client, channel);
         }
     }
 }
 
-static void enqueue(struct client *client, struct slot *slot)
+static void enqueue(struct client *client, struct channel *channel)
 {
-    slot->state = SLOT_QUEUED;
-    TAILQ_INSERT_TAIL(&slot->target->queued, slot, link);
+    channel->state = CHANNEL_QUEUED;
+    TAILQ_INSERT_TAIL(&channel->server->queued, channel, link);
     client->may_connect = true;
 }
 
-static const char *describe(const struct slot *slot, char *text, size_t size)
+static const char *describe(const struct channel *channel, char *text, size_t size)
 {
-    const struct conn *conn = slot->conn;
+    const struct conn *conn = channel->conn;
 
     snprintf(text, size, "%s read %lu/%lu write %lu/%lu", conn->name, conn->done.ops[1],
-             slot->submitted[1], conn->done.ops[0], slot->submitted[0]);
+             channel->submitted[1], conn->done.ops[0], channel->submitted[0]);
     return text;
 }
 
-static void on_attempt_failed(struct client *client, struct slot *slot, const char *reason)
+static void on_attempt_failed(struct client *client, struct channel *channel, const char *reason)
 {
-    struct engine *engine = &client->engine;
-    const struct settings *settings = engine->settings;
+    struct worker *worker = &client->worker;
+    const struct settings *settings = worker->settings;
     char limit[24] = "";
 
     if (settings->retries != UNITS_ENDLESS)
         snprintf(limit, sizeof(limit), "/%lu", settings->retries);
-    log_demo("Connect to server [%lu] %s failed (retry %lu%s)", slot->index,
-             slot->target->spec->address.text, slot->attempts, limit);
-    record(slot, "connect_failed",
-           json_pack("{ss sI}", "reason", reason, "attempts", (json_int_t)slot->attempts));
-    if (slot->attempts >= settings->retries)
-        engine_stop(engine, "connection retries exceeded", EXIT_FAIL);
-    else if (!engine->stopped && TAILQ_EMPTY(&engine->live) && TAILQ_EMPTY(&engine->ending))
+    log_demo("Connect to server [%lu] %s failed (retry %lu%s)", channel->index,
+             channel->server->spec->address.text, channel->attempts, limit);
+    record(channel, "connect_failed",
+           json_pack("{ss sI}", "reason", reason, "attempts", (json_int_t)channel->attempts));
+    if (channel->attempts >= settings->retries)
+        worker_stop(worker, "connection retries exceeded", EXIT_FAIL);
+    else if (!worker->stopped && TAILQ_EMPTY(&worker->live) && TAILQ_EMPTY(&worker->ending))
         log_demo("All remote servers are down, reconnecting in %g seconds",
                  settings->retry_interval);
 }
 
-void slot_on_ended(struct conn *conn)
+void channel_on_ended(struct conn *conn)
 {
-    struct client *client = client_of(conn->engine);
-    struct slot *slot = slot_of(conn);
+    struct client *client = client_of(conn->worker);
+    struct channel *channel = channel_of(conn);
     bool at_end = !strcmp(conn->reason, "end of run");
     char text[256];
 
-    log_demo("disconnecting %s due to \"%s\"", describe(slot, text, sizeof(text)),
+    log_demo("disconnecting %s due to \"%s\"", describe(channel, text, sizeof(text)),
              at_end ? "End of the Client run" : conn->reason);
-    slot->target->connecting -= slot->state == SLOT_CONNECTING;
-    slot->conn = NULL;
-    slot->state = SLOT_DOWN;
-    slot->moving = false;
-    slot->lost |= !conn->deliberate;
-    slot->due = conn->engine->worker.now + seconds_to_ns(conn->engine->settings->retry_interval);
+    channel->server->connecting -= channel->state == CHANNEL_CONNECTING;
+    channel->conn = NULL;
+    channel->state = CHANNEL_DOWN;
+    channel->moving = false;
+    channel->lost |= !conn->deliberate;
+    channel->due = conn->worker->poller.now + seconds_to_ns(conn->worker->settings->retry_interval);
     client->may_connect = true;
-    dispatch_dropped(&client->dispatch, &slot->lane);
+    dispatch_dropped(&client->dispatch, &channel->lane);
 
     if (conn->was_established && conn->deliberate)
-        record(slot, "closed", json_pack("{ss}", "reason", conn->reason));
+        record(channel, "closed", json_pack("{ss}", "reason", conn->reason));
     else if (conn->was_established)
-        record(slot, "failed",
+        record(channel, "failed",
                json_pack("{ss sf}", "reason", conn->reason, "since",
-                         wall_time_of(slot->last_progress)));
+                         wall_time_of(channel->last_progress)));
     else if (!conn->deliberate)
-        on_attempt_failed(client, slot, conn->reason);
+        on_attempt_failed(client, channel, conn->reason);
 
     /* Stock's server aborts on a payload above its -d, and waits for ever for other chunks. */
     if (conn->was_established && !conn->deliberate && !conn->extended &&
-        tally_ops(&slot->done) < FEW_OPERATIONS)
+        tally_ops(&channel->done) < FEW_OPERATIONS)
         log_demo("hint: this server is stock, and failed early. Stock's -k, and its largest -d, "
                  "must match this side's");
 
     /* At once, unless the server has left or has never served this connection. */
     if (conn->deliberate ? !strcmp(conn->reason, "churn") : tally_ops(&conn->done) > 0)
-        enqueue(client, slot);
+        enqueue(client, channel);
 }
 
-static void stall(struct client *client, struct slot *slot)
+static void stall(struct client *client, struct channel *channel)
 {
-    slot->moving = false;
-    dispatch_stalled(&client->dispatch, &slot->lane);
-    record(slot, "stalled", json_pack("{sf}", "since", wall_time_of(slot->last_progress)));
+    channel->moving = false;
+    dispatch_stalled(&client->dispatch, &channel->lane);
+    record(channel, "stalled", json_pack("{sf}", "since", wall_time_of(channel->last_progress)));
 }
 
-void slot_resumed(struct client *client, struct slot *slot)
+void channel_resumed(struct client *client, struct channel *channel)
 {
     /* No tick has seen the stall if this process itself was held up. */
-    if (!slot->lane.stalled && client->engine.worker.now - slot->last_progress > client->stall_ns)
-        stall(client, slot);
-    slot->moving = true;
-    slot->reported_timeout = false;
-    record(slot, "moving", NULL);
+    if (!channel->lane.stalled &&
+        client->worker.poller.now - channel->last_progress > client->stall_ns)
+        stall(client, channel);
+    channel->moving = true;
+    channel->reported_timeout = false;
+    record(channel, "moving", NULL);
 }
 
-static void part(struct client *client, struct slot *slot)
+static void part(struct client *client, struct channel *channel)
 {
     /* A duplicate among the last replies would otherwise be thrown away with the connection. */
-    if (client->engine.inbox)
-        inbox_sweep(client->engine.inbox);
-    conn_close(slot->conn, slot->leaving_for);
+    if (client->worker.inbox)
+        inbox_sweep(client->worker.inbox);
+    conn_close(channel->conn, channel->leaving_for);
 }
 
-void slot_on_goodbye_done(struct client *client, struct slot *slot)
+void channel_on_goodbye_done(struct client *client, struct channel *channel)
 {
-    slot->target->last_answer = client->engine.worker.now;
-    part(client, slot);
+    channel->server->last_answer = client->worker.poller.now;
+    part(client, channel);
 }
 
-void slot_say_goodbye(struct client *client, struct slot *slot)
+void channel_say_goodbye(struct client *client, struct channel *channel)
 {
-    struct engine *engine = &client->engine;
-    struct conn *conn = slot->conn;
+    struct worker *worker = &client->worker;
+    struct conn *conn = channel->conn;
 
-    slot->state = SLOT_PARTING;
+    channel->state = CHANNEL_CLOSING;
     if (!conn->extended) {
-        part(client, slot);
+        part(client, channel);
         return;
     }
-    conn->farewell = slot->leaving_for;
-    conn->deadline = engine->worker.now + seconds_to_ns(engine->settings->connect_timeout);
+    conn->farewell = channel->leaving_for;
+    conn->deadline = worker->poller.now + seconds_to_ns(worker->settings->connect_timeout);
     io_send_notice(conn, WIRE_GOODBYE);
 }
 
-void slot_leave(struct client *client, struct slot *slot, const char *reason)
+void channel_leave(struct client *client, struct channel *channel, const char *reason)
 {
-    if (slot->state != SLOT_UP)
+    if (channel->state != CHANNEL_UP)
         return;
-    slot->state = SLOT_LEAVING;
-    slot->leaving_for = reason;
-    dispatch_set_open(&client->dispatch, &slot->lane, false);
-    if (!slot->conn->in_flight)
-        slot_say_goodbye(client, slot);
+    channel->state = CHANNEL_LEAVING;
+    channel->leaving_for = reason;
+    dispatch_set_open(&client->dispatch, &channel->lane, false);
+    if (!channel->conn->in_flight)
+        channel_say_goodbye(client, channel);
 }
 
-static void churn(struct client *client, struct slot *slot)
+static void churn(struct client *client, struct channel *channel)
 {
-    int mode = client->engine.settings->churn_mode;
+    int mode = client->worker.settings->churn_mode;
 
     if (mode == CHURN_FORCED || (mode == CHURN_MIXED && random_next(&client->churn_random) & 1))
-        conn_close(slot->conn, "churn");
+        conn_close(channel->conn, "churn");
     else
-        slot_leave(client, slot, "churn");
+        channel_leave(client, channel, "churn");
 }
 
-static void time_out(struct slot *slot)
+static void time_out(struct channel *channel)
 {
-    struct conn *conn = slot->conn;
+    struct conn *conn = channel->conn;
     char text[256];
 
-    if (!slot->reported_timeout)
+    if (!channel->reported_timeout)
         log_demo("timeout waiting for %lu replies on %s", conn->in_flight,
-                 describe(slot, text, sizeof(text)));
-    slot->reported_timeout = true;
-    if (!conn->engine->settings->keep_on_timeout)
+                 describe(channel, text, sizeof(text)));
+    channel->reported_timeout = true;
+    if (!conn->worker->settings->keep_on_timeout)
         conn_fail(conn, "timeout for replies");
 }
 
@@ -235,67 +236,68 @@ static void time_out(struct slot *slot)
  * At the end of the drain: whether the connection has been silent through all of it, and for longer
  * than large payloads or a slow link explain.
  */
-static bool has_fallen_silent(const struct client *client, const struct slot *slot)
+static bool has_fallen_silent(const struct client *client, const struct channel *channel)
 {
-    return slot->lane.stalled && slot->last_progress < client->engine.stopped &&
-           client->engine.worker.now - slot->last_progress > 2 * slot->last_duration;
+    return channel->lane.stalled && channel->last_progress < client->worker.stopped &&
+           client->worker.poller.now - channel->last_progress > 2 * channel->last_duration;
 }
 
 /* The same for a connection that churn has left with no operations, between two lives. */
-static bool server_has_fallen_silent(const struct client *client, const struct slot *slot)
+static bool server_has_fallen_silent(const struct client *client, const struct channel *channel)
 {
-    uint64_t last_answer = slot->target->last_answer;
+    uint64_t last_answer = channel->server->last_answer;
 
-    return last_answer < client->engine.stopped &&
-           client->engine.worker.now - last_answer > client->stall_ns + 2 * slot->last_duration;
+    return last_answer < client->worker.stopped &&
+           client->worker.poller.now - last_answer > client->stall_ns + 2 * channel->last_duration;
 }
 
-static void watch_traffic(struct client *client, struct slot *slot)
+static void watch_traffic(struct client *client, struct channel *channel)
 {
-    struct engine *engine = &client->engine;
-    const struct io *oldest = io_oldest(slot->conn);
-    uint64_t now = engine->worker.now;
+    struct worker *worker = &client->worker;
+    const struct io *oldest = io_oldest(channel->conn);
+    uint64_t now = worker->poller.now;
 
-    if (slot->conn->in_flight && !slot->lane.stalled &&
-        now - slot->last_progress > client->stall_ns)
-        stall(client, slot);
-    if (oldest && now - oldest->started > slot->conn->timeout_ns) {
-        time_out(slot);
-    } else if (slot->state == SLOT_UP && now >= slot->due) {
-        churn(client, slot);
-    } else if (slot->state == SLOT_LEAVING && engine_stopping_for(engine, ENGINE_DRAIN_SHARE)) {
-        slot->lost = has_fallen_silent(client, slot);
-        slot_say_goodbye(client, slot);
+    if (channel->conn->in_flight && !channel->lane.stalled &&
+        now - channel->last_progress > client->stall_ns)
+        stall(client, channel);
+    if (oldest && now - oldest->started > channel->conn->timeout_ns) {
+        time_out(channel);
+    } else if (channel->state == CHANNEL_UP && now >= channel->due) {
+        churn(client, channel);
+    } else if (channel->state == CHANNEL_LEAVING &&
+               worker_stopping_for(worker, WORKER_DRAIN_SHARE)) {
+        channel->lost = has_fallen_silent(client, channel);
+        channel_say_goodbye(client, channel);
     }
 }
 
-void slot_tick(struct client *client, struct slot *slot)
+void channel_tick(struct client *client, struct channel *channel)
 {
-    struct engine *engine = &client->engine;
-    struct conn *conn = slot->conn;
-    uint64_t now = engine->worker.now;
+    struct worker *worker = &client->worker;
+    struct conn *conn = channel->conn;
+    uint64_t now = worker->poller.now;
 
     if (conn && !conn_is_live(conn))
         return;
     if (!conn) {
-        if (slot->state == SLOT_DOWN && now >= slot->due)
-            enqueue(client, slot);
-    } else if (slot->state == SLOT_CONNECTING) {
-        if (engine_stopping_for(engine, ENGINE_DRAIN_SHARE)) {
-            slot->lost |= slot->last_progress && server_has_fallen_silent(client, slot);
+        if (channel->state == CHANNEL_DOWN && now >= channel->due)
+            enqueue(client, channel);
+    } else if (channel->state == CHANNEL_CONNECTING) {
+        if (worker_stopping_for(worker, WORKER_DRAIN_SHARE)) {
+            channel->lost |= channel->last_progress && server_has_fallen_silent(client, channel);
             conn_close(conn, "end of run");
         } else if (now >= conn->deadline) {
             conn_fail_status(conn, NULL, UCS_ERR_TIMED_OUT);
-            greeting_explain_timeout(conn);
+            client_handshake_explain_timeout(conn);
         }
-    } else if (slot->state == SLOT_PARTING) {
-        bool ending = engine_stopping_for(engine, ENGINE_GOODBYE_SHARE);
+    } else if (channel->state == CHANNEL_CLOSING) {
+        bool ending = worker_stopping_for(worker, WORKER_GOODBYE_SHARE);
 
-        if (ending && !strcmp(slot->leaving_for, "churn"))
-            slot->lost |= server_has_fallen_silent(client, slot);
+        if (ending && !strcmp(channel->leaving_for, "churn"))
+            channel->lost |= server_has_fallen_silent(client, channel);
         if (ending || now >= conn->deadline)
-            conn_close(conn, slot->leaving_for);
+            conn_close(conn, channel->leaving_for);
     } else {
-        watch_traffic(client, slot);
+        watch_traffic(client, channel);
     }
 }

@@ -14,35 +14,35 @@
 static void on_completed(struct io *io)
 {
     struct conn *conn = io->conn;
-    struct engine *engine = conn->engine;
-    struct client *client = client_of(engine);
-    struct slot *slot = slot_of(conn);
-    uint64_t now = engine->worker.now = clock_mono_ns(), latency = now - io->intended;
+    struct worker *worker = conn->worker;
+    struct client *client = client_of(worker);
+    struct channel *channel = channel_of(conn);
+    uint64_t now = worker->poller.now = clock_mono_ns(), latency = now - io->intended;
 
     io_note_success(io);
     conn->in_flight--;
     conn->done.ops[io->is_read]++;
-    tally_add(&slot->done, io->is_read, io->size);
-    tally_add(&engine->stats.total.done, io->is_read, io->size);
-    histogram_add(&engine->stats.latency[io->is_read], latency);
-    slot->latency_sum[io->is_read] += latency;
-    slot->latency_max[io->is_read] = MAX(slot->latency_max[io->is_read], latency);
+    tally_add(&channel->done, io->is_read, io->size);
+    tally_add(&worker->stats.total.done, io->is_read, io->size);
+    histogram_add(&worker->stats.latency[io->is_read], latency);
+    channel->latency_sum[io->is_read] += latency;
+    channel->latency_max[io->is_read] = MAX(channel->latency_max[io->is_read], latency);
 
-    if (!slot->moving || now - slot->last_progress > client->stall_ns)
-        slot_resumed(client, slot);
-    slot->last_progress = slot->target->last_answer = now;
-    slot->last_duration = now - io->started;
-    dispatch_completed(&client->dispatch, &slot->lane);
-    if (slot->state == SLOT_LEAVING && !conn->in_flight)
-        slot_say_goodbye(client, slot);
+    if (!channel->moving || now - channel->last_progress > client->stall_ns)
+        channel_resumed(client, channel);
+    channel->last_progress = channel->server->last_answer = now;
+    channel->last_duration = now - io->started;
+    dispatch_completed(&client->dispatch, &channel->lane);
+    if (channel->state == CHANNEL_LEAVING && !conn->in_flight)
+        channel_say_goodbye(client, channel);
 }
 
-static void start_operation(struct client *client, struct slot *slot, uint64_t intended)
+static void start_operation(struct client *client, struct channel *channel, uint64_t intended)
 {
-    struct engine *engine = &client->engine;
+    struct worker *worker = &client->worker;
     struct operation operation = workload_next(&client->workload);
     enum wire_op op = operation.is_read ? WIRE_READ : WIRE_WRITE;
-    struct conn *conn = slot->conn;
+    struct conn *conn = channel->conn;
     struct io *io = io_new(conn, on_completed);
 
     io->is_read = operation.is_read;
@@ -51,11 +51,11 @@ static void start_operation(struct client *client, struct slot *slot, uint64_t i
     io->client_id = conn->id;
     io->intended = intended;
     if (!conn->in_flight++)
-        slot->last_progress = engine->worker.now;
-    slot->submitted[io->is_read]++;
-    engine->stats.total.submitted++;
-    dispatch_started(&client->dispatch, &slot->lane);
-    if (engine->settings->verbose)
+        channel->last_progress = worker->poller.now;
+    channel->submitted[io->is_read]++;
+    worker->stats.total.submitted++;
+    dispatch_started(&client->dispatch, &channel->lane);
+    if (worker->settings->verbose)
         log_line(conn->name, "%s sn %u size %lu", wire_op_name(op), io->sn, io->size);
 
     io_set_control(io, conn->id, op, io->size, conn->control_size);
@@ -63,37 +63,37 @@ static void start_operation(struct client *client, struct slot *slot, uint64_t i
     io_send(io);
     io_release(io);
     if (operation.size >= SLOW_TO_START)
-        engine->worker.now = clock_mono_ns();
+        worker->poller.now = clock_mono_ns();
 }
 
 /* Fills the windows. An operation that fails is made up for, so -i counts successes. */
-static uint64_t step(struct engine *engine)
+static uint64_t step(struct worker *worker)
 {
-    struct client *client = client_of(engine);
-    const struct settings *settings = engine->settings;
-    const struct counters *total = &engine->stats.total;
+    struct client *client = client_of(worker);
+    const struct settings *settings = worker->settings;
+    const struct counters *total = &worker->stats.total;
 
     if (client->may_connect)
-        slot_connect_queued(client);
+        channel_connect_queued(client);
     if (tally_ops(&total->done) >= settings->iterations)
-        engine_stop(engine, "OK", EXIT_PASS);
+        worker_stop(worker, "OK", EXIT_PASS);
 
     for (struct dispatch_lane *lane; (lane = dispatch_next(&client->dispatch)) &&
                                      total->submitted - total->failed < settings->iterations;) {
-        struct slot *slot = container_of(lane, struct slot, lane);
-        uint64_t intended = engine->worker.now;
+        struct channel *channel = container_of(lane, struct channel, lane);
+        uint64_t intended = worker->poller.now;
 
-        if (!conn_is_live(slot->conn))
+        if (!conn_is_live(channel->conn))
             break;
         if (settings->workload.rate > 0) {
             if (!client->schedule_start)
                 client->schedule_start = intended;
             intended = client->schedule_start + (uint64_t)client->schedule_offset;
-            if (intended > engine->worker.now)
+            if (intended > worker->poller.now)
                 return intended;
             client->schedule_offset += workload_gap(&client->workload);
         }
-        start_operation(client, slot, intended);
+        start_operation(client, channel, intended);
     }
     return FOREVER_NS;
 }
@@ -121,58 +121,58 @@ static void on_reply(struct conn *conn, struct incoming *reply)
 
 static void on_message(struct conn *conn, struct incoming *message)
 {
-    struct slot *slot = slot_of(conn);
+    struct channel *channel = channel_of(conn);
     unsigned op = message->header.op;
 
-    /* Active messages have no order, so a notice may overtake the end of the greeting. */
-    if (conn->extended && op == WIRE_LEAVING && conn->state == CONN_GREETING)
+    /* Active messages have no order, so a notice may overtake the end of the handshake. */
+    if (conn->extended && op == WIRE_LEAVING && conn->state == CONN_HANDSHAKE)
         conn_close(conn, "goodbye");
     else if (conn->extended && op == WIRE_LEAVING)
-        slot_leave(client_of(conn->engine), slot, "goodbye");
-    else if (conn->state == CONN_GREETING)
-        greeting_on_reply(conn, message);
+        channel_leave(client_of(conn->worker), channel, "goodbye");
+    else if (conn->state == CONN_HANDSHAKE)
+        client_handshake_on_reply(conn, message);
     else if (conn->farewell && op == WIRE_GOODBYE_DONE)
-        slot_on_goodbye_done(client_of(conn->engine), slot);
+        channel_on_goodbye_done(client_of(conn->worker), channel);
     else
         on_reply(conn, message);
 }
 
-static void tick(struct engine *engine)
+static void tick(struct worker *worker)
 {
-    struct client *client = client_of(engine);
+    struct client *client = client_of(worker);
 
-    for (size_t i = 0; i < engine->settings->connection_count; i++)
-        slot_tick(client, &client->slots[i]);
+    for (size_t i = 0; i < worker->settings->connection_count; i++)
+        channel_tick(client, &client->channels[i]);
 }
 
-static void on_stop(struct engine *engine)
+static void on_stop(struct worker *worker)
 {
-    struct client *client = client_of(engine);
+    struct client *client = client_of(worker);
 
-    for (size_t i = 0; i < engine->settings->connection_count; i++)
-        slot_leave(client, &client->slots[i], "end of run");
+    for (size_t i = 0; i < worker->settings->connection_count; i++)
+        channel_leave(client, &client->channels[i], "end of run");
 }
 
 /* Says why the run was no success, if it was not. */
 static bool has_succeeded(const struct client *client)
 {
-    const struct settings *settings = client->engine.settings;
-    bool succeeded = tally_ops(&client->engine.stats.total.done);
+    const struct settings *settings = client->worker.settings;
+    bool succeeded = tally_ops(&client->worker.stats.total.done);
 
     if (!succeeded)
         log_error("no operation has completed");
     for (size_t i = 0; i < settings->server_count; i++) {
-        const struct target *target = &client->targets[i];
+        const struct remote_server *server = &client->servers[i];
         unsigned lost = 0;
 
-        for (unsigned j = 0; j < target->spec->connections; j++)
-            lost += target->slots[j].lost;
-        if (!target->last_answer)
-            log_error("server %s was never reached", target->spec->address.text);
+        for (unsigned j = 0; j < server->spec->connections; j++)
+            lost += server->channels[j].lost;
+        if (!server->last_answer)
+            log_error("server %s was never reached", server->spec->address.text);
         else if (lost)
             log_error("server %s is lost at the end of the run (%u of %u connections)",
-                      target->spec->address.text, lost, target->spec->connections);
-        succeeded &= target->last_answer && !lost;
+                      server->spec->address.text, lost, server->spec->connections);
+        succeeded &= server->last_answer && !lost;
     }
     return succeeded;
 }
@@ -184,17 +184,18 @@ static void lay_out(struct client *client, const struct settings *settings)
     client->workload = workload_start(&settings->workload, settings->seed.value);
     client->churn_random = settings->seed.value;
     client->stall_ns = seconds_to_ns(settings->stall_time);
-    client->targets = xcalloc(settings->server_count, sizeof(*client->targets));
-    client->slots = xcalloc(settings->connection_count, sizeof(*client->slots));
+    client->servers = xcalloc(settings->server_count, sizeof(*client->servers));
+    client->channels = xcalloc(settings->connection_count, sizeof(*client->channels));
     dispatch_init(&client->dispatch, settings->window, settings->conn_window);
     for (size_t i = 0; i < settings->server_count; i++) {
-        struct target *target = &client->targets[i];
+        struct remote_server *server = &client->servers[i];
 
-        *target = (struct target){.spec = &settings->servers[i], .slots = &client->slots[index]};
-        dispatch_init_group(&target->group);
-        TAILQ_INIT(&target->queued);
-        for (unsigned j = 0; j < target->spec->connections; j++, index++)
-            client->slots[index] = (struct slot){{&target->group}, target, .index = index};
+        *server = (struct remote_server){.spec = &settings->servers[i],
+                                         .channels = &client->channels[index]};
+        dispatch_init_group(&server->group);
+        TAILQ_INIT(&server->queued);
+        for (unsigned j = 0; j < server->spec->connections; j++, index++)
+            client->channels[index] = (struct channel){{&server->group}, server, .index = index};
     }
 }
 
@@ -203,10 +204,10 @@ int client_run(const struct settings *settings)
     static const struct role_ops role = {
         .name = "Client",
         .tick_seconds = 0.05,
-        .on_endpoint = greeting_start,
-        .on_stream_id = greeting_on_stream_id,
+        .on_endpoint = client_handshake_start,
+        .on_stream_id = client_handshake_on_stream_id,
         .on_message = on_message,
-        .on_ended = slot_on_ended,
+        .on_ended = channel_on_ended,
         .step = step,
         .tick = tick,
         .on_stop = on_stop,
@@ -221,14 +222,14 @@ int client_run(const struct settings *settings)
             "%lu MiB",
             settings->max_memory >> 20);
     lay_out(&client, settings);
-    engine_open(&client.engine, settings, &role);
-    engine_run(&client.engine);
+    worker_open(&client.worker, settings, &role);
+    worker_run(&client.worker);
     if (!has_succeeded(&client))
-        client.engine.code = EXIT_FAIL;
+        client.worker.code = EXIT_FAIL;
 
-    int code = engine_finish(&client.engine);
+    int code = worker_finish(&client.worker);
 
-    free(client.targets);
-    free(client.slots);
+    free(client.servers);
+    free(client.channels);
     return code;
 }

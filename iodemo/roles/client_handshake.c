@@ -8,14 +8,14 @@
 
 static void finish(struct conn *conn)
 {
-    conn->validate = conn->engine->settings->validate;
-    conn->greeting->succeeded_before = true;
-    conn->greeting->done(conn);
+    conn->validate = conn->worker->settings->validate;
+    conn->handshake->succeeded_before = true;
+    conn->handshake->done(conn);
 }
 
 static void send_setup(struct conn *conn)
 {
-    const struct settings *settings = conn->engine->settings;
+    const struct settings *settings = conn->worker->settings;
     bool endless = settings->keep_on_timeout || conn->timeout_ns == FOREVER_NS;
     struct io *io = io_new(conn, NULL);
 
@@ -45,16 +45,16 @@ static void send_probe(struct conn *conn)
     io->is_read = true;
     io->size = 1;
     io->client_id = conn->id;
-    io_set_control(io, conn->id | (uint64_t)WIRE_MARK_HELLO << WIRE_MARK_SHIFT, WIRE_READ, 1,
+    io_set_control(io, conn->id | (uint64_t)WIRE_MARK_PROBE << WIRE_MARK_SHIFT, WIRE_READ, 1,
                    conn->control_size);
     io_expect_reply(io);
     io_send(io);
     io_release(io);
 }
 
-void greeting_start(struct conn *conn)
+void client_handshake_start(struct conn *conn)
 {
-    conn->api = conn->engine->settings->use_am ? &api_am : &api_tag;
+    conn->api = conn->worker->settings->use_am ? &api_am : &api_tag;
 
     /* Also under -A: an id shows that the server is stock, and uses tags. */
     tag_await_id(conn);
@@ -64,7 +64,7 @@ void greeting_start(struct conn *conn)
         send_probe(conn);
 }
 
-void greeting_on_stream_id(struct conn *conn, uint32_t id)
+void client_handshake_on_stream_id(struct conn *conn, uint32_t id)
 {
     if (conn->api != &api_tag)
         corruption_or_flags(conn, "the server uses tag matching. Give -A to both sides or neither");
@@ -74,8 +74,8 @@ void greeting_on_stream_id(struct conn *conn, uint32_t id)
 
 static void compare_with_stock(struct conn *conn, const struct incoming *reply)
 {
-    const struct settings *settings = conn->engine->settings;
-    struct greeting *greeting = conn->greeting;
+    const struct settings *settings = conn->worker->settings;
+    struct client_handshake *handshake = conn->handshake;
     enum wire_padding padding = wire_sniff_padding(&reply->header, reply->bytes, reply->length);
 
     if (reply->length != conn->control_size)
@@ -83,7 +83,7 @@ static void compare_with_stock(struct conn *conn, const struct incoming *reply)
                             "the server's control messages have %zu bytes, and ours %lu. Give both "
                             "sides the same -r",
                             reply->length, conn->control_size);
-    if (settings->validate && padding == WIRE_PADDING_ABSENT && !greeting->succeeded_before)
+    if (settings->validate && padding == WIRE_PADDING_ABSENT && !handshake->succeeded_before)
         corruption_or_flags(conn, "the server does not fill its data. Give -q to both sides");
     if (settings->validate) {
         size_t wrong = wire_check_padding(&reply->header, reply->bytes, reply->length);
@@ -110,7 +110,7 @@ static void on_probe_reply(struct conn *conn, struct incoming *reply)
         return;
     }
     conn->api->receive(io, reply);
-    if (reply->header.id >> WIRE_MARK_SHIFT == WIRE_MARK_WELCOME) {
+    if (reply->header.id >> WIRE_MARK_SHIFT == WIRE_MARK_ANSWER) {
         conn->peer_id = reply->header.id & INT32_MAX;
         conn->extended = true;
     } else {
@@ -121,7 +121,7 @@ static void on_probe_reply(struct conn *conn, struct incoming *reply)
 
 static void on_setup_reply(struct conn *conn, const struct incoming *reply)
 {
-    const struct settings *settings = conn->engine->settings;
+    const struct settings *settings = conn->worker->settings;
     struct wire_setup limits;
 
     if (!wire_decode_setup(reply->bytes, reply->length, &limits)) {
@@ -139,7 +139,7 @@ static void on_setup_reply(struct conn *conn, const struct incoming *reply)
     finish(conn);
 }
 
-void greeting_on_reply(struct conn *conn, struct incoming *message)
+void client_handshake_on_reply(struct conn *conn, struct incoming *message)
 {
     if (conn->extended && message->header.op == WIRE_SETUP_DONE)
         on_setup_reply(conn, message);
@@ -147,10 +147,10 @@ void greeting_on_reply(struct conn *conn, struct incoming *message)
         on_probe_reply(conn, message);
 }
 
-void greeting_explain_timeout(const struct conn *conn)
+void client_handshake_explain_timeout(const struct conn *conn)
 {
     /* Once a server has answered, silence is the network's doing. */
-    if (conn->greeting->succeeded_before || conn->extended)
+    if (conn->handshake->succeeded_before || conn->extended)
         return;
     if (conn->peer_id)
         log_demo("hint: %s sent its id but does not answer. If it is stock, give both sides the "

@@ -8,15 +8,15 @@
 #include "iodemo/ops/io.h"
 
 /* Outlives its connection, and serves the next one to the same server. */
-struct greeting {
+struct client_handshake {
     void (*done)(struct conn *conn); /* runs when the connection is fit for traffic */
     bool succeeded_before;           /* then bad data or silence is not down to a flag */
 };
 
-/* These take a connection whose `greeting` is set. */
-void greeting_start(struct conn *conn);
-void greeting_on_stream_id(struct conn *conn, uint32_t id);
-void greeting_on_reply(struct conn *conn, struct incoming *message);
+/* These take a connection whose `handshake` is set. */
+void client_handshake_start(struct conn *conn);
+void client_handshake_on_stream_id(struct conn *conn, uint32_t id);
+void client_handshake_on_reply(struct conn *conn, struct incoming *message);
 
-/* Logs what a greeting that ran out of time suggests, if it suggests anything. */
-void greeting_explain_timeout(const struct conn *conn);
+/* Logs what a handshake that ran out of time suggests, if it suggests anything. */
+void client_handshake_explain_timeout(const struct conn *conn);

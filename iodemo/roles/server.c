@@ -8,7 +8,7 @@
 #include "iodemo/roles/server_handshake.h"
 
 struct server {
-    struct engine engine;
+    struct worker worker;
     struct listener listener;
 
     /* What connections did in this interval before they ended, and the last one's peer. */
@@ -16,9 +16,9 @@ struct server {
     struct address departed_peer;
 };
 
-static struct server *server_of(struct engine *engine)
+static struct server *server_of(struct worker *worker)
 {
-    return container_of(engine, struct server, engine);
+    return container_of(worker, struct server, worker);
 }
 
 static void on_served(struct io *io)
@@ -28,7 +28,7 @@ static void on_served(struct io *io)
     io_note_success(io);
     conn->in_flight--;
     tally_add(&conn->done, io->is_read, io->size);
-    tally_add(&conn->engine->stats.total.done, io->is_read, io->size);
+    tally_add(&conn->worker->stats.total.done, io->is_read, io->size);
 }
 
 static void on_written(struct io *io)
@@ -44,15 +44,15 @@ static void on_written(struct io *io)
  */
 static void make_room(struct conn *asking, uint64_t size)
 {
-    struct engine *engine = asking->engine;
+    struct worker *worker = asking->worker;
     uint64_t needed = buffer_capacity_for(size);
 
     while (conn_is_live(asking) &&
-           engine->held_bytes + needed > engine->settings->max_memory / 4 * 3) {
+           worker->held_bytes + needed > worker->settings->max_memory / 4 * 3) {
         struct conn *largest = asking, *conn;
         uint64_t most = asking->held_bytes + needed;
 
-        TAILQ_FOREACH(conn, &engine->live, link) {
+        TAILQ_FOREACH(conn, &worker->live, link) {
             if (conn->held_bytes > most) {
                 largest = conn;
                 most = conn->held_bytes;
@@ -65,7 +65,7 @@ static void make_room(struct conn *asking, uint64_t size)
 
 static bool admit(struct conn *conn, uint64_t size)
 {
-    const struct settings *settings = conn->engine->settings;
+    const struct settings *settings = conn->worker->settings;
 
     if (!size || size > settings->max_payload)
         conn_refuse(conn, "a payload of %lu bytes; --max-payload allows 1 to %lu", size,
@@ -115,8 +115,8 @@ static void serve(struct conn *conn, struct incoming *request)
     io->sn = header->sn;
     io->client_id = header->id & INT32_MAX;
     conn->in_flight++;
-    conn->engine->stats.total.submitted++;
-    if (conn->engine->settings->verbose)
+    conn->worker->stats.total.submitted++;
+    if (conn->worker->settings->verbose)
         log_line(conn->name, "%s sn %u size %lu", wire_op_name(header->op), io->sn, io->size);
     if (is_read) {
         bool echo = conn->api == &api_am;
@@ -133,12 +133,12 @@ static void serve(struct conn *conn, struct incoming *request)
 /* The client closes first, once it has the answer. */
 static void on_goodbye(struct conn *conn)
 {
-    struct engine *engine = conn->engine;
+    struct worker *worker = conn->worker;
 
     if (conn->farewell)
         return;
     conn->farewell = "goodbye";
-    conn->deadline = engine->worker.now + seconds_to_ns(engine->settings->exit_time);
+    conn->deadline = worker->poller.now + seconds_to_ns(worker->settings->exit_time);
     io_send_notice(conn, WIRE_GOODBYE_DONE);
 }
 
@@ -150,13 +150,13 @@ static void on_message(struct conn *conn, struct incoming *message)
         on_goodbye(conn);
         return;
     }
-    if (conn->state == CONN_GREETING) {
-        enum welcome welcome = welcome_on_message(conn, message);
+    if (conn->state == CONN_HANDSHAKE) {
+        enum handshake_result result = server_handshake_on_message(conn, message);
 
-        if (welcome == WELCOME_WAIT || !conn_is_live(conn))
+        if (result == HANDSHAKE_WAIT || !conn_is_live(conn))
             return;
         conn_record(conn->peer.text, conn->number, "connected", conn_establish(conn));
-        if (welcome == WELCOME_SETTLED)
+        if (result == HANDSHAKE_DONE)
             return;
     }
     if (op == WIRE_READ || op == WIRE_WRITE)
@@ -167,7 +167,7 @@ static void on_message(struct conn *conn, struct incoming *message)
 
 static void on_ended(struct conn *conn)
 {
-    struct server *server = server_of(conn->engine);
+    struct server *server = server_of(conn->worker);
     struct tally last = tally_advance(&conn->reported, &conn->done);
 
     for (int i = 0; i < 2; i++) {
@@ -188,36 +188,36 @@ static void on_ended(struct conn *conn)
 
 static void keep_deadlines(struct conn *conn)
 {
-    struct engine *engine = conn->engine;
+    struct worker *worker = conn->worker;
     const struct io *oldest = io_oldest(conn);
-    uint64_t now = engine->worker.now;
+    uint64_t now = worker->poller.now;
 
     /* Stock with tags has greeted once it has sent its id, and may then stay idle. */
-    bool greeting_late = now >= conn->deadline && !(conn->api == &api_tag && !conn->extended);
+    bool handshake_late = now >= conn->deadline && !(conn->api == &api_tag && !conn->extended);
     bool io_late =
-        oldest && now - oldest->started > conn->timeout_ns && !engine->settings->keep_on_timeout;
+        oldest && now - oldest->started > conn->timeout_ns && !worker->settings->keep_on_timeout;
 
-    if (engine_stopping_for(engine, ENGINE_GOODBYE_SHARE))
+    if (worker_stopping_for(worker, WORKER_GOODBYE_SHARE))
         conn_close(conn, "end of run");
     else if (now >= conn->deadline && conn->farewell)
         conn_close(conn, conn->farewell);
-    else if (greeting_late || io_late)
+    else if (handshake_late || io_late)
         conn_fail_status(conn, NULL, UCS_ERR_TIMED_OUT);
 }
 
-static void tick(struct engine *engine)
+static void tick(struct worker *worker)
 {
-    listener_tick(&server_of(engine)->listener);
-    for (struct conn *conn = TAILQ_FIRST(&engine->live), *next; conn; conn = next) {
+    listener_tick(&server_of(worker)->listener);
+    for (struct conn *conn = TAILQ_FIRST(&worker->live), *next; conn; conn = next) {
         next = TAILQ_NEXT(conn, link);
         keep_deadlines(conn);
     }
 }
 
-static void on_stop(struct engine *engine)
+static void on_stop(struct worker *worker)
 {
-    listener_stop(&server_of(engine)->listener);
-    for (struct conn *conn = TAILQ_FIRST(&engine->live), *next; conn; conn = next) {
+    listener_stop(&server_of(worker)->listener);
+    for (struct conn *conn = TAILQ_FIRST(&worker->live), *next; conn; conn = next) {
         next = TAILQ_NEXT(conn, link);
         if (conn->extended && conn->state == CONN_ESTABLISHED)
             io_send_notice(conn, WIRE_LEAVING);
@@ -226,19 +226,19 @@ static void on_stop(struct engine *engine)
     }
 }
 
-static void on_cleanup(struct engine *engine)
+static void on_cleanup(struct worker *worker)
 {
-    listener_close(&server_of(engine)->listener);
+    listener_close(&server_of(worker)->listener);
 }
 
-static json_t *report(struct engine *engine, double seconds)
+static json_t *report(struct worker *worker, double seconds)
 {
-    struct server *server = server_of(engine);
+    struct server *server = server_of(worker);
     struct spread spreads[3] = {0};
     char traffic[512] = "";
     struct conn *conn;
 
-    TAILQ_FOREACH(conn, &engine->live, link) {
+    TAILQ_FOREACH(conn, &worker->live, link) {
         struct tally interval = tally_advance(&conn->reported, &conn->done);
 
         if (conn->state == CONN_ESTABLISHED)
@@ -250,7 +250,7 @@ static json_t *report(struct engine *engine, double seconds)
     if (spreads[0].slowest)
         report_format(traffic, sizeof(traffic), spreads, seconds);
     log_demo("%s%sactive: %lu/%zu, buffers:%zu", traffic, *traffic ? " | " : "",
-             engine->established, engine->by_id.count, engine->pool.taken);
+             worker->established, worker->by_id.count, worker->pool.taken);
     return NULL;
 }
 
@@ -260,7 +260,7 @@ int server_run(const struct settings *settings)
         .name = "Server",
         .tick_seconds = 0.2,
         .on_endpoint = tag_await_id,
-        .on_stream_id = welcome_on_stream_id,
+        .on_stream_id = server_handshake_on_stream_id,
         .on_message = on_message,
         .on_ended = on_ended,
         .tick = tick,
@@ -270,8 +270,8 @@ int server_run(const struct settings *settings)
     };
     static struct server server;
 
-    engine_open(&server.engine, settings, &role);
-    server.listener.engine = &server.engine;
-    engine_run(&server.engine);
-    return engine_finish(&server.engine);
+    worker_open(&server.worker, settings, &role);
+    server.listener.worker = &server.worker;
+    worker_run(&server.worker);
+    return worker_finish(&server.worker);
 }

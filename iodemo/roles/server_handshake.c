@@ -7,7 +7,7 @@
 /* The client's own deadline must pass first: it knows whether a silence matters. */
 #define TIMEOUT_MARGIN_NS 5000000000ULL
 
-void welcome_on_stream_id(struct conn *conn, uint32_t id)
+void server_handshake_on_stream_id(struct conn *conn, uint32_t id)
 {
     if (conn->api || !id || id > INT32_MAX) {
         conn_refuse(conn, "an unexpected connection id, %u", id);
@@ -25,7 +25,7 @@ void welcome_on_stream_id(struct conn *conn, uint32_t id)
 
 static uint64_t longest_control(const struct conn *conn)
 {
-    return conn->api == &api_am ? conn->engine->worker.max_am_header : WIRE_MAX_CONTROL;
+    return conn->api == &api_am ? conn->worker->poller.max_am_header : WIRE_MAX_CONTROL;
 }
 
 static void answer_probe(struct conn *conn, const struct incoming *probe)
@@ -35,7 +35,7 @@ static void answer_probe(struct conn *conn, const struct incoming *probe)
     io->is_read = true;
     io->size = 1;
     io->sn = probe->header.sn;
-    io_set_control(io, conn->id | (uint64_t)WIRE_MARK_WELCOME << WIRE_MARK_SHIFT, WIRE_READ_DONE,
+    io_set_control(io, conn->id | (uint64_t)WIRE_MARK_ANSWER << WIRE_MARK_SHIFT, WIRE_READ_DONE,
                    conn->api == &api_am, probe->length);
     io_send(io);
     io_release(io);
@@ -43,15 +43,15 @@ static void answer_probe(struct conn *conn, const struct incoming *probe)
 }
 
 /* A client that is over a limit sees so in the answer, and leaves with a message of its own. */
-static enum welcome adopt_setup(struct conn *conn, const struct incoming *message)
+static enum handshake_result adopt_setup(struct conn *conn, const struct incoming *message)
 {
-    const struct settings *settings = conn->engine->settings;
+    const struct settings *settings = conn->worker->settings;
     struct wire_setup terms;
 
     if (message->header.op != WIRE_SETUP ||
         !wire_decode_setup(message->bytes, message->length, &terms)) {
         conn_refuse(conn, "a malformed set-up");
-        return WELCOME_WAIT;
+        return HANDSHAKE_WAIT;
     }
 
     struct io *io = io_new(conn, NULL);
@@ -64,22 +64,22 @@ static enum welcome adopt_setup(struct conn *conn, const struct incoming *messag
     io_send(io);
     io_release(io);
     if (terms.control_size > longest_control(conn))
-        return WELCOME_WAIT;
+        return HANDSHAKE_WAIT;
     conn->validate = terms.validate;
     conn->control_size = terms.control_size;
     conn->chunk = conn->api == &api_tag ? terms.chunk : PATTERN_NO_CHUNKS;
     conn->timeout_ns = terms.timeout_ms
                            ? seconds_to_ns((double)terms.timeout_ms / 1e3) + TIMEOUT_MARGIN_NS
                            : FOREVER_NS;
-    return WELCOME_SETTLED;
+    return HANDSHAKE_DONE;
 }
 
 /* Stock's first request shows its -r and its -q. Only -k has to come from this side's flags. */
-static enum welcome adopt_stock(struct conn *conn, const struct incoming *request)
+static enum handshake_result adopt_stock(struct conn *conn, const struct incoming *request)
 {
     enum wire_padding padding =
         wire_sniff_padding(&request->header, request->bytes, request->length);
-    bool asked = conn->engine->settings->validate;
+    bool asked = conn->worker->settings->validate;
 
     conn->control_size = request->length;
     conn->validate = padding == WIRE_PADDING_UNKNOWN ? asked : padding == WIRE_PADDING_PATTERN;
@@ -92,10 +92,10 @@ static enum welcome adopt_stock(struct conn *conn, const struct incoming *reques
         if (wrong < request->length - WIRE_HEADER_SIZE)
             corruption_in_padding(conn, request, wrong);
     }
-    return WELCOME_STOCK;
+    return HANDSHAKE_STOCK;
 }
 
-enum welcome welcome_on_message(struct conn *conn, struct incoming *message)
+enum handshake_result server_handshake_on_message(struct conn *conn, struct incoming *message)
 {
     const struct wire_header *header = &message->header;
 
@@ -103,13 +103,13 @@ enum welcome welcome_on_message(struct conn *conn, struct incoming *message)
         return adopt_setup(conn, message);
     if (message->length > longest_control(conn)) {
         conn_refuse(conn, "a control message of %zu bytes", message->length);
-        return WELCOME_WAIT;
+        return HANDSHAKE_WAIT;
     }
     if (conn->api == &api_am)
         conn->peer_id = header->id & INT32_MAX;
-    if (header->id >> WIRE_MARK_SHIFT != WIRE_MARK_HELLO || header->op != WIRE_READ ||
+    if (header->id >> WIRE_MARK_SHIFT != WIRE_MARK_PROBE || header->op != WIRE_READ ||
         header->size != 1)
         return adopt_stock(conn, message);
     answer_probe(conn, message);
-    return WELCOME_WAIT;
+    return HANDSHAKE_WAIT;
 }

@@ -13,26 +13,26 @@
 #define CROWDED_YIELD_NS 500000
 #define CROWDED_NS 20000000 /* until polling is tried again */
 
-static bool open_context(struct worker *worker, uint64_t features, struct error *error)
+static bool open_context(struct poller *poller, uint64_t features, struct error *error)
 {
     ucp_params_t params = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_NAME,
         .features = features | UCP_FEATURE_WAKEUP,
-        .name = settings_is_client(worker->settings) ? "iodemo_client" : "iodemo_server",
+        .name = settings_is_client(poller->settings) ? "iodemo_client" : "iodemo_server",
     };
     ucp_context_attr_t attr = {UCP_ATTR_FIELD_MEMORY_TYPES};
-    ucs_status_t status = ucp_init(&params, NULL, &worker->context);
+    ucs_status_t status = ucp_init(&params, NULL, &poller->context);
 
     if (status == UCS_OK)
-        status = ucp_context_query(worker->context, &attr);
-    worker->memory_types = attr.memory_types;
+        status = ucp_context_query(poller->context, &attr);
+    poller->memory_types = attr.memory_types;
     return status == UCS_OK ||
            error_set(error,
                      "ucp_init() failed: %s; check UCX_TLS and UCX_NET_DEVICES against --info",
                      ucs_status_string(status));
 }
 
-bool worker_open(struct worker *worker, const struct settings *settings, uint64_t features,
+bool poller_open(struct poller *poller, const struct settings *settings, uint64_t features,
                  struct error *error)
 {
     ucp_worker_params_t params = {
@@ -43,97 +43,97 @@ bool worker_open(struct worker *worker, const struct settings *settings, uint64_
     ucp_worker_attr_t attr = {UCP_WORKER_ATTR_FIELD_MAX_AM_HEADER};
     int fd = -1;
 
-    *worker = (struct worker){.settings = settings};
-    if (!open_context(worker, features, error))
+    *poller = (struct poller){.settings = settings};
+    if (!open_context(poller, features, error))
         return false;
 
-    ucs_status_t status = ucp_worker_create(worker->context, &params, &worker->ucp);
+    ucs_status_t status = ucp_worker_create(poller->context, &params, &poller->ucp);
 
     if (status == UCS_OK)
-        status = ucp_worker_query(worker->ucp, &attr);
+        status = ucp_worker_query(poller->ucp, &attr);
     if (status == UCS_OK && settings->wireup == WIREUP_ADDRESS)
-        status = ucp_worker_get_address(worker->ucp, &worker->address, &worker->address_length);
+        status = ucp_worker_get_address(poller->ucp, &poller->address, &poller->address_length);
     if (status == UCS_OK)
-        status = ucp_worker_get_efd(worker->ucp, &fd);
+        status = ucp_worker_get_efd(poller->ucp, &fd);
     if (status != UCS_OK)
         return error_set(error, "cannot create a UCP worker: %s", ucs_status_string(status));
-    worker->max_am_header = attr.max_am_header;
-    worker->now = clock_mono_ns();
-    ev_io_set(&worker->wakeup, fd, EV_READ);
+    poller->max_am_header = attr.max_am_header;
+    poller->now = clock_mono_ns();
+    ev_io_set(&poller->wakeup, fd, EV_READ);
     return true;
 }
 
-static bool progress(struct worker *worker)
+static bool progress(struct poller *poller)
 {
     uint64_t calls = 0;
 
-    while (calls < worker->settings->progress_calls && ucp_worker_progress(worker->ucp))
+    while (calls < poller->settings->progress_calls && ucp_worker_progress(poller->ucp))
         calls++;
-    worker->now = clock_mono_ns();
+    poller->now = clock_mono_ns();
     if (calls)
-        worker->last_traffic = worker->now;
+        poller->last_traffic = poller->now;
     return calls;
 }
 
-static uint64_t linger_ns(const struct worker *worker)
+static uint64_t linger_ns(const struct poller *poller)
 {
-    return worker->settings->sleep_on_events || worker->now < worker->crowded_until ? 0 : LINGER_NS;
+    return poller->settings->sleep_on_events || poller->now < poller->crowded_until ? 0 : LINGER_NS;
 }
 
-static void yield(struct worker *worker)
+static void yield(struct poller *poller)
 {
     sched_yield();
 
     uint64_t now = clock_mono_ns();
 
-    if (now - worker->now > CROWDED_YIELD_NS)
-        worker->crowded_until = now + CROWDED_NS;
+    if (now - poller->now > CROWDED_YIELD_NS)
+        poller->crowded_until = now + CROWDED_NS;
 }
 
 /* Polls for a while. Returns whether the loop may sleep, and if so until when. */
-static bool poll_burst(struct worker *worker, uint64_t *due)
+static bool poll_burst(struct poller *poller, uint64_t *due)
 {
     uint64_t end = clock_mono_ns() + BURST_NS;
 
     /* Timers may have left work, and the first progress call must come after it. */
-    worker->step(worker);
+    poller->step(poller);
     do {
-        bool traffic = progress(worker);
+        bool traffic = progress(poller);
 
-        *due = worker->step(worker);
+        *due = poller->step(poller);
         if (traffic)
             continue;
 
-        uint64_t quiet = worker->now - worker->last_traffic, linger = linger_ns(worker);
+        uint64_t quiet = poller->now - poller->last_traffic, linger = linger_ns(poller);
 
         /* A step that called UCP returns 0, so arming is the last call before sleep. */
-        if (quiet >= linger && *due > worker->now + linger && ucp_worker_arm(worker->ucp) == UCS_OK)
+        if (quiet >= linger && *due > poller->now + linger && ucp_worker_arm(poller->ucp) == UCS_OK)
             return true;
         if (quiet > YIELD_NS)
-            yield(worker);
-    } while (worker->now < end);
+            yield(poller);
+    } while (poller->now < end);
     return false;
 }
 
 static void on_prepare(struct ev_loop *loop, ev_prepare *prepare, int events)
 {
-    struct worker *worker = container_of(prepare, struct worker, prepare);
+    struct poller *poller = container_of(prepare, struct poller, prepare);
     uint64_t due;
 
     watchdog_feed();
-    ev_timer_stop(loop, &worker->alarm);
-    if (!poll_burst(worker, &due)) {
+    ev_timer_stop(loop, &poller->alarm);
+    if (!poll_burst(poller, &due)) {
         /* A watched descriptor would cost the sender a wake-up for each packet. */
-        ev_io_stop(loop, &worker->wakeup);
-        ev_idle_start(loop, &worker->idle);
+        ev_io_stop(loop, &poller->wakeup);
+        ev_idle_start(loop, &poller->idle);
         return;
     }
-    ev_idle_stop(loop, &worker->idle);
-    ev_io_start(loop, &worker->wakeup);
+    ev_idle_stop(loop, &poller->idle);
+    ev_io_start(loop, &poller->wakeup);
     if (due < FOREVER_NS) {
         ev_now_update(loop);
-        ev_timer_set(&worker->alarm, (double)(due - worker->now - linger_ns(worker)) / 1e9, 0);
-        ev_timer_start(loop, &worker->alarm);
+        ev_timer_set(&poller->alarm, (double)(due - poller->now - linger_ns(poller)) / 1e9, 0);
+        ev_timer_start(loop, &poller->alarm);
     }
 }
 
@@ -150,21 +150,21 @@ static void on_alarm(struct ev_loop *loop, ev_timer *alarm, int events)
 {
 }
 
-void worker_start(struct worker *worker)
+void poller_start(struct poller *poller)
 {
-    ev_prepare_init(&worker->prepare, on_prepare);
-    ev_idle_init(&worker->idle, on_idle);
-    ev_init(&worker->wakeup, on_wakeup);
-    ev_init(&worker->alarm, on_alarm);
-    ev_prepare_start(EV_DEFAULT, &worker->prepare);
+    ev_prepare_init(&poller->prepare, on_prepare);
+    ev_idle_init(&poller->idle, on_idle);
+    ev_init(&poller->wakeup, on_wakeup);
+    ev_init(&poller->alarm, on_alarm);
+    ev_prepare_start(EV_DEFAULT, &poller->prepare);
     ev_now_update(EV_DEFAULT);
 }
 
-void worker_close(struct worker *worker)
+void poller_close(struct poller *poller)
 {
-    ev_prepare_stop(EV_DEFAULT, &worker->prepare);
-    ev_io_stop(EV_DEFAULT, &worker->wakeup);
-    if (worker->address)
-        ucp_worker_release_address(worker->ucp, worker->address);
-    ucp_worker_destroy(worker->ucp);
+    ev_prepare_stop(EV_DEFAULT, &poller->prepare);
+    ev_io_stop(EV_DEFAULT, &poller->wakeup);
+    if (poller->address)
+        ucp_worker_release_address(poller->ucp, poller->address);
+    ucp_worker_destroy(poller->ucp);
 }

@@ -9,7 +9,7 @@
 
 #include "iodemo/process/settings.h"
 
-struct worker {
+struct poller {
     ucp_context_h context;
     ucp_worker_h ucp;
     size_t max_am_header;
@@ -22,7 +22,7 @@ struct worker {
      * Runs after each progress call, outside UCX. Returns when it next needs to run, traffic or no
      * traffic: 0 for at once, FOREVER_NS for never.
      */
-    uint64_t (*step)(struct worker *worker);
+    uint64_t (*step)(struct poller *poller);
 
     const struct settings *settings;
     uint64_t last_traffic, crowded_until;
@@ -32,11 +32,11 @@ struct worker {
     ev_timer alarm;
 };
 
-bool worker_open(struct worker *worker, const struct settings *settings, uint64_t features,
+bool poller_open(struct poller *poller, const struct settings *settings, uint64_t features,
                  struct error *error);
 
 /* Joins the default loop. Set `step` first. */
-void worker_start(struct worker *worker);
+void poller_start(struct poller *poller);
 
 /* Destroys the worker, and leaves the context to the caller, who may have memory to unmap. */
-void worker_close(struct worker *worker);
+void poller_close(struct poller *poller);

@@ -11,8 +11,8 @@
 #define WIRE_AM_ID 0
 
 /* In the top 16 bits of the id field of the probe, and of our server's answer to it. */
-#define WIRE_MARK_HELLO 0xd3a1
-#define WIRE_MARK_WELCOME 0xd3b2
+#define WIRE_MARK_PROBE 0xd3a1
+#define WIRE_MARK_ANSWER 0xd3b2
 #define WIRE_MARK_SHIFT 48
 
 #define WIRE_CONTROL_BIT (UINT64_C(1) << 63)

@@ -74,7 +74,7 @@ load ../../lib/shim
 @test "a server that falls silent under churn is lost at the end" {
     avoid_tcp_aborts
     server
-    # At this rate nothing is in flight: the client waits in a greeting, or in a goodbye.
+    # At this rate nothing is in flight: the client waits in a handshake, or in a goodbye.
     for mode in forced orderly; do
         client -i 0 --rate 0.001 --churn 0.5 --churn-mode "$mode" -P 0.1 -n inf --exit-time 2
         wait_until_moving

@@ -5,7 +5,7 @@ static void the_header_has_stocks_layout(void **state)
 {
     static const uint8_t bytes[] = {1, 0, 0, 0, 0, 0, 0xa1, 0xd3, 0, 2, 0,
                                     0, 0, 0, 0, 0, 4, 3,    2,    1, 3};
-    struct wire_header header = {1 | (uint64_t)WIRE_MARK_HELLO << WIRE_MARK_SHIFT, 512, 0x01020304,
+    struct wire_header header = {1 | (uint64_t)WIRE_MARK_PROBE << WIRE_MARK_SHIFT, 512, 0x01020304,
                                  WIRE_WRITE_DONE};
     uint8_t message[WIRE_HEADER_SIZE];
 
