@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "common/records/records.h"
+#include "common/records/fields.h"
 #include "iodemo/memory/memory.h"
 #include "iodemo/ucx/poller.h"
 #include "iodemo/ucx/ucx.h"
@@ -37,8 +37,7 @@ int info_print(const struct settings *settings)
                "Transports:   ",
                IODEMO_VERSION, ucp_get_version_string(), ucx_path(), vector_best->name);
         json_array_foreach(transports, i, item)
-            printf(" %s/%s", json_string_value(json_object_get(item, "transport")),
-                   json_string_value(json_object_get(item, "device")));
+            printf(" %s/%s", field_text(item, "transport"), field_text(item, "device"));
         putchar('\n');
     }
 

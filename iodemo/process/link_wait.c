@@ -1,27 +1,27 @@
 #include "iodemo/process/link_wait.h"
 
 #include <ifaddrs.h>
-#include <net/if.h>
-#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/base/files.h"
+#include "common/base/link_state.h"
 #include "iodemo/process/log.h"
 #include "iodemo/process/watchdog.h"
 
 #define POLL_US 20000
 
-struct survey {
+struct link_survey {
     struct ifaddrs *interfaces;
     unsigned up, down;
     bool guessed; /* nothing said which links matter */
     char first_down[128];
 };
 
-static void count(struct survey *survey, const char *name, bool up)
+static void count(struct link_survey *survey, const char *name, bool up)
 {
     if (up)
         survey->up++;
@@ -29,43 +29,39 @@ static void count(struct survey *survey, const char *name, bool up)
         snprintf(survey->first_down, sizeof(survey->first_down), "%s", name);
 }
 
-static bool has_carrier(const struct ifaddrs *interface)
+static void count_interface(struct link_survey *survey, const struct ifaddrs *interface)
 {
-    return (interface->ifa_flags & IFF_UP) && (interface->ifa_flags & IFF_RUNNING);
+    count(survey, interface->ifa_name, link_state_of(interface->ifa_flags) == LINK_READY);
 }
 
 /* An interface, or an RDMA port such as mlx5_0:1. Any other name is left to UCX to judge. */
-static void survey_device(struct survey *survey, const char *name)
+static void survey_device(struct link_survey *survey, const char *name)
 {
     for (const struct ifaddrs *entry = survey->interfaces; entry; entry = entry->ifa_next) {
         if (!strcmp(entry->ifa_name, name)) {
-            count(survey, name, has_carrier(entry));
+            count_interface(survey, entry);
             return;
         }
     }
 
     const char *colon = strchr(name, ':');
-    char path[256], state[32] = "";
 
     if (!colon)
         return;
-    snprintf(path, sizeof(path), "/sys/class/infiniband/%.*s/ports/%s/state", (int)(colon - name),
-             name, colon + 1);
 
-    FILE *file = fopen(path, "re");
+    struct first_line state = files_line("/sys/class/infiniband/%.*s/ports/%s/state",
+                                         (int)(colon - name), name, colon + 1);
 
-    if (file) {
-        count(survey, name, fgets(state, sizeof(state), file) && strstr(state, "ACTIVE"));
-        fclose(file);
-    }
+    if (*state.text)
+        count(survey, name, strstr(state.text, "ACTIVE"));
 }
 
 /* Counts the interface that has this address. False if none has it. */
-static bool survey_address(struct survey *survey, const struct sockaddr *address)
+static bool survey_address(struct link_survey *survey, const struct sockaddr *address)
 {
     for (const struct ifaddrs *entry = survey->interfaces; entry; entry = entry->ifa_next) {
         if (entry->ifa_addr && address_same_host(entry->ifa_addr, address)) {
-            count(survey, entry->ifa_name, has_carrier(entry));
+            count_interface(survey, entry);
             return true;
         }
     }
@@ -73,7 +69,7 @@ static bool survey_address(struct survey *survey, const struct sockaddr *address
 }
 
 /* Connecting a UDP socket sends nothing, and tells which address the route leaves from. */
-static void survey_route(struct survey *survey, const struct address *server)
+static void survey_route(struct link_survey *survey, const struct address *server)
 {
     struct sockaddr_storage local;
     socklen_t length = sizeof(local);
@@ -93,7 +89,7 @@ static void survey_route(struct survey *survey, const struct address *server)
     close(fd);
 }
 
-static void survey_all(struct survey *survey)
+static void survey_all(struct link_survey *survey)
 {
     survey->guessed = true;
     for (const struct ifaddrs *entry = survey->interfaces; entry; entry = entry->ifa_next) {
@@ -102,15 +98,15 @@ static void survey_all(struct survey *survey)
         snprintf(bridge, sizeof(bridge), "/sys/class/net/%s/bridge", entry->ifa_name);
         if (entry->ifa_addr && entry->ifa_addr->sa_family == AF_INET &&
             !(entry->ifa_flags & IFF_LOOPBACK) && access(bridge, F_OK))
-            count(survey, entry->ifa_name, has_carrier(entry));
+            count_interface(survey, entry);
     }
 }
 
-static struct survey take_survey(const struct settings *settings)
+static struct link_survey take_survey(const struct settings *settings)
 {
     const char *chosen = getenv("UCX_NET_DEVICES");
     struct strlist devices = {0};
-    struct survey survey = {0};
+    struct link_survey survey = {0};
 
     if (getifaddrs(&survey.interfaces))
         return survey;
@@ -135,7 +131,7 @@ const char *link_wait(const struct settings *settings)
     uint64_t attempts = 0;
 
     for (bool announced = false;; announced = true) {
-        struct survey survey = take_survey(settings);
+        struct link_survey survey = take_survey(settings);
 
         watchdog_feed();
         if (!survey.down || (survey.guessed && survey.up))

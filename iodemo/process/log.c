@@ -1,6 +1,5 @@
 #include "iodemo/process/log.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
@@ -9,10 +8,10 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "common/base/escape.h"
 #include "common/records/records.h"
 
 #define PATIENCE_MS 1000 /* with a slow reader, before lines are dropped */
@@ -37,7 +36,7 @@ void log_open(bool human_time, const char *events_path)
 
 static bool is_writable(int fd, int wait_ms)
 {
-    struct pollfd request = {fd, POLLOUT};
+    struct pollfd request = {.fd = fd, .events = POLLOUT};
 
     return TEMP_FAILURE_RETRY(poll(&request, 1, wait_ms)) > 0;
 }
@@ -89,19 +88,15 @@ static bool put_loss_notice(void)
 
 void log_line(const char *source, const char *format, ...)
 {
-    char line[PIPE_BUF];
+    char text[PIPE_BUF], line[PIPE_BUF];
     va_list args;
-    int length = stamp(line, sizeof(line));
+    size_t length = stamp(text, sizeof(text));
 
-    length += snprintf(line + length, sizeof(line) - length, "%s ", source);
+    length += snprintf(text + length, sizeof(text) - length, "%s ", source);
     va_start(args, format);
-    length += vsnprintf(line + length, sizeof(line) - length, format, args);
+    vsnprintf(text + length, sizeof(text) - length, format, args);
     va_end(args);
-    length = MIN(length, (int)sizeof(line) - 1);
-    for (int i = 0; i < length; i++) {
-        if (iscntrl((unsigned char)line[i]))
-            line[i] = '?';
-    }
+    length = escape_line(line, sizeof(line), text);
     line[length++] = '\n';
     if ((!output.dropped_lines || put_loss_notice()) && put(line, length))
         return;

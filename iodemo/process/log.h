@@ -10,7 +10,7 @@
 /* Exits if the events file, which may be NULL, cannot be opened. */
 void log_open(bool human_time, const char *events_path);
 
-/* "[stamp] source text". Control characters are shown as '?'. */
+/* "[stamp] source text", as plain text (escape.h). */
 PRINTF(2) void log_line(const char *source, const char *format, ...);
 
 #define log_demo(...) log_line("[DEMO]", __VA_ARGS__)

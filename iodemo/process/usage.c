@@ -1,27 +1,19 @@
 #include "iodemo/process/usage.h"
 
 #include <dirent.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "common/base/files.h"
+
 uint64_t usage_resident_bytes(void)
 {
-    FILE *file = fopen("/proc/self/statm", "re");
-    char line[128];
-    uint64_t pages = 0;
+    struct first_line pages = files_line("/proc/self/statm");
+    const char *resident = pages.text + strcspn(pages.text, " ");
 
-    if (!file)
-        return 0;
-    if (fgets(line, sizeof(line), file)) {
-        char *second;
-
-        strtoull(line, &second, 10);
-        pages = strtoull(second, NULL, 10);
-    }
-    fclose(file);
-    return pages * getpagesize();
+    return strtoull(resident, NULL, 10) * getpagesize();
 }
 
 uint64_t usage_descriptors(void)
