@@ -1,4 +1,4 @@
-#include "iodemo/process/settings.h"
+#include "iodemo/command_line.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,129 +18,155 @@ static bool parse_given(const char *text, void *field, struct error *error)
 {
     struct given_count *count = field;
 
-    return count->given = units_parse_count(text, &count->value, error);
+    count->given = true;
+    return units_parse_count(text, &count->value, error);
 }
 
-static const char *const arrivals[] = {"fixed", "poisson", NULL};
-static const char *const churn_modes[] = {"orderly", "forced", "mixed", NULL};
-static const char *const wireup_modes[] = {"sockaddr", "address", NULL};
-static const char *const poison_modes[] = {"sparse", "full", NULL};
+static const char *const arrivals[] = {
+    [ARRIVAL_FIXED] = "fixed", [ARRIVAL_POISSON] = "poisson", NULL};
+static const char *const churn_modes[] = {
+    [CHURN_ORDERLY] = "orderly", [CHURN_FORCED] = "forced", [CHURN_MIXED] = "mixed", NULL};
+static const char *const wireup_modes[] = {
+    [WIREUP_SOCKADDR] = "sockaddr", [WIREUP_ADDRESS] = "address", NULL};
+static const char *const poison_modes[] = {
+    [POISON_SPARSE] = "sparse", [POISON_FULL] = "full", NULL};
 
-#define AT(field) offsetof(struct settings, field)
+#define AT(field) .offset = offsetof(struct settings, field)
 #define HEADING(title) .type = OPTION_HEADING, .help = (title)
 
 static const struct option_row rows[] = {
     {HEADING("Connections")},
-    {"port", 'p', OPTION_COUNT, AT(port), "PORT", "1337", "Port, where an address has none", 1,
-     UINT16_MAX},
-    {"listen", 0, OPTION_TEXT, AT(listen_text), "ADDR", "0.0.0.0", "The server's own address"},
-    {"source", 'I', OPTION_LIST, AT(source_texts), "ADDR", NULL,
-     "The client's own address; several are dealt over the connections in turn"},
-    {"client-id", 'C', OPTION_CUSTOM, AT(client_id), "N", NULL,
-     "Sent with each connection request; the server logs it", .parse = parse_given},
-    {"am", 'A', OPTION_FLAG, AT(use_am), .help = "Use active messages, not tag matching"},
-    {"wireup", 0, OPTION_CHOICE, AT(wireup), "MODE", "sockaddr",
-     "Connect by socket address (sockaddr), or by swapping worker addresses (address); both sides "
-     "must agree",
-     .choices = wireup_modes},
+    {AT(port), .name = "port", .letter = 'p', .type = OPTION_COUNT, .value = "PORT",
+     .initial = "1337", .min = 1, .max = UINT16_MAX, .help = "Port, where an address has none"},
+    {AT(listen_text), .name = "listen", .type = OPTION_TEXT, .value = "ADDR", .initial = "0.0.0.0",
+     .help = "The server's own address"},
+    {AT(source_texts), .name = "source", .letter = 'I', .type = OPTION_LIST, .value = "ADDR",
+     .help = "The client's own address; several are dealt over the connections in turn"},
+    {AT(client_id), .name = "client-id", .letter = 'C', .type = OPTION_CUSTOM, .value = "N",
+     .parse = parse_given, .help = "Sent with each connection request; the server logs it"},
+    {AT(use_am), .name = "am", .letter = 'A', .type = OPTION_FLAG,
+     .help = "Use active messages, not tag matching"},
+    {AT(wireup), .name = "wireup", .type = OPTION_CHOICE, .value = "MODE", .initial = "sockaddr",
+     .choices = wireup_modes,
+     .help = "Connect by socket address (sockaddr), or by swapping worker addresses (address); "
+             "both sides must agree"},
 
     {HEADING("Load")},
-    {"operations", 'o', OPTION_CUSTOM, AT(workload.read_share), "LIST", "write",
-     "read, write, or read,write to pick at random", .parse = workload_parse_operations},
-    {"read-ratio", 0, OPTION_NUMBER, AT(read_ratio), "SHARE", NULL,
-     "The share of reads, from 0 to 1, in place of -o", 0, 1},
-    {"size", 'd', OPTION_CUSTOM, AT(workload.sizes), "SIZES", "4096",
-     "Payload size: N, MIN:MAX, log:MIN:MAX, or a list with weights such as 512@9,64K:1M@1",
-     .parse = workload_parse_sizes},
-    {"iterations", 'i', OPTION_COUNT, AT(iterations), "N", "1000",
-     "Operations to complete; 0 is endless"},
-    {"run-time", 'l', OPTION_TIME, AT(run_time), "TIME", "inf", "The client's time limit", 1e-9},
-    {"window", 'w', OPTION_COUNT, AT(window), "N", "16",
-     "Operations in flight, not counting those of stalled connections", 1, MOST_IN_FLIGHT},
-    {"conn-window", 'a', OPTION_COUNT, AT(conn_window), "N", "16",
-     "Operations in flight on one connection", 1, MOST_IN_FLIGHT},
-    {"chunk", 'k', OPTION_SIZE, AT(chunk), "SIZE", NULL,
-     "Send payloads in chunks of this size; ignored with -A", 1},
-    {"control-size", 'r', OPTION_SIZE, AT(control_size), "SIZE", "256", "Size of control messages",
-     WIRE_HEADER_SIZE, WIRE_MAX_CONTROL},
-    {"rate", 0, OPTION_NUMBER, AT(workload.rate), "N", NULL,
-     "Start N operations a second; latency counts from the intended start", 1e-3, 1e9},
-    {"arrival", 0, OPTION_CHOICE, AT(workload.arrival), "KIND", "fixed",
-     "Spacing under --rate: fixed or poisson", .choices = arrivals},
-    {"churn", 0, OPTION_TIME, AT(churn), "TIME", "inf",
-     "Close and reopen each connection after this long, on average", 1e-3},
-    {"churn-mode", 0, OPTION_CHOICE, AT(churn_mode), "MODE", "orderly",
-     "orderly, forced (in mid-transfer) or mixed", .choices = churn_modes},
-    {"seed", 's', OPTION_CUSTOM, AT(seed), "N", NULL,
-     "Random seed; the same seed gives the same operations", .parse = parse_given},
+    {AT(workload.read_share), .name = "operations", .letter = 'o', .type = OPTION_CUSTOM,
+     .value = "LIST", .initial = "write", .parse = workload_parse_operations,
+     .help = "read, write, or read,write to pick at random"},
+    {AT(read_ratio), .name = "read-ratio", .type = OPTION_NUMBER, .value = "SHARE", .max = 1,
+     .help = "The share of reads, from 0 to 1, in place of -o"},
+    {AT(workload.sizes), .name = "size", .letter = 'd', .type = OPTION_CUSTOM, .value = "SIZES",
+     .initial = "4096", .parse = workload_parse_sizes,
+     .help =
+         "Payload size: N, MIN:MAX, log:MIN:MAX, or a list with weights such as 512@9,64K:1M@1"},
+    {AT(iterations), .name = "iterations", .letter = 'i', .type = OPTION_COUNT, .value = "N",
+     .initial = "1000", .help = "Operations to complete; 0 is endless"},
+    {AT(run_time), .name = "run-time", .letter = 'l', .type = OPTION_TIME, .value = "TIME",
+     .initial = "inf", .min = 1e-9, .help = "The client's time limit"},
+    {AT(window), .name = "window", .letter = 'w', .type = OPTION_COUNT, .value = "N",
+     .initial = "16", .min = 1, .max = MOST_IN_FLIGHT,
+     .help = "Operations in flight, not counting those of stalled connections"},
+    {AT(conn_window), .name = "conn-window", .letter = 'a', .type = OPTION_COUNT, .value = "N",
+     .initial = "16", .min = 1, .max = MOST_IN_FLIGHT,
+     .help = "Operations in flight on one connection"},
+    {AT(chunk), .name = "chunk", .letter = 'k', .type = OPTION_SIZE, .value = "SIZE", .min = 1,
+     .help = "Send payloads in chunks of this size; ignored with -A"},
+    {AT(control_size), .name = "control-size", .letter = 'r', .type = OPTION_SIZE, .value = "SIZE",
+     .initial = "256", .min = WIRE_HEADER_SIZE, .max = WIRE_MAX_CONTROL,
+     .help = "Size of control messages"},
+    {AT(workload.rate), .name = "rate", .type = OPTION_NUMBER, .value = "N", .min = 1e-3,
+     .max = 1e9, .help = "Start N operations a second; latency counts from the intended start"},
+    {AT(workload.arrival), .name = "arrival", .type = OPTION_CHOICE, .value = "KIND",
+     .initial = "fixed", .choices = arrivals, .help = "Spacing under --rate: fixed or poisson"},
+    {AT(churn), .name = "churn", .type = OPTION_TIME, .value = "TIME", .initial = "inf",
+     .min = 1e-3, .help = "Close and reopen each connection after this long, on average"},
+    {AT(churn_mode), .name = "churn-mode", .type = OPTION_CHOICE, .value = "MODE",
+     .initial = "orderly", .choices = churn_modes,
+     .help = "orderly, forced (in mid-transfer) or mixed"},
+    {AT(seed), .name = "seed", .letter = 's', .type = OPTION_CUSTOM, .value = "N",
+     .parse = parse_given, .help = "Random seed; the same seed gives the same operations"},
 
     {HEADING("Validation")},
-    {"validate", 'q', OPTION_FLAG, AT(validate), .help = "Fill and verify every byte"},
-    {"poison", 0, OPTION_CHOICE, AT(poison), "MODE", "sparse",
-     "How much of a used buffer to overwrite: sparse or full", .choices = poison_modes},
-    {"dump-dir", 0, OPTION_TEXT, AT(dump_dir), "DIR", NULL,
-     "Where the buffers of a mismatch go; otherwise beside --events, or here"},
-    {"abort-on-corruption", 0, OPTION_FLAG, AT(abort_on_corruption),
+    {AT(validate), .name = "validate", .letter = 'q', .type = OPTION_FLAG,
+     .help = "Fill and verify every byte"},
+    {AT(poison), .name = "poison", .type = OPTION_CHOICE, .value = "MODE", .initial = "sparse",
+     .choices = poison_modes, .help = "How much of a used buffer to overwrite: sparse or full"},
+    {AT(dump_dir), .name = "dump-dir", .type = OPTION_TEXT, .value = "DIR",
+     .help = "Where the buffers of a mismatch go; otherwise beside --events, or here"},
+    {AT(abort_on_corruption), .name = "abort-on-corruption", .type = OPTION_FLAG,
      .help = "Abort for a core file, in place of exit 4"},
 
     {HEADING("Deadlines")},
-    {"connect-timeout", 'n', OPTION_TIME, AT(connect_timeout), "TIME", "20",
-     "For one attempt to connect", 1e-9},
-    {"timeout", 't', OPTION_TIME, AT(timeout), "TIME", "50", "For one operation", 1e-9},
-    {"retries", 'c', OPTION_COUNT, AT(retries), "N", "inf",
-     "Give up after N failures in a row to connect or listen"},
-    {"retry-interval", 'y', OPTION_TIME, AT(retry_interval), "TIME", "5", "Pause between them"},
-    {"keep-on-timeout", 'D', OPTION_FLAG, AT(keep_on_timeout),
+    {AT(connect_timeout), .name = "connect-timeout", .letter = 'n', .type = OPTION_TIME,
+     .value = "TIME", .initial = "20", .min = 1e-9, .help = "For one attempt to connect"},
+    {AT(timeout), .name = "timeout", .letter = 't', .type = OPTION_TIME, .value = "TIME",
+     .initial = "50", .min = 1e-9, .help = "For one operation"},
+    {AT(retries), .name = "retries", .letter = 'c', .type = OPTION_COUNT, .value = "N",
+     .initial = "inf", .help = "Give up after N failures in a row to connect or listen"},
+    {AT(retry_interval), .name = "retry-interval", .letter = 'y', .type = OPTION_TIME,
+     .value = "TIME", .initial = "5", .help = "Pause between them"},
+    {AT(keep_on_timeout), .name = "keep-on-timeout", .letter = 'D', .type = OPTION_FLAG,
      .help = "Keep a connection that timed out, for a debugger"},
-    {"stall-time", 0, OPTION_TIME, AT(stall_time), "TIME", "250ms",
-     "A connection that completes nothing for this long is stalled", 1e-3},
-    {"exit-time", 0, OPTION_TIME, AT(exit_time), "TIME", "3",
-     "The longest that an orderly end may take", 0.1, 3600},
+    {AT(stall_time), .name = "stall-time", .type = OPTION_TIME, .value = "TIME", .initial = "250ms",
+     .min = 1e-3, .help = "A connection that completes nothing for this long is stalled"},
+    {AT(exit_time), .name = "exit-time", .type = OPTION_TIME, .value = "TIME", .initial = "3",
+     .min = 0.1, .max = 3600, .help = "The longest that an orderly end may take"},
 
     {HEADING("Memory and progress")},
-    {"memory", 'm', OPTION_CHOICE, AT(memory), "TYPE", "host", "host, cuda or cuda-managed",
-     .choices = memory_names},
-    {"cuda-device", 0, OPTION_COUNT, AT(cuda_device), "N", "0", "The GPU to use", 0, 1023},
-    {"preregister", 'z', OPTION_FLAG, AT(preregister),
+    {AT(memory), .name = "memory", .letter = 'm', .type = OPTION_CHOICE, .value = "TYPE",
+     .initial = "host", .choices = memory_names, .help = "host, cuda or cuda-managed"},
+    {AT(cuda_device), .name = "cuda-device", .type = OPTION_COUNT, .value = "N", .initial = "0",
+     .max = 1023, .help = "The GPU to use"},
+    {AT(preregister), .name = "preregister", .letter = 'z', .type = OPTION_FLAG,
      .help = "Register buffers up front, and pass the memory handle"},
-    {"extra-buffers", 'b', OPTION_COUNT, AT(extra_buffers), "N", "0",
-     "Rotate through N more buffers, to defeat caches", 0, MOST_IN_FLIGHT},
-    {"event-driven", 'e', OPTION_FLAG, AT(sleep_on_events),
+    {AT(extra_buffers), .name = "extra-buffers", .letter = 'b', .type = OPTION_COUNT, .value = "N",
+     .initial = "0", .max = MOST_IN_FLIGHT,
+     .help = "Rotate through N more buffers, to defeat caches"},
+    {AT(sleep_on_events), .name = "event-driven", .letter = 'e', .type = OPTION_FLAG,
      .help = "Sleep on events at once; otherwise poll while there is traffic"},
-    {"progress-calls", 'L', OPTION_COUNT, AT(progress_calls), "N", "1",
-     "Most consecutive progress calls", 1, 1e6},
+    {AT(progress_calls), .name = "progress-calls", .letter = 'L', .type = OPTION_COUNT,
+     .value = "N", .initial = "1", .min = 1, .max = 1e6, .help = "Most consecutive progress calls"},
 
     {HEADING("Limits")},
-    {"max-payload", 0, OPTION_SIZE, AT(max_payload), "SIZE", "1G",
-     "The largest payload that a server takes", 1, (double)WORKLOAD_MAX_SIZE},
-    {"max-connections", 0, OPTION_COUNT, AT(max_connections), "N", "65536",
-     "Connections to a server", 1, MOST_CONNECTIONS},
-    {"max-window", 0, OPTION_COUNT, AT(max_window), "N", "4096",
-     "The largest -a that a server takes", 1, MOST_IN_FLIGHT},
-    {"max-memory", 0, OPTION_SIZE, AT(max_memory), "SIZE", "8G", "All buffers together", 4 << 20,
-     0x1p50},
+    {AT(max_payload), .name = "max-payload", .type = OPTION_SIZE, .value = "SIZE", .initial = "1G",
+     .min = 1, .max = (double)WORKLOAD_MAX_SIZE, .help = "The largest payload that a server takes"},
+    {AT(max_connections), .name = "max-connections", .type = OPTION_COUNT, .value = "N",
+     .initial = "65536", .min = 1, .max = MOST_CONNECTIONS, .help = "Connections to a server"},
+    {AT(max_window), .name = "max-window", .type = OPTION_COUNT, .value = "N", .initial = "4096",
+     .min = 1, .max = MOST_IN_FLIGHT, .help = "The largest -a that a server takes"},
+    {AT(max_memory), .name = "max-memory", .type = OPTION_SIZE, .value = "SIZE", .initial = "8G",
+     .min = 4 << 20, .max = 0x1p50, .help = "All buffers together"},
 
     {HEADING("Output")},
-    {"report-interval", 'P', OPTION_TIME, AT(report_interval), "TIME", "1",
-     "Between reports; 0 leaves only the last"},
-    {"events", 0, OPTION_TEXT, AT(events), "FILE", NULL, "Append JSON records to this file"},
-    {"per-connection", 'V', OPTION_FLAG, AT(per_conn_reports), .help = "Report each connection"},
-    {"verbose", 'v', OPTION_FLAG, AT(verbose), .help = "Log each operation"},
-    {"human-time", 'H', OPTION_FLAG, AT(human_time), .help = "Stamp lines with the local time"},
-    {"info", 0, OPTION_FLAG, AT(info),
+    {AT(report_interval), .name = "report-interval", .letter = 'P', .type = OPTION_TIME,
+     .value = "TIME", .initial = "1", .help = "Between reports; 0 leaves only the last"},
+    {AT(events), .name = "events", .type = OPTION_TEXT, .value = "FILE",
+     .help = "Append JSON records to this file"},
+    {AT(per_conn_reports), .name = "per-connection", .letter = 'V', .type = OPTION_FLAG,
+     .help = "Report each connection"},
+    {AT(verbose), .name = "verbose", .letter = 'v', .type = OPTION_FLAG,
+     .help = "Log each operation"},
+    {AT(human_time), .name = "human-time", .letter = 'H', .type = OPTION_FLAG,
+     .help = "Stamp lines with the local time"},
+    {AT(info), .name = "info", .type = OPTION_FLAG,
      .help = "Print the UCX library, transports, memory types and vector path"},
-    {"info-json", 0, OPTION_FLAG, AT(info_json), .help = "The same, as JSON"},
+    {AT(info_json), .name = "info-json", .type = OPTION_FLAG, .help = "The same, as JSON"},
 };
 
 static const struct option_table table = {
-    "[OPTION]... [HOST[:PORT[:COUNT]]]...",
-    "Drives reads and writes over UCP. With addresses it is a client, which opens COUNT\n"
-    "connections to each; with none it is a server. Write an IPv6 address as [::1]:1337.\n"
-    "The server has no authentication: run it on a network that you trust.",
-    "A TIME is seconds, inf, or has a unit: h, m, s, ms, us, ns. A SIZE may end in K, M, G or T.\n"
-    "Exit status: 0 done, 1 failed, 2 bad usage or set-up, 3 output was lost, 4 data corruption.",
-    rows,
-    ARRAY_SIZE(rows),
+    .usage = "[OPTION]... [HOST[:PORT[:COUNT]]]...",
+    .summary =
+        "Drives reads and writes over UCP. With addresses it is a client, which opens COUNT\n"
+        "connections to each; with none it is a server. Write an IPv6 address as [::1]:1337.\n"
+        "The server has no authentication: run it on a network that you trust.",
+    .closing =
+        "A TIME is seconds, inf, or has a unit: h, m, s, ms, us, ns. A SIZE may end in K, M, G or "
+        "T.\nExit status: 0 done, 1 failed, 2 bad usage or set-up, 3 output was lost, 4 data "
+        "corruption.",
+    .rows = rows,
+    .count = ARRAY_SIZE(rows),
 };
 
 static void parse_addresses(char **operands, size_t count, struct settings *settings)
@@ -169,7 +195,7 @@ static void parse_addresses(char **operands, size_t count, struct settings *sett
         die(EXIT_USAGE, "--listen: %s", error.text);
 }
 
-void settings_parse(int argc, char **argv, struct settings *settings)
+void command_line_parse(int argc, char **argv, struct settings *settings)
 {
     *settings = (struct settings){
         .argv = xcalloc(argc + 1, sizeof(*argv)),
@@ -197,7 +223,7 @@ void settings_parse(int argc, char **argv, struct settings *settings)
             WIRE_MAX_CHUNKS);
 }
 
-void settings_free(struct settings *settings)
+void command_line_free(struct settings *settings)
 {
     free(settings->argv);
     free(settings->servers);

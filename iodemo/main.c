@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "iodemo/command_line.h"
 #include "iodemo/info.h"
 #include "iodemo/process/log.h"
 #include "iodemo/process/process.h"
@@ -40,7 +41,7 @@ int main(int argc, char **argv)
     setvbuf(stdout, NULL, _IOLBF, 0);
     /* The build's setting, which UCX would take for a mistyped one of its own, and warn of. */
     unsetenv("UCX_PREFIX");
-    settings_parse(argc, argv, &settings);
+    command_line_parse(argc, argv, &settings);
     if (settings.info || settings.info_json) {
         code = info_print(&settings);
     } else {
@@ -49,6 +50,6 @@ int main(int argc, char **argv)
         report_start(&settings);
         code = settings_is_client(&settings) ? client_run(&settings) : server_run(&settings);
     }
-    settings_free(&settings);
+    command_line_free(&settings);
     return code;
 }

@@ -1,4 +1,4 @@
-/* The command line. */
+/* What the command line asks for. Nothing changes it once it is parsed. */
 #pragma once
 
 #include "common/base/strlist.h"
@@ -70,11 +70,6 @@ struct settings {
     const char *events;
     bool per_conn_reports, verbose, human_time, info, info_json;
 };
-
-/* Exits with a message that names the flag if anything is wrong. */
-void settings_parse(int argc, char **argv, struct settings *settings);
-
-void settings_free(struct settings *settings);
 
 static inline bool settings_is_client(const struct settings *settings)
 {
