@@ -41,19 +41,18 @@ static bool describe_foreign(const struct pattern *pattern, const uint8_t *expec
             continue;
 
         bool same_conn = owner.conn_id == own.conn_id;
-        const char *cause = offset != at ? ""
-                            : same_conn && (int32_t)(owner.sn - own.sn) > 0
-                                ? "probably a send buffer was read after its completion: "
-                                : cause_by_place(mismatch, size);
+        const char *cause = "", *whose = "another connection";
 
+        if (offset == at && same_conn && (int32_t)(owner.sn - own.sn) > 0)
+            cause = "probably a send buffer was read after its completion: ";
+        else if (offset == at)
+            cause = cause_by_place(mismatch, size);
+        if (same_conn)
+            whose = owner.sn == own.sn ? "this operation, out of place" : "another operation";
         snprintf(mismatch->origin, sizeof(mismatch->origin),
                  "%sdata of %s (connection id %" PRIu32 ", sn %" PRIu32 "): offset %zu holds its "
                  "offset %" PRIu64,
-                 cause,
-                 !same_conn           ? "another connection"
-                 : owner.sn != own.sn ? "another operation"
-                                      : "this operation, out of place",
-                 owner.conn_id, owner.sn, at, offset);
+                 cause, whose, owner.conn_id, owner.sn, at, offset);
         return true;
     }
     return false;
@@ -70,8 +69,10 @@ void mismatch_explain(const struct pattern *pattern, const uint8_t *expected, co
             continue;
         mismatch->extent = i - first + 1;
         mismatch->wrong_bytes++;
-        poisoned += actual[i] == PATTERN_POISON_BYTE;
-        zeros += actual[i] == 0;
+        if (actual[i] == PATTERN_POISON_BYTE)
+            poisoned++;
+        else if (!actual[i])
+            zeros++;
         bits += __builtin_popcount(actual[i] ^ expected[i]);
     }
     hex(mismatch->expected, expected + first, size - first);

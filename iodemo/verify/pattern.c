@@ -14,16 +14,16 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are stored as t
 
 struct pattern pattern_poison(void)
 {
-    return (struct pattern){PATTERN_POISON, POISON_WORD, POISON_WORD, 0};
+    return (struct pattern){.kind = PATTERN_POISON, .even = POISON_WORD, .odd = POISON_WORD};
 }
 
 /* Each word is a hash of the owner, and the difference within a pair gives the owner back. */
 struct pattern pattern_unique(struct pattern_owner owner)
 {
-    uint64_t key = (uint64_t)owner.is_read << 63 | (uint64_t)owner.conn_id << 32 | owner.sn;
-    uint64_t even = random_mix(key) | 1;
+    uint64_t key = (uint64_t)owner.from_server << 63 | (uint64_t)owner.conn_id << 32 | owner.sn;
+    uint64_t even = random_mix(key) | 1, odd = even + key * OWNER_FACTOR;
 
-    return (struct pattern){PATTERN_UNIQUE, even, even + key * OWNER_FACTOR, PATTERN_UNIQUE_STEP};
+    return (struct pattern){PATTERN_UNIQUE, .even = even, .odd = odd, .step = PATTERN_UNIQUE_STEP};
 }
 
 /* A run is a stretch of whole words that starts at word 0, and a tail of under 8 bytes. */
@@ -67,8 +67,8 @@ size_t pattern_check(const struct pattern *pattern, const void *data, size_t siz
         bool good = vector_best->matches(pattern, bytes + offset, length / 8);
         uint64_t tail = tail_word(pattern, length / 8);
 
-        for (size_t i = length & ~7UL; i < length; i++, tail >>= 8)
-            good &= bytes[offset + i] == (uint8_t)tail;
+        for (size_t i = length & ~7UL; good && i < length; i++, tail >>= 8)
+            good = bytes[offset + i] == (uint8_t)tail;
         if (good)
             continue;
         for (size_t i = offset; i < offset + length; i++) {
@@ -109,14 +109,15 @@ bool pattern_identify(enum pattern_kind kind, const void *data, struct pattern_o
 
     memcpy(words, data, sizeof(words));
     if (kind == PATTERN_STOCK) {
-        *owner = (struct pattern_owner){(words[0] >> 16) & 0xffff, words[0] >> 32};
+        *owner = (struct pattern_owner){.conn_id = (words[0] >> 16) & 0xffff, .sn = words[0] >> 32};
         *offset = (words[0] & 0xffff) * 8;
         return words[1] == words[0] + 1;
     }
 
     uint64_t key = (words[1] - words[0]) * inverse(OWNER_FACTOR);
 
-    *owner = (struct pattern_owner){(key >> 32) & INT32_MAX, (uint32_t)key, key >> 63};
+    *owner = (struct pattern_owner){
+        .conn_id = (key >> 32) & INT32_MAX, .sn = (uint32_t)key, .from_server = key >> 63};
 
     uint64_t pair = (words[0] - pattern_unique(*owner).even) * inverse(PATTERN_UNIQUE_STEP);
 

@@ -10,7 +10,7 @@
 struct pattern_owner {
     uint32_t conn_id; /* the client's; stock's pattern keeps only 16 bits of it */
     uint32_t sn;
-    bool is_read; /* unique pattern only */
+    bool from_server; /* unique pattern only */
 };
 
 struct pattern pattern_poison(void);
@@ -20,7 +20,8 @@ static inline struct pattern pattern_stock(uint64_t conn_id, uint32_t sn, uint64
 {
     uint64_t first = (conn_id & 0xffff) << 16 | (uint64_t)sn << 32;
 
-    return (struct pattern){PATTERN_STOCK, first, first + 1, 2, chunk};
+    return (struct pattern){PATTERN_STOCK, .even = first, .odd = first + 1, .step = 2,
+                            .chunk = chunk};
 }
 
 void pattern_fill(const struct pattern *pattern, void *data, size_t size);

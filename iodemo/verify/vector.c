@@ -19,7 +19,8 @@ static bool always(void)
     return true;
 }
 
-static const struct vector_path base = {BASE_NAME, always, base_fill, base_matches};
+static const struct vector_path base = {
+    .name = BASE_NAME, .supported = always, .fill = base_fill, .matches = base_matches};
 
 #ifdef __x86_64__
 #define VECTOR(name) avx2_##name
@@ -44,8 +45,10 @@ static bool has_avx512(void)
     return __builtin_cpu_supports("avx512f");
 }
 
-static const struct vector_path avx2 = {"avx2", has_avx2, avx2_fill, avx2_matches};
-static const struct vector_path avx512 = {"avx512", has_avx512, avx512_fill, avx512_matches};
+static const struct vector_path avx2 = {
+    .name = "avx2", .supported = has_avx2, .fill = avx2_fill, .matches = avx2_matches};
+static const struct vector_path avx512 = {
+    .name = "avx512", .supported = has_avx512, .fill = avx512_fill, .matches = avx512_matches};
 
 const struct vector_path *const vector_paths[] = {&avx512, &avx2, &base, NULL};
 #else

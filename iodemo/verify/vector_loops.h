@@ -2,9 +2,10 @@
  * The body of one vector path, included once for each. The includer defines VECTOR(name), which
  * makes names unique, VECTOR_WORDS, the words in a register, and VECTOR_TARGET, an attribute.
  */
+#include <stdbool.h>
 #include <string.h>
 
-#include "iodemo/verify/vector.h"
+#include "iodemo/verify/pattern_word.h"
 
 typedef uint64_t VECTOR(lanes) __attribute__((vector_size(8 * VECTOR_WORDS)));
 typedef VECTOR(lanes) VECTOR(memory) __attribute__((aligned(1), may_alias));

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "common/base/random.h"
-#include "iodemo/verify/pattern.h"
 
 #define SETUP_OFFSET 24
 #define SETUP_WORDS 7 /* the last is a checksum */
@@ -14,8 +13,11 @@ _Static_assert(SETUP_OFFSET + 8 * SETUP_WORDS == WIRE_SETUP_SIZE, "the layout fi
 const char *wire_op_name(unsigned op)
 {
     static const char *const names[WIRE_OPS] = {
-        "read",       "write",   "read done",    "write done", "setup",
-        "setup done", "goodbye", "goodbye done", "leaving",
+        [WIRE_READ] = "read",           [WIRE_WRITE] = "write",
+        [WIRE_READ_DONE] = "read done", [WIRE_WRITE_DONE] = "write done",
+        [WIRE_SETUP] = "setup",         [WIRE_SETUP_DONE] = "setup done",
+        [WIRE_GOODBYE] = "goodbye",     [WIRE_GOODBYE_DONE] = "goodbye done",
+        [WIRE_LEAVING] = "leaving",
     };
 
     return op < WIRE_OPS ? names[op] : "unknown";
@@ -53,14 +55,14 @@ bool wire_decode(const void *message, size_t length, struct wire_header *header)
 
 void wire_fill_padding(const struct wire_header *header, void *message, size_t length)
 {
-    struct pattern pattern = pattern_stock(header->id, header->sn, PATTERN_NO_CHUNKS);
+    struct pattern pattern = wire_padding_pattern(header);
 
     pattern_fill(&pattern, (char *)message + WIRE_HEADER_SIZE, length - WIRE_HEADER_SIZE);
 }
 
 size_t wire_check_padding(const struct wire_header *header, const void *message, size_t length)
 {
-    struct pattern pattern = pattern_stock(header->id, header->sn, PATTERN_NO_CHUNKS);
+    struct pattern pattern = wire_padding_pattern(header);
 
     return pattern_check(&pattern, (const char *)message + WIRE_HEADER_SIZE,
                          length - WIRE_HEADER_SIZE);
@@ -69,7 +71,7 @@ size_t wire_check_padding(const struct wire_header *header, const void *message,
 enum wire_padding wire_sniff_padding(const struct wire_header *header, const void *message,
                                      size_t length)
 {
-    struct pattern pattern = pattern_stock(header->id, header->sn, PATTERN_NO_CHUNKS);
+    struct pattern pattern = wire_padding_pattern(header);
     size_t words = (length - WIRE_HEADER_SIZE) / 8;
 
     for (size_t i = 0; i < words; i++) {
@@ -114,8 +116,13 @@ bool wire_decode_setup(const void *message, size_t length, struct wire_setup *se
         return false;
     memcpy(words, (const char *)message + SETUP_OFFSET, sizeof(words));
     *setup = (struct wire_setup){
-        (uint32_t)words[0], words[0] & SETUP_VALIDATE, words[1], words[2], words[3], words[4],
-        words[5],
+        .version = (uint32_t)words[0],
+        .validate = words[0] & SETUP_VALIDATE,
+        .chunk = words[1],
+        .control_size = words[2],
+        .max_payload = words[3],
+        .window = words[4],
+        .timeout_ms = words[5],
     };
     return words[SETUP_WORDS - 1] == setup_checksum(words) && setup->version && setup->chunk &&
            setup->control_size >= WIRE_HEADER_SIZE;

@@ -1,7 +1,7 @@
 /* Control messages and tags, as docs/wire-protocol.md describes them. Nothing here does I/O. */
 #pragma once
 
-#include "common/base/base.h"
+#include "iodemo/verify/pattern.h"
 
 #define WIRE_HEADER_SIZE 21
 #define WIRE_SETUP_SIZE 80
@@ -23,7 +23,7 @@ enum wire_op {
     WIRE_WRITE,
     WIRE_READ_DONE,
     WIRE_WRITE_DONE,
-    /* The rest pass only between two of ours. */
+    /* The rest pass only between two of ours, and their padding is not checked. */
     WIRE_SETUP,
     WIRE_SETUP_DONE,
     WIRE_GOODBYE,
@@ -61,6 +61,11 @@ void wire_encode(const struct wire_header *header, void *message);
 
 /* False if the message is too short. The operation may still be unknown. */
 bool wire_decode(const void *message, size_t length, struct wire_header *header);
+
+static inline struct pattern wire_padding_pattern(const struct wire_header *header)
+{
+    return pattern_stock(header->id, header->sn, PATTERN_NO_CHUNKS);
+}
 
 /* These three concern the padding after the header. wire_check_padding is as pattern_check. */
 void wire_fill_padding(const struct wire_header *header, void *message, size_t length);

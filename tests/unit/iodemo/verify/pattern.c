@@ -95,7 +95,7 @@ static void any_sixteen_bytes_tell_their_owner_and_offset(void **state)
     pattern_fill(&pattern, area, LARGEST);
     for (size_t at = 0; at + 16 <= LARGEST; at += 16 * 997) {
         assert_true(pattern_identify(PATTERN_UNIQUE, area + at, &found, &offset));
-        assert_true(found.conn_id == owner.conn_id && found.sn == owner.sn && found.is_read);
+        assert_true(found.conn_id == owner.conn_id && found.sn == owner.sn && found.from_server);
         assert_int_equal(offset, at);
         assert_false(pattern_identify(PATTERN_UNIQUE, area + at + 8, &found, &offset));
     }
