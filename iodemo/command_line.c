@@ -1,6 +1,5 @@
 #include "iodemo/command_line.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -8,7 +7,6 @@
 #include "common/options/options.h"
 #include "common/options/units.h"
 #include "iodemo/memory/memory.h"
-#include "iodemo/verify/pattern.h"
 #include "iodemo/verify/wire.h"
 
 #define MOST_CONNECTIONS (1 << 20)
@@ -52,7 +50,7 @@ static const struct option_row rows[] = {
              "both sides must agree"},
 
     {HEADING("Load")},
-    {AT(workload.read_share), .name = "operations", .letter = 'o', .type = OPTION_CUSTOM,
+    {AT(workload.shares), .name = "operations", .letter = 'o', .type = OPTION_CUSTOM,
      .value = "LIST", .initial = "write", .parse = workload_parse_operations,
      .help = "read, write, or read,write to pick at random"},
     {AT(read_ratio), .name = "read-ratio", .type = OPTION_NUMBER, .value = "SHARE", .max = 1,
@@ -198,18 +196,22 @@ static void parse_addresses(char **operands, size_t count, struct settings *sett
 void command_line_parse(int argc, char **argv, struct settings *settings)
 {
     *settings = (struct settings){
-        .argv = xcalloc(argc + 1, sizeof(*argv)),
         .seed.value = (uint32_t)(time(NULL) ^ (uint64_t)getpid() << 12),
         .chunk = PATTERN_NO_CHUNKS,
         .read_ratio = -1,
     };
-    memcpy(settings->argv, argv, argc * sizeof(*argv));
+    for (int i = 0; i < argc; i++)
+        strlist_add(&settings->argv, argv[i]);
 
     int first = options_parse(&table, argc, argv, settings);
 
     parse_addresses(argv + first, argc - first, settings);
-    if (settings->read_ratio >= 0)
-        settings->workload.read_share = settings->read_ratio;
+    if (settings->read_ratio >= 0) {
+        const double shares[OP_KINDS] = {
+            [OP_READ] = settings->read_ratio, [OP_WRITE] = 1 - settings->read_ratio};
+
+        memcpy(settings->workload.shares, shares, sizeof(shares));
+    }
     if (!settings->iterations)
         settings->iterations = UNITS_ENDLESS;
     if (settings->report_interval > 0 && settings->report_interval < 1e-3)
@@ -221,12 +223,4 @@ void command_line_parse(int argc, char **argv, struct settings *settings)
     if ((settings->workload.sizes.max - 1) / settings->chunk >= WIRE_MAX_CHUNKS)
         die(EXIT_USAGE, "-k (--chunk): the largest -d would take more than the limit of %d chunks",
             WIRE_MAX_CHUNKS);
-}
-
-void command_line_free(struct settings *settings)
-{
-    free(settings->argv);
-    free(settings->servers);
-    free(settings->sources);
-    strlist_free(&settings->source_texts);
 }

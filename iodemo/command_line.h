@@ -4,4 +4,3 @@
 #include "iodemo/process/settings.h"
 
 void command_line_parse(int argc, char **argv, struct settings *settings);
-void command_line_free(struct settings *settings);

@@ -1,16 +1,14 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "iodemo/command_line.h"
 #include "iodemo/info.h"
-#include "iodemo/process/log.h"
-#include "iodemo/process/process.h"
-#include "iodemo/process/watchdog.h"
+#include "iodemo/process/usage.h"
 #include "iodemo/roles/client.h"
 #include "iodemo/roles/server.h"
+#include "iodemo/ucx/ucx.h"
 
 /*
  * From UCX 1.20 a crash prints nothing by default, and developer builds freeze. libucs has read the
@@ -32,8 +30,9 @@ static void restart_with_backtraces(char **argv)
 
 int main(int argc, char **argv)
 {
+    /* The watchdog's thread outlasts this function. */
     static struct settings settings;
-    int code;
+    static struct demo_process process;
 
     restart_with_backtraces(argv);
 
@@ -42,14 +41,12 @@ int main(int argc, char **argv)
     /* The build's setting, which UCX would take for a mistyped one of its own, and warn of. */
     unsetenv("UCX_PREFIX");
     command_line_parse(argc, argv, &settings);
-    if (settings.info || settings.info_json) {
-        code = info_print(&settings);
-    } else {
-        watchdog_start(&settings);
-        log_open(settings.human_time, settings.events);
-        report_start(&settings);
-        code = settings_is_client(&settings) ? client_run(&settings) : server_run(&settings);
-    }
-    command_line_free(&settings);
-    return code;
+    if (settings.info || settings.info_json)
+        return info_print(&settings);
+
+    process_open(&process, &settings);
+    info_log_start(&settings);
+    process.descriptors = usage_claim_descriptors(&settings);
+    ucx_set_defaults(process.descriptors + 1024);
+    return settings_is_client(&settings) ? client_run(&process) : server_run(&process);
 }

@@ -2,11 +2,9 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/base/random.h"
-#include "iodemo/process/log.h"
 
 #define MAGIC UINT64_C(0x3172646461646f69) /* "iodaddr1" */
 #define LONGEST_ADDRESS 65536
@@ -22,9 +20,10 @@ struct address_header {
 struct address_exchange {
     struct conn *conn;
     ev_io watcher;
-    size_t received;
     struct address_header header;
     uint8_t *address;
+    uint8_t *to; /* where the rest of the header, or then of the address, goes */
+    size_t left;
 };
 
 /*
@@ -46,7 +45,7 @@ static uint64_t hash_of(const uint8_t *bytes, size_t length)
     return hash;
 }
 
-static struct known_worker *find_worker(struct worker *worker, uint64_t hash)
+static struct known_worker *find_known_worker(struct worker *worker, uint64_t hash)
 {
     struct hash_node *node = hash_table_find(&worker->known_workers, hash);
 
@@ -57,28 +56,27 @@ static struct known_worker *find_worker(struct worker *worker, uint64_t hash)
     return container_of(node, struct known_worker, node);
 }
 
-void address_exchange_forget_workers(struct worker *worker)
-{
-    hash_table_free(&worker->known_workers, free);
-}
-
 static void fail(struct address_exchange *exchange, int error)
 {
-    ev_io_stop(EV_DEFAULT, &exchange->watcher);
-    conn_fail_status(exchange->conn, NULL,
-                     error == ECONNREFUSED                           ? UCS_ERR_NOT_CONNECTED
-                     : error == ETIMEDOUT                            ? UCS_ERR_ENDPOINT_TIMEOUT
-                     : error == EHOSTUNREACH || error == ENETUNREACH ? UCS_ERR_UNREACHABLE
-                                                                     : UCS_ERR_CONNECTION_RESET);
+    ucs_status_t status = UCS_ERR_CONNECTION_RESET;
+
+    if (error == ECONNREFUSED)
+        status = UCS_ERR_NOT_CONNECTED;
+    else if (error == ETIMEDOUT)
+        status = UCS_ERR_ENDPOINT_TIMEOUT;
+    else if (error == EHOSTUNREACH || error == ENETUNREACH)
+        status = UCS_ERR_UNREACHABLE;
+    ev_io_stop(exchange->conn->worker->ev, &exchange->watcher);
+    conn_fail_status(exchange->conn, NULL, status);
 }
 
 /* A new socket's buffer takes it whole. */
 static bool send_address(struct address_exchange *exchange, uint64_t number)
 {
     struct poller *poller = &exchange->conn->worker->poller;
-    struct address_header header = {MAGIC, poller->address_length,
-                                    hash_of((uint8_t *)poller->address, poller->address_length),
-                                    number};
+    uint64_t hash = hash_of((uint8_t *)poller->address, poller->address_length);
+    struct address_header header = {MAGIC, .length = poller->address_length, .hash = hash,
+                                    .number = number};
     struct iovec parts[] = {{&header, sizeof(header)}, {poller->address, header.length}};
     struct sockaddr_storage local = {0};
     socklen_t length = sizeof(local);
@@ -94,15 +92,14 @@ static bool send_address(struct address_exchange *exchange, uint64_t number)
     return true;
 }
 
-static void skip_endpoint(struct address_exchange *exchange, const ucp_ep_params_t *given)
+static void skip_endpoint(ucp_worker_h ucp, ucp_ep_params_t params)
 {
-    ucp_request_param_t force = {UCP_OP_ATTR_FIELD_FLAGS, UCP_EP_CLOSE_FLAG_FORCE};
-    ucp_ep_params_t params = *given;
+    ucp_request_param_t force = {UCP_OP_ATTR_FIELD_FLAGS, .flags = UCP_EP_CLOSE_FLAG_FORCE};
     ucp_ep_h ep;
 
     params.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE;
     params.err_mode = UCP_ERR_HANDLING_MODE_PEER;
-    if (ucp_ep_create(exchange->conn->worker->poller.ucp, &params, &ep) != UCS_OK)
+    if (ucp_ep_create(ucp, &params, &ep) != UCS_OK)
         return;
 
     ucs_status_ptr_t request = ucp_ep_close_nbx(ep, &force);
@@ -115,14 +112,14 @@ static void on_address(struct address_exchange *exchange)
 {
     struct conn *conn = exchange->conn;
     ucp_ep_params_t params = {UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
-                              (ucp_address_t *)exchange->address};
+                              .address = (ucp_address_t *)exchange->address};
 
     if (hash_of(exchange->address, exchange->header.length) != exchange->header.hash) {
         conn_refuse(conn, "a worker address that fails its checksum");
         return;
     }
 
-    struct known_worker *peer = find_worker(conn->worker, exchange->header.hash);
+    struct known_worker *peer = find_known_worker(conn->worker, exchange->header.hash);
 
     if (!settings_is_client(conn->worker->settings)) {
         if (exchange->header.number)
@@ -134,7 +131,7 @@ static void on_address(struct address_exchange *exchange)
         return;
     } else {
         for (; peer->endpoints < exchange->header.number; peer->endpoints++)
-            skip_endpoint(exchange, &params);
+            skip_endpoint(conn->worker->poller.ucp, params);
     }
     peer->endpoints++;
     conn_open(conn, &params);
@@ -143,30 +140,29 @@ static void on_address(struct address_exchange *exchange)
 static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
 {
     struct address_exchange *exchange = container_of(watcher, struct address_exchange, watcher);
-    size_t whole = sizeof(exchange->header) + (exchange->address ? exchange->header.length : 0);
-    uint8_t extra, *to = exchange->address
-                             ? exchange->address + (exchange->received - sizeof(exchange->header))
-                             : (uint8_t *)&exchange->header + exchange->received;
-    bool swapped = exchange->received == whole;
-    ssize_t count =
-        read(watcher->fd, swapped ? &extra : to, swapped ? 1 : whole - exchange->received);
+    const struct address_header *header = &exchange->header;
+    ssize_t count = exchange->left ? read(watcher->fd, exchange->to, exchange->left)
+                                   : read(watcher->fd, &(char){0}, 1);
 
     if ((count < 0 && errno == EAGAIN) || !conn_is_live(exchange->conn))
         return;
-    if (count <= 0 || swapped) {
+    if (count <= 0 || !exchange->left) {
         fail(exchange, count < 0 ? errno : ECONNRESET);
         return;
     }
-    exchange->received += count;
-    if (exchange->received < whole)
+    exchange->to += count;
+    exchange->left -= count;
+    if (exchange->left)
         return;
-    if (exchange->address)
+    if (exchange->address) {
         on_address(exchange);
-    else if (exchange->header.magic == MAGIC && exchange->header.length - 1 < LONGEST_ADDRESS)
-        exchange->address = xcalloc(1, exchange->header.length);
-    else
+    } else if (header->magic == MAGIC && header->length - 1 < LONGEST_ADDRESS) {
+        exchange->to = exchange->address = xcalloc(1, header->length);
+        exchange->left = header->length;
+    } else {
         conn_refuse(exchange->conn,
                     "no worker address. Give --wireup address to both sides or neither");
+    }
 }
 
 static struct address_exchange *attach(struct conn *conn, int fd)
@@ -174,13 +170,15 @@ static struct address_exchange *attach(struct conn *conn, int fd)
     struct address_exchange *exchange = conn->exchange = xcalloc(1, sizeof(*exchange));
 
     exchange->conn = conn;
+    exchange->to = (uint8_t *)&exchange->header;
+    exchange->left = sizeof(exchange->header);
     ev_io_init(&exchange->watcher, on_readable, fd, EV_READ);
     return exchange;
 }
 
 void address_exchange_accept(struct conn *conn, int fd)
 {
-    ev_io_start(EV_DEFAULT, &attach(conn, fd)->watcher);
+    ev_io_start(conn->worker->ev, &attach(conn, fd)->watcher);
 }
 
 /* If connecting has failed, sending gives the reason. */
@@ -195,14 +193,9 @@ static void on_connected(struct ev_loop *loop, ev_io *watcher, int events)
         ev_io_start(loop, watcher);
 }
 
-static int new_socket(const struct address *address)
-{
-    return socket(address->storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-}
-
 void address_exchange_connect(struct conn *conn, const struct address *source)
 {
-    int fd = new_socket(&conn->peer);
+    int fd = address_new_socket(&conn->peer);
 
     if (fd < 0) {
         conn_refuse(conn, "cannot open a socket: %s", strerror(errno));
@@ -217,27 +210,12 @@ void address_exchange_connect(struct conn *conn, const struct address *source)
         return;
     }
     ev_io_init(&exchange->watcher, on_connected, fd, EV_WRITE);
-    ev_io_start(EV_DEFAULT, &exchange->watcher);
-}
-
-int address_exchange_listen(const struct address *address)
-{
-    int fd = new_socket(address);
-
-    if (fd < 0 || (!setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) &&
-                   !bind(fd, address_socket(address), address->length) && !listen(fd, SOMAXCONN)))
-        return fd;
-
-    int why = errno;
-
-    close(fd);
-    errno = why;
-    return -1;
+    ev_io_start(conn->worker->ev, &exchange->watcher);
 }
 
 void address_exchange_close(struct conn *conn)
 {
-    ev_io_stop(EV_DEFAULT, &conn->exchange->watcher);
+    ev_io_stop(conn->worker->ev, &conn->exchange->watcher);
     close(conn->exchange->watcher.fd);
     free(conn->exchange->address);
     free(conn->exchange);

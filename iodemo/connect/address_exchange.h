@@ -7,14 +7,8 @@
 
 #include "iodemo/connect/conn.h"
 
-/* A listening socket that does not block, or -1 with errno set. */
-int address_exchange_listen(const struct address *address);
-
 /* Each starts the swap for a connection that has no endpoint yet. The second takes the socket. */
 void address_exchange_connect(struct conn *conn, const struct address *source);
 void address_exchange_accept(struct conn *conn, int fd);
 
 void address_exchange_close(struct conn *conn);
-
-/* At the end. */
-void address_exchange_forget_workers(struct worker *worker);

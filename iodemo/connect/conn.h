@@ -34,25 +34,51 @@ struct conn {
     uint64_t chunk, control_size, timeout_ns;
 
     TAILQ_HEAD(, io) ios; /* oldest first */
-    uint64_t in_flight;   /* reads and writes */
+    uint64_t in_flight;   /* operations */
     uint32_t newest_sn;   /* on a server, of the requests so far */
     uint64_t held_bytes;
     uint64_t longest_received; /* payload; up to here, both sides' chunk sizes are known to agree */
+    uint64_t submitted[OP_KINDS];
     struct tally done, reported;
 
-    const char *farewell; /* once set, an error is an orderly end for this reason */
-    const char *reason;   /* why it ended */
-    bool deliberate, was_established;
-    uint64_t created, deadline; /* the deadline is the role's while live */
-    bool closing, parked;       /* the first: UCX has not finished closing the endpoint */
+    enum close_reason leaving_for; /* while an orderly end is under way */
+    bool said_goodbye;             /* so an error is no more than that end */
+    const char *reason;            /* why it ended */
+    enum close_reason closed_for;  /* the same if it was on purpose, or else CLOSE_UNKNOWN */
+    bool was_established;
+    uint64_t deadline;    /* the role's while it is live */
+    bool closing, parked; /* the first: UCX has not finished closing the endpoint */
 
-    struct client_handshake *handshake; /* on a client; it leads to the channel that holds it */
+    void *owner;     /* for the role */
     uint64_t number; /* in records: on a client, that of its place on the command line */
     struct address peer, local;
     struct address_exchange *exchange; /* under --wireup address */
-    char name[ADDRESS_TEXT_SIZE + 64]; /* as in the log */
+    char name[LOG_SOURCE_SIZE];        /* as in the log */
     struct hash_node id_node, endpoint_node;
     TAILQ_ENTRY(conn) link;
+};
+
+/* A control message that has arrived. It is valid only during the call that delivers it. */
+struct incoming {
+    struct wire_header header;
+    const void *bytes;
+    size_t length;
+
+    /* An active message's payload: its data, or what to fetch it with. */
+    void *data;
+    size_t data_length;
+    bool must_fetch, fetched;
+};
+
+/* How a role hears of its connections. */
+struct conn_handlers {
+    /* These may run inside UCX's progress. */
+    void (*on_endpoint)(struct conn *conn);
+    void (*on_stream_id)(struct conn *conn, uint32_t id);
+    void (*on_message)(struct conn *conn, struct incoming *message);
+
+    /* This never does. It is the last that the role hears of a connection. */
+    void (*on_ended)(struct conn *conn);
 };
 
 /* It has no endpoint yet. */
@@ -61,7 +87,7 @@ struct conn *conn_new(struct worker *worker, const struct address *peer);
 /* Makes the endpoint, with error handling added to the parameters, and tells the role. */
 void conn_open(struct conn *conn, ucp_ep_params_t *params);
 
-/* Starts a client's way to conn_open. The source may be NULL. */
+/* As conn_open, to the peer's socket address. The source may be NULL. */
 void conn_dial(struct conn *conn, const struct address *source);
 
 static inline bool conn_is_live(const struct conn *conn)
@@ -69,30 +95,29 @@ static inline bool conn_is_live(const struct conn *conn)
     return conn->state <= CONN_ESTABLISHED;
 }
 
+/* Of one that has ended. */
+static inline bool conn_has_failed(const struct conn *conn)
+{
+    return conn->closed_for == CLOSE_UNKNOWN;
+}
+
 /* These find only live connections. */
 struct conn *conn_by_id(const struct worker *worker, uint32_t id);
 struct conn *conn_by_endpoint(const struct worker *worker, ucp_ep_h ep);
 
 /* Logs it, and returns the fields of its `connected` record. */
-json_t *conn_establish(struct conn *conn);
+json_t *conn_establish(struct conn *conn, const char *api);
 
-/* These do nothing to a connection that is not live. The reason must be a constant. */
-void conn_close(struct conn *conn, const char *reason);
+/* These do nothing to a connection that is not live. A failure's reason must be a constant. */
+void conn_close(struct conn *conn, enum close_reason reason);
 void conn_fail(struct conn *conn, const char *reason);
 void conn_fail_status(struct conn *conn, const char *call, ucs_status_t status);
 
 /* Logs an error about the peer's conduct, and fails the connection. */
 PRINTF(2) void conn_refuse(struct conn *conn, const char *format, ...);
 
-/* Checks a control message that has arrived, and hands it to the role. */
-void conn_deliver(struct conn *conn, struct incoming *message);
-
 /* Writes a `conn` record. Consumes the fields, which may be NULL. */
-void conn_record(const char *peer, uint64_t number, const char *event, json_t *fields);
+void conn_record(const struct conn *conn, enum conn_event event, json_t *fields);
 
-/* For the worker: takes ENDING connections to DRAINING, and keeps the deadlines of those. */
-void conn_close_ended(struct worker *worker);
-void conn_watch_draining(struct worker *worker, bool last_call);
-
-/* For io.c: frees a draining connection if nothing of it is left. */
+/* Frees a draining connection if nothing of it is left. */
 void conn_release(struct conn *conn);

@@ -1,7 +1,7 @@
 /* Listens, with retries, and turns connection requests into connections within the limits. */
 #pragma once
 
-#include "iodemo/connect/worker.h"
+#include "iodemo/connect/conn.h"
 
 struct listener {
     struct worker *worker;
@@ -12,8 +12,8 @@ struct listener {
     bool full; /* a refusal has been logged, and none has been accepted since */
 };
 
-/* Tries to listen, if it is not listening and the time has come. Stops the worker on giving up. */
-void listener_tick(struct listener *listener);
+/* Tries to listen, if it is not listening and the time has come. False on giving up. */
+bool listener_tick(struct listener *listener);
 
 /* At a stop. From then on, requests are refused. */
 void listener_stop(struct listener *listener);

@@ -30,7 +30,9 @@ static bool fills_and_checks(uint8_t *data, char *why)
 {
     static uint8_t expected[TRIAL_SIZE], actual[TRIAL_SIZE];
     struct memory_job job = {
-        .data = data, .size = TRIAL_SIZE, .pattern = {PATTERN_UNIQUE, 1, 2, PATTERN_UNIQUE_STEP}};
+        .data = data,
+        .size = TRIAL_SIZE,
+        .pattern = {PATTERN_UNIQUE, .even = 1, .odd = 2, .step = PATTERN_UNIQUE_STEP}};
     const size_t planted = TRIAL_SIZE / 2;
 
     for (size_t i = 0; i < TRIAL_SIZE; i++)

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "iodemo/ucx/ucx.h"
-
 #define SLAB_SIZE ((uint64_t)2 << 20)
 #define SMALLEST_CLASS 12
 
@@ -33,7 +31,7 @@ uint64_t buffer_capacity_for(uint64_t size)
 void buffer_pool_open(struct buffer_pool *pool, const struct settings *settings,
                       struct memory *memory, ucp_context_h context)
 {
-    *pool = (struct buffer_pool){settings, memory, context};
+    *pool = (struct buffer_pool){.settings = settings, .memory = memory, .context = context};
     for (size_t i = 0; i < BUFFER_CLASSES; i++)
         TAILQ_INIT(&pool->classes[i].free);
 }
@@ -87,7 +85,7 @@ static bool register_slab(struct slab *slab, struct error *error)
                       UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE,
         .address = slab->data,
         .length = slab->size,
-        .memory_type = ucx_memory_type(slab->pool->memory->type),
+        .memory_type = memory_ucx_types[slab->pool->memory->type],
     };
     ucp_mem_h memh;
     ucs_status_t status = ucp_mem_map(slab->pool->context, &params, &memh);
@@ -118,8 +116,12 @@ static bool add_slab(struct buffer_pool *pool, unsigned class, struct error *err
 
     struct slab *slab = xcalloc(1, sizeof(*slab) + size / capacity * sizeof(struct buffer));
 
-    *slab = (struct slab){pool,         &pool->classes[class], .data = data,
-                          .size = size, .capacity = capacity,  .count = size / capacity};
+    *slab = (struct slab){.pool = pool,
+                          .class = &pool->classes[class],
+                          .data = data,
+                          .size = size,
+                          .capacity = capacity,
+                          .count = size / capacity};
     LIST_INSERT_HEAD(&pool->slabs, slab, link);
     pool->bytes += size;
     if (pool->settings->preregister && !register_slab(slab, error)) {
@@ -127,7 +129,8 @@ static bool add_slab(struct buffer_pool *pool, unsigned class, struct error *err
         return false;
     }
     for (size_t i = slab->count; i-- > 0;) {
-        slab->buffers[i] = (struct buffer){(char *)data + i * capacity, slab->memh, slab};
+        slab->buffers[i] =
+            (struct buffer){.data = (char *)data + i * capacity, .memh = slab->memh, .slab = slab};
         TAILQ_INSERT_HEAD(&slab->class->free, &slab->buffers[i], link);
     }
     slab->class->free_count += slab->count;
@@ -180,7 +183,7 @@ static void on_spoiled(struct memory_task *task)
 void buffer_put_spoiled(struct buffer *buffer, size_t size, size_t stride)
 {
     buffer->task.job =
-        (struct memory_job){MEMORY_SPOIL, buffer->data, .size = size, .stride = stride};
+        (struct memory_job){MEMORY_SPOIL, .data = buffer->data, .size = size, .stride = stride};
     buffer->task.done = on_spoiled;
     memory_start(buffer->slab->pool->memory, &buffer->task);
 }

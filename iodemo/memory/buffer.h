@@ -15,8 +15,7 @@ struct buffer {
     void *data;
     ucp_mem_h memh; /* under -z */
     struct slab *slab;
-    struct memory_task task; /* for whoever holds the buffer */
-    void *owner;             /* likewise */
+    struct memory_task task; /* to spoil it */
     TAILQ_ENTRY(buffer) link;
 };
 

@@ -2,23 +2,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/param.h>
 #include <unistd.h>
 
 #include "iodemo/memory/memory.h"
 #include "iodemo/verify/pattern.h"
 
 #define HUGE_PAGE ((size_t)2 << 20)
-
-/* NOLINTNEXTLINE(readability-non-const-parameter): other back ends write to these */
-static bool host_open(enum memory_type *type, unsigned device, char *why)
-{
-    return true;
-}
-
-static void host_close(void)
-{
-}
 
 /* Aligned for huge pages, which make the kernel's copies and a NIC's registrations cheaper. */
 static void *host_allocate(size_t size, char *why)
@@ -55,7 +44,7 @@ static void host_discard(void *data, size_t size)
     madvise(data, size, MADV_DONTNEED);
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter) */
+/* NOLINTNEXTLINE(readability-non-const-parameter): other back ends write to it */
 static enum memory_state host_start(struct memory_job *job, char *why)
 {
     switch (job->action) {
@@ -79,10 +68,9 @@ static bool host_read(void *to, const void *data, size_t size, char *why)
     return true;
 }
 
+/* It has nothing to open or close. */
 const struct memory_backend memory_host = {
     .abi = MEMORY_BACKEND_ABI,
-    .open = host_open,
-    .close = host_close,
     .allocate = host_allocate,
     .release = host_release,
     .discard = host_discard,

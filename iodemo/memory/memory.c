@@ -7,7 +7,14 @@
 #include "common/base/files.h"
 #include "iodemo/process/log.h"
 
-const char *const memory_names[] = {"host", "cuda", "cuda-managed", NULL};
+const char *const memory_names[] = {
+    [MEMORY_HOST] = "host", [MEMORY_CUDA] = "cuda", [MEMORY_CUDA_MANAGED] = "cuda-managed", NULL};
+
+const ucs_memory_type_t memory_ucx_types[] = {
+    [MEMORY_HOST] = UCS_MEMORY_TYPE_HOST,
+    [MEMORY_CUDA] = UCS_MEMORY_TYPE_CUDA,
+    [MEMORY_CUDA_MANAGED] = UCS_MEMORY_TYPE_CUDA_MANAGED,
+};
 
 static const struct memory_backend *load_plugin(struct error *error)
 {
@@ -30,8 +37,11 @@ bool memory_open(struct memory *memory, enum memory_type type, unsigned device, 
 {
     char why[MEMORY_WHY_SIZE];
 
-    *memory = (struct memory){type == MEMORY_HOST ? &memory_host : load_plugin(error), type};
+    *memory = (struct memory){.backend = &memory_host, .type = type};
     STAILQ_INIT(&memory->finished);
+    if (type == MEMORY_HOST)
+        return true;
+    memory->backend = load_plugin(error);
     if (!memory->backend)
         return false;
     if (!memory->backend->open(&memory->type, device, why))
@@ -44,7 +54,8 @@ bool memory_open(struct memory *memory, enum memory_type type, unsigned device, 
 
 void memory_close(struct memory *memory)
 {
-    memory->backend->close();
+    if (memory->backend != &memory_host)
+        memory->backend->close();
 }
 
 static _Noreturn void end_broken(const char *why)
@@ -64,18 +75,12 @@ void memory_start(struct memory *memory, struct memory_task *task)
     case MEMORY_BUSY:
         task->memory = memory;
         memory->busy++;
-        memory->spoiling += task->job.action == MEMORY_SPOIL;
+        if (task->job.action == MEMORY_SPOIL)
+            memory->spoiling++;
         break;
     case MEMORY_BROKEN:
         end_broken(why);
     }
-}
-
-static void complete(struct memory_task *task)
-{
-    task->memory->busy--;
-    task->memory->spoiling -= task->job.action == MEMORY_SPOIL;
-    task->done(task);
 }
 
 /* Fills and checks lead to calls of UCP, so they wait for a place where those are allowed. */
@@ -83,10 +88,13 @@ static void on_finished(struct memory_job *job)
 {
     struct memory_task *task = container_of(job, struct memory_task, job);
 
-    if (job->action == MEMORY_SPOIL)
-        complete(task);
-    else
+    if (job->action != MEMORY_SPOIL) {
         STAILQ_INSERT_TAIL(&task->memory->finished, task, link);
+        return;
+    }
+    task->memory->busy--;
+    task->memory->spoiling--;
+    task->done(task);
 }
 
 static void poll_backend(struct memory *memory)
@@ -103,7 +111,8 @@ void memory_poll(struct memory *memory)
         poll_backend(memory);
     for (struct memory_task *task; (task = STAILQ_FIRST(&memory->finished));) {
         STAILQ_REMOVE_HEAD(&memory->finished, link);
-        complete(task);
+        memory->busy--;
+        task->done(task);
     }
 }
 

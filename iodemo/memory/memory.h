@@ -1,13 +1,15 @@
-/* The process's kind of memory: loads its back end, and runs jobs on it. */
+/* A worker's kind of memory: loads its back end, and runs jobs on it. */
 #pragma once
 
 #include <sys/queue.h>
+#include <ucs/memory/memory_type.h>
 
 #include "common/base/base.h"
 #include "iodemo/memory/backend.h"
 
-/* By enum memory_type, and NULL-terminated. */
+/* By enum memory_type. The names end in a NULL. */
 extern const char *const memory_names[];
+extern const ucs_memory_type_t memory_ucx_types[];
 
 extern const struct memory_backend memory_host;
 

@@ -4,15 +4,20 @@
  */
 #pragma once
 
-#include "iodemo/ops/io.h"
+#include "iodemo/memory/buffer.h"
+#include "iodemo/memory/corruption.h"
 
-struct quarantine *quarantine_open(struct worker *worker);
+struct quarantine {
+    struct memory *memory;
+    TAILQ_HEAD(, quarantined) entries; /* poisoned, and not yet being checked */
+    uint64_t bytes;
+};
+
+/* Takes over the buffer of the site's operation. */
+void quarantine_add(struct quarantine *quarantine, struct buffer *buffer,
+                    struct corruption_site site);
+
+/* Checks and returns the buffers whose time is up by then. */
+void quarantine_release(struct quarantine *quarantine, uint64_t time);
+
 void quarantine_free(struct quarantine *quarantine);
-
-/* Takes over the I/O's buffer. */
-void quarantine_add(struct quarantine *quarantine, const struct io *io);
-
-/* Checks and returns the buffers whose time is up, or all. */
-void quarantine_release(struct quarantine *quarantine, bool all);
-
-bool quarantine_is_empty(const struct quarantine *quarantine);

@@ -1,15 +1,17 @@
-#include <stdio.h>
-
 #include "iodemo/ops/api.h"
-#include "iodemo/ops/transfer.h"
+
+static const struct transfer_type send_control = {.call = "ucp_am_send_nbx"};
+static const struct transfer_type send_payload = {.call = "ucp_am_send_nbx", .payload = true};
+static const struct transfer_type receive_payload = {
+    .call = "ucp_am_recv_data_nbx", .callback = TRANSFER_RECEIVE, .payload = true};
 
 static void am_send(struct io *io)
 {
     bool payload = io->payload == PAYLOAD_SENDING;
     size_t size = payload ? io->size : 0;
     ucp_request_param_t param;
-    struct transfer *transfer = transfer_new(
-        io, payload ? TRANSFER_AM_SEND_PAYLOAD : TRANSFER_AM_SEND_CONTROL, size, &param);
+    struct transfer *transfer =
+        transfer_new(io, payload ? &send_payload : &send_control, size, &param);
 
     param.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
     param.flags = UCP_AM_SEND_FLAG_REPLY;
@@ -23,15 +25,12 @@ static void am_receive(struct io *io, struct incoming *message)
     ucp_request_param_t param;
 
     if (message->data_length != io->size) {
-        char actual[24];
-
-        snprintf(actual, sizeof(actual), "%zu", message->data_length);
-        io_wrong_length(io, io->size, actual);
+        protocol_wrong_length(io, io->size, message->data_length);
     } else if (!message->must_fetch) {
         /* Eager data is in host memory, whatever -m says, and is gone when the callback returns. */
         io_check_inline(io, message->data);
     } else if (io_open_payload(io, PAYLOAD_RECEIVING)) {
-        struct transfer *transfer = transfer_new(io, TRANSFER_AM_RECEIVE_PAYLOAD, io->size, &param);
+        struct transfer *transfer = transfer_new(io, &receive_payload, io->size, &param);
 
         message->fetched = true;
         transfer_posted(transfer, ucp_am_recv_data_nbx(io->conn->worker->poller.ucp, message->data,
@@ -40,7 +39,7 @@ static void am_receive(struct io *io, struct incoming *message)
     }
 }
 
-const struct api api_am = {"am", am_send, am_receive};
+const struct api api_am = {.name = "am", .send = am_send, .receive = am_receive};
 
 static ucs_status_t on_message(void *worker, const void *header, size_t header_length, void *data,
                                size_t length, const ucp_am_recv_param_t *param)
@@ -63,7 +62,7 @@ static ucs_status_t on_message(void *worker, const void *header, size_t header_l
     if (conn && conn->api != &api_am)
         conn_refuse(conn, "an active message on a connection that uses tag matching");
     else if (conn)
-        conn_deliver(conn, &message);
+        protocol_deliver(conn, &message);
 
     /* UCS_OK would tell the sender that its data had been taken. */
     return message.must_fetch && !message.fetched ? UCS_ERR_CANCELED : UCS_OK;

@@ -1,18 +1,7 @@
 /* The two ways to move an I/O's messages: tag matching (tag.c) and active messages (am.c). */
 #pragma once
 
-#include "iodemo/ops/io.h"
-
-/* Both take a held I/O of a live connection. */
-struct api {
-    const char *name;
-
-    /* Sends the control message, with the payload if one is open. */
-    void (*send)(struct io *io);
-
-    /* Takes in the payload that belongs to a "write" or a "read done". */
-    void (*receive)(struct io *io, struct incoming *message);
-};
+#include "iodemo/ops/transfer.h"
 
 extern const struct api api_tag, api_am;
 
@@ -20,5 +9,14 @@ extern const struct api api_tag, api_am;
 void tag_send_id(struct conn *conn);
 void tag_await_id(struct conn *conn);
 
+/* Posts the receives for a payload and for the reply that follows it. */
+void tag_await_payload(struct io *io);
+
 /* Has active messages delivered to their connections. */
 void am_listen(struct worker *worker);
+
+/* What a reply gives as its size: the request's, unless it follows a payload on the data tag. */
+static inline uint64_t api_reply_size(const struct io *io)
+{
+    return io->verifier == ROLE_CLIENT && io->conn->api == &api_tag ? 0 : io->size;
+}

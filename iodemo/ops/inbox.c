@@ -3,9 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "iodemo/memory/corruption.h"
 #include "iodemo/ops/api.h"
-#include "iodemo/process/log.h"
 #include "iodemo/process/usage.h"
 
 /*
@@ -20,26 +18,27 @@
 #define AREA_SIZE (WIRE_MAX_CONTROL + STAGGERS * STAGGER)
 #define REORDER_NS 1000000000 /* how long a request may lag behind a later one */
 
-struct receive {
+struct control_receive {
     struct inbox *inbox;
     void *request; /* NULL when it is not posted, and until the call has returned */
     ucs_status_t status;
     ucp_tag_recv_info_t info;
-    SLIST_ENTRY(receive) link;
+    SLIST_ENTRY(control_receive) link;
     uint8_t *area, *bytes; /* room for the longest message, of which only the used pages exist */
 };
 
 struct inbox {
     struct worker *worker;
     size_t count;
-    SLIST_HEAD(, receive) receives;
-    uint64_t discarding;
+    SLIST_HEAD(, control_receive) receives;
+    uint64_t discarding; /* messages */
+    char nowhere;        /* what they are received into */
     bool cancelled;
     ucp_tag_t stray; /* the oldest unexpected message at the last sweep, and since when */
     uint64_t stray_since;
 };
 
-static void deliver(struct receive *receive)
+static void deliver(struct control_receive *receive)
 {
     struct inbox *inbox = receive->inbox;
     struct conn *conn = conn_by_id(inbox->worker, wire_tag_id(receive->info.sender_tag));
@@ -53,16 +52,16 @@ static void deliver(struct receive *receive)
     else if (conn->api != &api_tag)
         conn_refuse(conn, "a tag message on a connection that has not asked for tag matching");
     else
-        conn_deliver(conn,
-                     &(struct incoming){.bytes = receive->bytes, .length = receive->info.length});
+        protocol_deliver(
+            conn, &(struct incoming){.bytes = receive->bytes, .length = receive->info.length});
 }
 
-static void post(struct receive *receive);
+static void post(struct control_receive *receive);
 
 static void on_received(void *request, ucs_status_t status, const ucp_tag_recv_info_t *info,
                         void *argument)
 {
-    struct receive *receive = argument;
+    struct control_receive *receive = argument;
 
     receive->status = status;
     receive->info = status == UCS_ERR_CANCELED ? (ucp_tag_recv_info_t){0} : *info;
@@ -75,7 +74,7 @@ static void on_received(void *request, ucs_status_t status, const ucp_tag_recv_i
 }
 
 /* A loop, since a backlog of messages completes each receive before its call has returned. */
-static void post(struct receive *receive)
+static void post(struct control_receive *receive)
 {
     struct inbox *inbox = receive->inbox;
     const ucp_request_param_t param = {
@@ -95,7 +94,7 @@ static void post(struct receive *receive)
 
         if (!UCS_PTR_IS_PTR(result)) {
             log_error("cannot post a receive: %s", ucs_status_string(UCS_PTR_STATUS(result)));
-            worker_abort(inbox->worker, "UCX failed", EXIT_FAIL);
+            process_abort(inbox->worker->process, STATUS_UCX_FAILED, EXIT_FAIL);
         }
         if (receive->status == UCS_INPROGRESS) {
             receive->request = result;
@@ -108,7 +107,7 @@ static void post(struct receive *receive)
 
 static void add_receive(struct inbox *inbox)
 {
-    struct receive *receive = xcalloc(1, sizeof(*receive));
+    struct control_receive *receive = xcalloc(1, sizeof(*receive));
 
     receive->inbox = inbox;
     receive->area =
@@ -141,8 +140,7 @@ static void on_discarded(void *request, ucs_status_t status, const ucp_tag_recv_
 /* Receiving into no room at all frees a message without fetching it. */
 static void discard(struct inbox *inbox, ucp_tag_t tag, ucp_tag_t mask)
 {
-    static char nowhere;
-    ucp_worker_h worker = inbox->worker->poller.ucp;
+    ucp_worker_h ucp = inbox->worker->poller.ucp;
     const ucp_request_param_t param = {
         .op_attr_mask =
             UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA | UCP_OP_ATTR_FLAG_NO_IMM_CMPL,
@@ -151,9 +149,9 @@ static void discard(struct inbox *inbox, ucp_tag_t tag, ucp_tag_t mask)
     };
     ucp_tag_recv_info_t info;
 
-    for (ucp_tag_message_h message; (message = ucp_tag_probe_nb(worker, tag, mask, 1, &info));) {
+    for (ucp_tag_message_h message; (message = ucp_tag_probe_nb(ucp, tag, mask, 1, &info));) {
         inbox->discarding++;
-        if (!UCS_PTR_IS_PTR(ucp_tag_msg_recv_nbx(worker, &nowhere, 0, message, &param)))
+        if (!UCS_PTR_IS_PTR(ucp_tag_msg_recv_nbx(ucp, &inbox->nowhere, 0, message, &param)))
             inbox->discarding--;
     }
 }
@@ -173,18 +171,18 @@ static void judge_stray(struct inbox *inbox, struct conn *conn, const ucp_tag_re
     uint64_t now = inbox->worker->poller.now;
 
     if (settings_is_client(settings)) {
-        corruption_of_protocol(conn, NULL, "unrequested reply",
-                               "%zu bytes for sn %u, which is not outstanding: a duplicate, or "
-                               "never asked for",
-                               info->length, (uint32_t)info->sender_tag);
+        protocol_violation(conn, NULL, "unrequested reply",
+                           "%zu bytes for sn %u, which is not outstanding: a duplicate, or "
+                           "never asked for",
+                           info->length, (uint32_t)info->sender_tag);
     } else if (info->sender_tag != inbox->stray) {
         inbox->stray = info->sender_tag;
         inbox->stray_since = now;
     } else if (conn->extended && tally_ops(&conn->done) && now - inbox->stray_since > REORDER_NS &&
                (int32_t)((uint32_t)info->sender_tag - conn->newest_sn) <= 0) {
-        corruption_of_protocol(conn, NULL, "duplicate data",
-                               "%zu more bytes for sn %u, which has been served", info->length,
-                               (uint32_t)info->sender_tag);
+        protocol_violation(conn, NULL, "duplicate data",
+                           "%zu more bytes for sn %u, which has been served", info->length,
+                           (uint32_t)info->sender_tag);
     } else if (now - inbox->stray_since > conn->timeout_ns ||
                usage_resident_bytes() > settings->max_memory + inbox->worker->pool.bytes) {
         conn_refuse(conn, "data for sn %u, which no request has announced",
@@ -216,7 +214,7 @@ void inbox_sweep(struct inbox *inbox)
 
 void inbox_cancel(struct inbox *inbox)
 {
-    struct receive *receive;
+    struct control_receive *receive;
 
     inbox->cancelled = true;
     SLIST_FOREACH(receive, &inbox->receives, link) {
@@ -232,16 +230,18 @@ void inbox_cancel(struct inbox *inbox)
 uint64_t inbox_stuck(const struct inbox *inbox)
 {
     uint64_t count = inbox->discarding;
-    const struct receive *receive;
+    const struct control_receive *receive;
 
-    SLIST_FOREACH(receive, &inbox->receives, link)
-        count += inbox->cancelled && receive->request;
+    SLIST_FOREACH(receive, &inbox->receives, link) {
+        if (inbox->cancelled && receive->request)
+            count++;
+    }
     return count;
 }
 
 void inbox_free(struct inbox *inbox)
 {
-    for (struct receive *receive; inbox && (receive = SLIST_FIRST(&inbox->receives));) {
+    for (struct control_receive *receive; inbox && (receive = SLIST_FIRST(&inbox->receives));) {
         SLIST_REMOVE_HEAD(&inbox->receives, link);
         munmap(receive->area, AREA_SIZE);
         free(receive);

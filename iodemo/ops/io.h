@@ -1,5 +1,5 @@
 /*
- * One read, write or other exchange of messages.
+ * One operation, or other exchange of messages.
  *
  * An I/O goes in stages. It counts what it waits for: UCX's requests, memory jobs and the reply.
  * Whoever starts a stage holds it meanwhile (io_hold, io_release), since any of these may finish at
@@ -9,7 +9,6 @@
 #pragma once
 
 #include "iodemo/connect/conn.h"
-#include "iodemo/verify/pattern.h"
 
 enum io_payload {
     PAYLOAD_NONE,
@@ -23,20 +22,21 @@ struct io {
     void (*then)(struct io *io);
 
     /* The operation. */
+    enum op_kind kind;
+    enum role verifier; /* the side that gets the payload */
     uint64_t size;
     uint32_t sn;
-    uint32_t client_id; /* which the payload's pattern holds */
-    bool is_read;
+    uint64_t request_id; /* the id field of the request; the payload's pattern holds the id */
     uint64_t started, intended;
     bool untimed;
     bool overtaken; /* by one like it that started much later */
 
     /* The control message to send, and after it room for a reply of the same size. */
-    struct wire_header header;
     uint8_t *control;
     size_t control_size, control_capacity;
 
     struct buffer *buffer;
+    struct memory_task task; /* to fill or check it */
     enum io_payload payload;
     bool payload_failed, awaiting_reply, parked;
     struct hash_node reply_node;
@@ -44,20 +44,19 @@ struct io {
     TAILQ_ENTRY(io) link;
 };
 
-/* A control message that has arrived. It is valid only during the call that delivers it. */
-struct incoming {
-    struct wire_header header;
-    const void *bytes;
-    size_t length;
+/* A way to move an I/O's messages. Both functions take a held I/O of a live connection. */
+struct api {
+    const char *name;
 
-    /* An active message's payload: its data, or what to fetch it with. */
-    void *data;
-    size_t data_length;
-    bool must_fetch, fetched;
+    /* Sends the control message, with the payload if one is open for sending. */
+    void (*send)(struct io *io);
+
+    /* Takes in the payload that belongs to the message. */
+    void (*receive)(struct io *io, struct incoming *message);
 };
 
-/* The new I/O is held. */
-struct io *io_new(struct conn *conn, void (*then)(struct io *io));
+/* The new I/O is held. Until it is given a kind, errors call it a write of nothing. */
+struct io *io_new(struct conn *conn);
 
 static inline void io_hold(struct io *io)
 {
@@ -69,15 +68,20 @@ void io_release(struct io *io);
 /* Writes the control message. The id is sealed between two of ours, and sent as it is otherwise. */
 void io_set_control(struct io *io, uint64_t id, enum wire_op op, uint64_t size, size_t length);
 
-/* Sends it. A write and a "read done" take the payload along, once that is filled. */
+/* Send it alone, or with the payload once that is filled. */
 void io_send(struct io *io);
+void io_send_payload(struct io *io);
 
-/* Sends a message with no payload and no reply. */
-void io_send_notice(struct conn *conn, enum wire_op op);
+/* Sends a message that belongs to no operation. The set-up may be NULL. */
+void io_send_notice(struct conn *conn, enum wire_op op, const struct wire_setup *setup);
 
-/* Holds the I/O until io_take_reply, whose caller then releases it. */
-void io_expect_reply(struct io *io);
+/* Writes a request, and holds the I/O until io_take_reply, whose caller then releases it. */
+void io_set_request(struct io *io, enum wire_op op);
 struct io *io_take_reply(struct conn *conn, uint32_t sn);
+
+/* These count an operation. Those that never get to the second fail with their connection. */
+void io_count_start(struct io *io);
+void io_count_success(struct io *io);
 
 /* For the APIs. A payload is open, and holds the I/O, until each of its waits has ended. */
 bool io_open_payload(struct io *io, enum io_payload direction);
@@ -86,20 +90,10 @@ void io_end_payload_wait(struct io *io);
 /* Checks a payload that arrived in UCX's own memory. */
 void io_check_inline(struct io *io, const void *data);
 
-/* A payload, or a chunk of it, had another length than it should have. */
-void io_wrong_length(struct io *io, size_t expected, const char *actual);
-
 /* The I/O with a deadline that has waited longest, or NULL. */
 struct io *io_oldest(const struct conn *conn);
 
-/* A read or write has succeeded, which may show that an older one is lost. */
-void io_note_success(const struct io *io);
-
-/* Logs an error if the connection, which has ended, still held such an I/O. */
-void io_report_lost(const struct conn *conn);
-
-/* For conn.c. Parking returns how many I/Os still wait for UCX. */
-void io_cancel_all(struct conn *conn);
-uint64_t io_park_all(struct conn *conn);
+/* The I/O may be NULL. */
+struct corruption_site io_site(const struct conn *conn, const struct io *io);
 
 void io_free_spares(struct worker *worker);

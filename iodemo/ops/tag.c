@@ -1,125 +1,130 @@
 #include <sys/param.h>
 
 #include "iodemo/ops/api.h"
-#include "iodemo/ops/transfer.h"
 
-static void send_message(struct io *io, enum transfer_kind kind, const void *data, size_t length,
-                         ucp_tag_t tag)
+static void on_reply(struct io *io, size_t length)
 {
-    ucp_request_param_t param;
+    struct conn *conn = io->conn;
+    struct incoming reply = {.bytes = io->control + io->control_size, .length = length};
 
-    if (!conn_is_live(io->conn))
-        return;
-
-    struct transfer *transfer = transfer_new(io, kind, length, &param);
-
-    transfer_posted(transfer, ucp_tag_send_nbx(io->conn->ep, data, length, tag, &param));
+    if (length == PROTOCOL_TOO_LONG && conn->was_established)
+        protocol_violation(
+            conn, io, "bad reply",
+            "a reply longer than %zu bytes: a duplicate of the data, or data never asked for",
+            io->control_size);
+    else if (length == PROTOCOL_TOO_LONG)
+        protocol_flags_differ(conn,
+                              "the server's control messages are longer than %zu bytes. "
+                              "Give both sides the same -r",
+                              io->control_size);
+    else if (conn_is_live(conn))
+        protocol_deliver(conn, &reply);
 }
 
-static void receive_message(struct io *io, enum transfer_kind kind, void *data, size_t length)
+static void on_id(struct io *io, size_t length)
+{
+    uint32_t id;
+
+    memcpy(&id, io->control, sizeof(id));
+    if (conn_is_live(io->conn))
+        io->conn->worker->handlers->on_stream_id(io->conn, id);
+}
+
+static const struct transfer_type send_id = {.call = "conn_id send"};
+static const struct transfer_type send_control = {.call = "ucp_tag_send_nbx"};
+static const struct transfer_type send_payload = {.call = "ucp_tag_send_nbx", .payload = true};
+static const struct transfer_type receive_id = {
+    .call = "conn_id receive", .callback = TRANSFER_RECEIVE, .done = on_id};
+static const struct transfer_type receive_payload = {
+    .call = "ucp_tag_recv_nbx", .callback = TRANSFER_TAG_RECEIVE, .payload = true};
+static const struct transfer_type receive_reply = {
+    .call = "ucp_tag_recv_nbx", .callback = TRANSFER_TAG_RECEIVE, .done = on_reply};
+
+/* Sends or receives: a payload in chunks, and anything else whole. */
+static inline void post(struct io *io, const struct transfer_type *type, uint8_t *data, size_t size,
+                        ucp_tag_t tag)
 {
     struct conn *conn = io->conn;
     ucp_request_param_t param;
 
-    if (!conn_is_live(conn)) {
+    for (size_t length; size && conn_is_live(conn); data += length, size -= length) {
+        length = type->payload ? MIN(size, conn->chunk) : size;
+
+        struct transfer *transfer = transfer_new(io, type, length, &param);
+
+        if (type->callback == TRANSFER_SEND)
+            transfer_posted(transfer, ucp_tag_send_nbx(conn->ep, data, length, tag, &param));
+        else
+            transfer_posted(transfer, ucp_tag_recv_nbx(conn->worker->poller.ucp, data, length, tag,
+                                                       UINT64_MAX, &param));
+    }
+    if (size)
         io->payload_failed = true;
-        return;
-    }
-
-    struct transfer *transfer = transfer_new(io, kind, length, &param);
-
-    transfer_posted(transfer,
-                    ucp_tag_recv_nbx(conn->worker->poller.ucp, data, length,
-                                     wire_data_tag(conn->id, io->sn), UINT64_MAX, &param));
 }
 
-static void send_chunks(struct io *io)
-{
-    for (uint64_t offset = 0, length; offset < io->size; offset += length) {
-        length = MIN(io->size - offset, io->conn->chunk);
-        send_message(io, TRANSFER_TAG_SEND_PAYLOAD, (char *)io->buffer->data + offset, length,
-                     wire_data_tag(io->conn->peer_id, io->sn));
-    }
-}
-
-static void receive_chunks(struct io *io)
+static void tag_receive(struct io *io, struct incoming *message)
 {
     if (!io_open_payload(io, PAYLOAD_RECEIVING))
         return;
-    for (uint64_t offset = 0, length; offset < io->size; offset += length) {
-        length = MIN(io->size - offset, io->conn->chunk);
-        receive_message(io, TRANSFER_TAG_RECEIVE_PAYLOAD, (char *)io->buffer->data + offset,
-                        length);
-    }
+    post(io, &receive_payload, io->buffer->data, io->size, wire_data_tag(io->conn->id, io->sn));
     io_end_payload_wait(io);
+}
+
+void tag_await_payload(struct io *io)
+{
+    tag_receive(io, NULL);
+    post(io, &receive_reply, io->control + io->control_size, io->control_size,
+         wire_data_tag(io->conn->id, io->sn));
 }
 
 /* Messages on one tag are matched in the order in which they were sent. */
 static void tag_send(struct io *io)
 {
-    enum wire_op op = io->header.op;
-    ucp_tag_t tag = wire_control_tag(io->conn->peer_id);
+    bool payload = io->payload == PAYLOAD_SENDING,
+         reply_follows = payload && io->verifier == ROLE_CLIENT;
+    ucp_tag_t data_tag = wire_data_tag(io->conn->peer_id, io->sn);
 
-    if (op == WIRE_READ) {
-        receive_chunks(io);
-        receive_message(io, TRANSFER_TAG_RECEIVE_REPLY, io->control + io->control_size,
-                        io->control_size);
-    } else if (op == WIRE_READ_DONE) {
-        send_chunks(io);
-        tag = wire_data_tag(io->conn->peer_id, io->sn);
-    }
-    send_message(io, TRANSFER_TAG_SEND_CONTROL, io->control, io->control_size, tag);
-    if (op == WIRE_WRITE)
-        send_chunks(io);
+    if (!reply_follows)
+        post(io, &send_control, io->control, io->control_size, wire_control_tag(io->conn->peer_id));
+    if (payload)
+        post(io, &send_payload, io->buffer->data, io->size, data_tag);
+    if (reply_follows)
+        post(io, &send_control, io->control, io->control_size, data_tag);
 }
 
-static void tag_receive(struct io *io, struct incoming *message)
+const struct api api_tag = {.name = "tag", .send = tag_send, .receive = tag_receive};
+
+static void stream_id(struct conn *conn, const struct transfer_type *type)
 {
-    /* A read's receives were posted before its request went out. */
-    if (!io->is_read)
-        receive_chunks(io);
-}
+    size_t size = sizeof(conn->id), length;
+    ucp_request_param_t param;
 
-const struct api api_tag = {"tag", tag_send, tag_receive};
+    if (!conn_is_live(conn))
+        return;
 
-/* The id lives in the I/O's control buffer, which outlasts the request. */
-static struct io *new_id_io(struct conn *conn)
-{
-    struct io *io = io_new(conn, NULL);
+    struct io *io = io_new(conn);
+    struct transfer *transfer = transfer_new(io, type, size, &param);
 
-    io->untimed = true;
+    /* The id starts a control message, whose buffer outlasts the request. */
     io_set_control(io, conn->id, WIRE_READ, 0, WIRE_HEADER_SIZE);
-    return io;
+    io->untimed = true;
+    if (type == &send_id) {
+        transfer_posted(transfer, ucp_stream_send_nbx(conn->ep, io->control, size, &param));
+    } else {
+        param.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
+        param.flags = UCP_STREAM_RECV_FLAG_WAITALL;
+        transfer_posted(transfer,
+                        ucp_stream_recv_nbx(conn->ep, io->control, size, &length, &param));
+    }
+    io_release(io);
 }
 
 void tag_send_id(struct conn *conn)
 {
-    ucp_request_param_t param;
-
-    if (!conn_is_live(conn))
-        return;
-
-    struct io *io = new_id_io(conn);
-    struct transfer *transfer = transfer_new(io, TRANSFER_SEND_ID, sizeof(conn->id), &param);
-
-    transfer_posted(transfer, ucp_stream_send_nbx(conn->ep, io->control, sizeof(conn->id), &param));
-    io_release(io);
+    stream_id(conn, &send_id);
 }
 
 void tag_await_id(struct conn *conn)
 {
-    ucp_request_param_t param;
-    size_t length;
-
-    if (!conn_is_live(conn))
-        return;
-
-    struct io *io = new_id_io(conn);
-    struct transfer *transfer = transfer_new(io, TRANSFER_RECEIVE_ID, sizeof(conn->id), &param);
-
-    param.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
-    param.flags = UCP_STREAM_RECV_FLAG_WAITALL;
-    transfer_posted(transfer,
-                    ucp_stream_recv_nbx(conn->ep, io->control, sizeof(conn->id), &length, &param));
-    io_release(io);
+    stream_id(conn, &receive_id);
 }

@@ -2,27 +2,30 @@
  * One UCP request of an I/O. Whether the call completes at once, fails at once, calls back before
  * it returns or calls back later, the result takes the same path.
  *
- *     struct transfer *transfer = transfer_new(io, kind, length, &param);
+ *     struct transfer *transfer = transfer_new(io, &type, length, &param);
  *     transfer_posted(transfer, ucp_..._nbx(..., &param));
  */
 #pragma once
 
-#include "iodemo/ops/io.h"
+#include "iodemo/ops/protocol.h"
 
-enum transfer_kind {
-    TRANSFER_SEND_ID,
-    TRANSFER_RECEIVE_ID,
-    TRANSFER_TAG_SEND_CONTROL,
-    TRANSFER_TAG_SEND_PAYLOAD,
-    TRANSFER_TAG_RECEIVE_PAYLOAD,
-    TRANSFER_TAG_RECEIVE_REPLY, /* "read done", which comes on the data tag */
-    TRANSFER_AM_SEND_CONTROL,
-    TRANSFER_AM_SEND_PAYLOAD,
-    TRANSFER_AM_RECEIVE_PAYLOAD,
+enum transfer_callback {
+    TRANSFER_SEND,
+    TRANSFER_RECEIVE,     /* from a stream, or of an active message's data */
+    TRANSFER_TAG_RECEIVE, /* which alone can be cancelled, or truncated */
 };
 
-/* Sets up the parameters for the call. The length is what a receive must bring. */
-struct transfer *transfer_new(struct io *io, enum transfer_kind kind, size_t length,
+struct transfer_type {
+    const char *call; /* for messages */
+    enum transfer_callback callback;
+    bool payload;
+
+    /* Runs unless the request failed, and may be NULL. The length may be PROTOCOL_TOO_LONG. */
+    void (*done)(struct io *io, size_t length);
+};
+
+/* Sets up the parameters for the call. A payload's receive must bring just this length. */
+struct transfer *transfer_new(struct io *io, const struct transfer_type *type, size_t length,
                               ucp_request_param_t *param);
 
 /* The I/O must be held. */

@@ -14,8 +14,7 @@ struct address {
     char text[ADDRESS_TEXT_SIZE]; /* numeric, with the port */
 };
 
-/* HOST[:PORT], and where count is not NULL HOST[:PORT[:COUNT]]. A name's IPv4 address is preferred.
- */
+/* HOST[:PORT], or with a count HOST[:PORT[:COUNT]]. A name's IPv4 address is preferred. */
 bool address_parse(const char *text, unsigned default_port, struct address *address,
                    unsigned *count, struct error *error);
 
@@ -23,6 +22,12 @@ void address_set(struct address *address, const struct sockaddr_storage *storage
 
 /* Whether the IP addresses are the same, whatever the ports. */
 bool address_same_host(const struct sockaddr *a, const struct sockaddr *b);
+
+/* A TCP socket of the address's family that does not block, or -1. */
+static inline int address_new_socket(const struct address *address)
+{
+    return socket(address->storage.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+}
 
 static inline const struct sockaddr *address_socket(const struct address *address)
 {

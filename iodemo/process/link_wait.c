@@ -3,14 +3,11 @@
 #include <ifaddrs.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/base/link_state.h"
-#include "iodemo/process/log.h"
-#include "iodemo/process/watchdog.h"
 
 #define POLL_US 20000
 
@@ -125,29 +122,36 @@ static struct link_survey take_survey(const struct settings *settings)
     return survey;
 }
 
-const char *link_wait(const struct settings *settings)
+static _Noreturn void give_up(struct demo_process *process, enum exit_status status)
 {
+    log_error("the link did not come up");
+    process_abort(process, status, EXIT_FAIL);
+}
+
+void link_wait(struct demo_process *process)
+{
+    const struct settings *settings = process->settings;
     double deadline = clock_mono() + settings->connect_timeout;
     uint64_t attempts = 0;
 
     for (bool announced = false;; announced = true) {
         struct link_survey survey = take_survey(settings);
 
-        watchdog_feed();
+        watchdog_feed(&process->watchdog.heartbeat);
         if (!survey.down || (survey.guessed && survey.up))
-            return NULL;
+            return;
         if (!announced)
             log_demo("waiting for %s to come up", survey.first_down);
-        if (watchdog_stop_reason())
-            return watchdog_stop_reason();
+        if (process->watchdog.stop_reason != STATUS_OK)
+            give_up(process, process->watchdog.stop_reason);
         if (clock_mono() >= deadline) {
             if (survey.up || survey.guessed) {
                 log_warn("%s is still down; starting without it, for good", survey.first_down);
-                return NULL;
+                return;
             }
             log_demo("%s is still down (retry %lu)", survey.first_down, ++attempts);
             if (attempts >= settings->retries)
-                return "connection retries exceeded";
+                give_up(process, STATUS_RETRIES);
             deadline += settings->connect_timeout;
         }
         usleep(POLL_US);

@@ -1,7 +1,7 @@
 /* UCX looks for devices once, and refuses for good one that had no carrier. So wait first. */
 #pragma once
 
-#include "iodemo/process/settings.h"
+#include "iodemo/process/process.h"
 
-/* Returns NULL when UCX can start, or else the status for the exit line. */
-const char *link_wait(const struct settings *settings);
+/* Returns when UCX can start, or ends the process. */
+void link_wait(struct demo_process *process);

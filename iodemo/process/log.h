@@ -7,6 +7,8 @@
 
 #include "common/records/vocabulary.h"
 
+#define LOG_SOURCE_SIZE 144 /* of the longest, which is a connection's name */
+
 /* Exits if the events file, which may be NULL, cannot be opened. */
 void log_open(bool human_time, const char *events_path);
 

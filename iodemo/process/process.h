@@ -1,23 +1,58 @@
-/* The lines and records that tell how a run is going: start, intervals and summary. */
+/*
+ * What there is one of, whatever the number of workers: the settings, the watchdog, the run's
+ * totals with their records, and the exit status. A worker uses the log, the first three fields and
+ * these functions. The process knows a worker only by its samples.
+ */
 #pragma once
 
-#include "iodemo/connect/worker.h"
+#include "iodemo/process/log.h"
+#include "iodemo/process/stats.h"
+#include "iodemo/process/watchdog.h"
 
-/* How operations of one kind were spread over the connections. Start it zeroed. */
-struct spread {
-    uint64_t min, max, total, bytes;
-    const char *slowest;
+struct worker_sample {
+    struct stats *stats;          /* of the interval that ends; the process clears them */
+    uint64_t connections, parked; /* at this moment */
+    json_t *fields;               /* the role's own, for the record; may be NULL */
 };
 
-/* Adds a connection's interval to the spreads of writes, reads, and both. */
-void report_spread(struct spread spreads[3], const struct tally *tally, const char *peer);
+/* Prints a worker's report lines for an interval, and returns its figures. */
+typedef struct worker_sample worker_sampler(void *worker, double seconds);
 
-/* "read ... | write ...", which the report lines of both roles have. */
-void report_format(char *text, size_t size, const struct spread spreads[3], double seconds);
+struct demo_process {
+    const struct settings *settings;
+    struct watchdog watchdog;
+    uint64_t descriptors; /* that it may use */
 
-void report_start(const struct settings *settings);
-void report_interval(struct worker *worker);
-void report_summary(struct worker *worker, const char *status, int code);
+    worker_sampler *sample;
+    void *worker;
+    struct worker_sample latest;
+    struct stats total;
+    uint64_t started, last_report;
+    enum exit_status status;
+    enum exit_code code;
+};
 
-/* What UCX has not returned. */
-uint64_t report_parked(const struct worker *worker);
+/* Starts the watchdog, and opens the log. */
+void process_open(struct demo_process *process, const struct settings *settings);
+
+/* Call it before anything that may end the process. */
+void process_attach(struct demo_process *process, worker_sampler *sample, void *worker);
+
+/* Set-up is over, so the run's time counts from now, which it returns. */
+uint64_t process_start_clock(struct demo_process *process);
+
+/* Ends an interval, and writes its lines and its record. */
+void process_report(struct demo_process *process);
+
+/* An orderly end has begun. */
+void process_stop(struct demo_process *process, enum exit_status status, enum exit_code code);
+
+/* The run is a failure, whatever its status. */
+void process_fail(struct demo_process *process);
+
+/* Writes the last interval and the summary, and returns the exit code. Only clean-up may follow. */
+int process_conclude(struct demo_process *process);
+
+/* Writes the same, and ends the process at once, from anywhere. */
+_Noreturn void process_abort(struct demo_process *process, enum exit_status status,
+                             enum exit_code code);

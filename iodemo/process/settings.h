@@ -33,7 +33,7 @@ struct server_spec {
 
 /* Times are seconds, and may be infinite. */
 struct settings {
-    char **argv; /* as typed */
+    struct strlist argv; /* as typed */
 
     struct server_spec *servers; /* none on a server */
     size_t server_count, connection_count;
@@ -74,14 +74,6 @@ struct settings {
 static inline bool settings_is_client(const struct settings *settings)
 {
     return settings->server_count;
-}
-
-/* The -I address of a client's connection, or NULL. */
-static inline const struct address *settings_source(const struct settings *settings, size_t index)
-{
-    size_t count = settings->source_texts.count;
-
-    return count ? &settings->sources[index % count] : NULL;
 }
 
 /* Long enough to mean never, and short enough to add to a clock. */

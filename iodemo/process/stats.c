@@ -1,86 +1,110 @@
 #include "iodemo/process/stats.h"
 
-void stats_init(struct stats *stats)
+#include <stdio.h>
+#include <sys/param.h>
+
+uint64_t tally_ops(const struct tally *tally)
 {
-    *stats = (struct stats){.total.failures = json_object(), .reported.failures = json_object()};
+    uint64_t ops = 0;
+
+    for (int kind = 0; kind < OP_KINDS; kind++)
+        ops += tally->ops[kind];
+    return ops;
 }
 
-void stats_free(struct stats *stats)
+void tally_advance(struct tally *sum, struct tally *snapshot, const struct tally *now)
 {
-    json_decref(stats->total.failures);
-    json_decref(stats->reported.failures);
-}
-
-struct tally tally_advance(struct tally *snapshot, const struct tally *now)
-{
-    struct tally added;
-
-    for (int i = 0; i < 2; i++) {
-        added.ops[i] = now->ops[i] - snapshot->ops[i];
-        added.bytes[i] = now->bytes[i] - snapshot->bytes[i];
+    for (int kind = 0; kind < OP_KINDS; kind++) {
+        sum->ops[kind] += now->ops[kind] - snapshot->ops[kind];
+        sum->bytes[kind] += now->bytes[kind] - snapshot->bytes[kind];
     }
     *snapshot = *now;
-    return added;
 }
 
 void stats_fail(struct stats *stats, const char *status, uint64_t count, bool abandoned)
 {
-    json_int_t before = json_integer_value(json_object_get(stats->total.failures, status));
-
     if (!count)
         return;
-    json_object_set_new(stats->total.failures, status, json_integer(before + (json_int_t)count));
-    stats->total.failed += count;
-    stats->total.abandoned += abandoned ? count : 0;
+    if (!stats->failures)
+        stats->failures = json_object();
+    json_object_set_new(stats->failures, status,
+                        json_integer(field_integer(stats->failures, status) + (json_int_t)count));
+    stats->failed += count;
+    if (abandoned)
+        stats->abandoned += count;
 }
 
-static json_t *to_json(const struct stats *stats, struct counters since,
-                       const struct histogram latency[2])
+json_t *stats_to_json(const struct stats *stats, const struct stats *total)
 {
-    struct tally done = tally_advance(&since.done, &stats->total.done);
-    json_t *fields = json_object(), *failures = json_object(), *count;
+    uint64_t in_flight = total->submitted - tally_ops(&total->done) - total->failed;
+    json_t *fields = json_object(), *failures = json_object(), *unused;
     const char *status;
 
-    for (int is_read = 1; is_read >= 0; is_read--)
-        json_object_set_new(
-            fields, is_read ? "read" : "write",
-            json_pack("{sI sI so*}", "ops", (json_int_t)done.ops[is_read], "bytes",
-                      (json_int_t)done.bytes[is_read], "latency",
-                      latency[is_read].count ? histogram_to_json(&latency[is_read]) : NULL));
-    json_object_foreach(stats->total.failures, status, count) {
-        json_int_t added =
-            json_integer_value(count) - json_integer_value(json_object_get(since.failures, status));
+    for (int kind = 0; kind < OP_KINDS; kind++) {
+        const struct histogram *latency = &stats->latency[kind];
 
-        if (added)
-            json_object_set_new(failures, status, json_integer(added));
+        json_object_set_new(fields, op_kind_names[kind],
+                            json_pack("{sI sI so*}", "ops", (json_int_t)stats->done.ops[kind],
+                                      "bytes", (json_int_t)stats->done.bytes[kind], "latency",
+                                      latency->count ? histogram_to_json(latency) : NULL));
     }
+    /* In the order in which the run first met them. Setting NULL sets nothing. */
+    json_object_foreach(total->failures, status, unused)
+        json_object_set(failures, status, json_object_get(stats->failures, status));
     json_object_update_new(fields, json_pack("{sI so sI sI}", "submitted",
-                                             (json_int_t)(stats->total.submitted - since.submitted),
-                                             "failures", failures, "abandoned",
-                                             (json_int_t)(stats->total.abandoned - since.abandoned),
-                                             "in_flight", (json_int_t)stats_in_flight(stats)));
+                                             (json_int_t)stats->submitted, "failures", failures,
+                                             "abandoned", (json_int_t)stats->abandoned, "in_flight",
+                                             (json_int_t)in_flight));
     return fields;
 }
 
-json_t *stats_end_interval(struct stats *stats)
+json_t *stats_end_interval(struct stats *interval, struct stats *total)
 {
-    json_t *fields = to_json(stats, stats->reported, stats->latency);
+    const char *status;
+    json_t *count;
 
-    json_decref(stats->reported.failures);
-    stats->reported = stats->total;
-    stats->reported.failures = json_copy(stats->total.failures);
-    for (int i = 0; i < 2; i++) {
-        histogram_merge(&stats->earlier_latency[i], &stats->latency[i]);
-        stats->latency[i] = (struct histogram){0};
+    tally_advance(&total->done, &(struct tally){0}, &interval->done);
+    total->submitted += interval->submitted;
+    total->abandoned += interval->abandoned;
+    json_object_foreach(interval->failures, status, count)
+        stats_fail(total, status, json_integer_value(count), false);
+    for (int kind = 0; kind < OP_KINDS; kind++)
+        histogram_merge(&total->latency[kind], &interval->latency[kind]);
+
+    json_t *fields = stats_to_json(interval, total);
+
+    json_decref(interval->failures);
+    *interval = (struct stats){0};
+    return fields;
+}
+
+static void spread_add(struct spread *spread, uint64_t ops, const char *peer)
+{
+    if (!spread->slowest || ops < spread->min) {
+        spread->min = ops;
+        spread->slowest = peer;
     }
-    return fields;
+    spread->max = MAX(spread->max, ops);
+    spread->total += ops;
 }
 
-json_t *stats_summary(const struct stats *stats)
+void spreads_add(struct spreads *spreads, const struct tally *interval, const char *peer)
 {
-    struct histogram latency[2] = {stats->earlier_latency[0], stats->earlier_latency[1]};
+    for (int kind = 0; kind < OP_KINDS; kind++) {
+        spread_add(&spreads->kinds[kind], interval->ops[kind], peer);
+        spreads->kinds[kind].bytes += interval->bytes[kind];
+        spreads->all.bytes += interval->bytes[kind];
+    }
+    spread_add(&spreads->all, tally_ops(interval), peer);
+}
 
-    for (int i = 0; i < 2; i++)
-        histogram_merge(&latency[i], &stats->latency[i]);
-    return to_json(stats, (struct counters){0}, latency);
+void spreads_format(char text[SPREADS_TEXT_SIZE], const struct spreads *spreads, double seconds)
+{
+    for (int kind = 0; kind < OP_KINDS; kind++) {
+        const struct spread *spread = &spreads->kinds[kind];
+
+        text += sprintf(text, "%s %g MBs min:%lu(%s) max:%lu total:%lu | ", op_kind_names[kind],
+                        (double)spread->bytes / MIB / seconds, spread->min, spread->slowest,
+                        spread->max, spread->total);
+    }
 }

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -29,8 +30,17 @@ uint64_t usage_descriptors(void)
     return count - 3; /* ".", ".." and the folder's own */
 }
 
-uint64_t usage_raise_descriptor_limit(uint64_t wanted)
+uint64_t usage_descriptors_for(uint64_t connections)
 {
+    /* Two each, and for a moment a third while both sides connect. */
+    return 2 * connections + MIN(connections, 128) + 64;
+}
+
+uint64_t usage_claim_descriptors(const struct settings *settings)
+{
+    bool client = settings_is_client(settings);
+    uint64_t wanted =
+        usage_descriptors_for(client ? settings->connection_count : settings->max_connections);
     struct rlimit limit = {0};
 
     getrlimit(RLIMIT_NOFILE, &limit);
@@ -38,5 +48,8 @@ uint64_t usage_raise_descriptor_limit(uint64_t wanted)
         return wanted;
     limit.rlim_cur = limit.rlim_max;
     setrlimit(RLIMIT_NOFILE, &limit);
-    return limit.rlim_cur;
+    if (client && limit.rlim_cur < wanted)
+        die(EXIT_USAGE, "%zu connections need %lu descriptors, and 'ulimit -n' allows %lu",
+            settings->connection_count, wanted, limit.rlim_cur);
+    return MIN(wanted, limit.rlim_cur);
 }

@@ -1,31 +1,42 @@
 /*
- * A thread that takes SIGINT and SIGTERM and keeps the -l deadline, so that both hold even while
- * the main thread is stuck inside UCX. It asks the loop to stop, and ends the process itself if the
- * loop has not moved by the end of --exit-time.
+ * A thread that takes SIGINT and SIGTERM and keeps the -l deadline, so that both hold even while a
+ * worker is stuck inside UCX. It asks for a stop, and ends the process itself if the worker has not
+ * moved by the end of --exit-time.
  */
 #pragma once
 
-#include <ev.h>
+#include <signal.h>
+#include <stdatomic.h>
 
+#include "common/records/vocabulary.h"
 #include "iodemo/process/settings.h"
 
+/* What a worker shows the watchdog. */
+struct heartbeat {
+    atomic_uint missed_ticks;
+    _Atomic(const char *) closing; /* the connection whose ucp_ep_close_nbx has not returned */
+};
+
+/* It must last as long as the process. */
+struct watchdog {
+    _Atomic(enum exit_status) stop_reason; /* STATUS_OK until the run should stop */
+    int stop_fd;                           /* readable from then on */
+
+    /* These are set by others. */
+    struct heartbeat heartbeat;
+    atomic_bool stopping; /* for whatever reason, so --exit-time holds */
+    atomic_int
+        leaving_code; /* -1 until only UCX's clean-up is left; if that hangs, the exit code */
+
+    sigset_t signals;
+    uint64_t deadline;
+    unsigned exit_ticks;
+};
+
 /* Call it before any other thread exists: they must inherit the blocked signals. */
-void watchdog_start(const struct settings *settings);
+void watchdog_start(struct watchdog *dog, const struct settings *settings);
 
-/* Has this watcher signalled on a stop, also on one that has already been asked for. */
-void watchdog_notify(ev_async *watcher);
-
-/* Why the run should stop, in the words of the exit line, or NULL. */
-const char *watchdog_stop_reason(void);
-
-/* The run is ending, whatever the reason, so --exit-time holds from now. */
-void watchdog_stopping(void);
-
-/* The main thread is alive. */
-void watchdog_feed(void);
-
-/* The main thread is about to close this connection; NULL once the call has returned. */
-void watchdog_closing(const char *name);
-
-/* The result is out, and only UCX's clean-up is left. If that hangs, exit with this code. */
-void watchdog_leaving(int code);
+static inline void watchdog_feed(struct heartbeat *heartbeat)
+{
+    atomic_store_explicit(&heartbeat->missed_ticks, 0, memory_order_relaxed);
+}

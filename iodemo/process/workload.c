@@ -1,7 +1,6 @@
 #include "iodemo/process/workload.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -17,7 +16,7 @@ static bool parse_range(char *text, struct size_range *range, double *weight, st
 {
     char *at = strchr(text, '@');
 
-    *range = (struct size_range){1, OPEN_RANGE_END};
+    *range = (struct size_range){.min = 1, .max = OPEN_RANGE_END};
     *weight = 1;
     if (at) {
         *at = '\0';
@@ -77,29 +76,29 @@ bool workload_parse_sizes(const char *text, void *field, struct error *error)
 
 bool workload_parse_operations(const char *text, void *field, struct error *error)
 {
-    static const char *const names[] = {"write", "read", NULL};
     struct strlist items = {0};
-    size_t reads = 0;
+    double *shares = field;
+    size_t counts[OP_KINDS] = {0};
+    int kind;
 
     strlist_split(&items, text, ", ");
 
     bool ok = items.count || error_set(error, "give read, write or both");
 
     for (size_t i = 0; ok && i < items.count; i++) {
-        int is_read = 0;
-
-        ok = words_choose(names, items.items[i], &is_read, error);
-        reads += is_read;
+        ok = words_choose(op_kind_names, items.items[i], &kind, error);
+        if (ok)
+            counts[kind]++;
     }
-    if (ok)
-        *(double *)field = (double)reads / (double)items.count;
+    for (kind = 0; ok && kind < OP_KINDS; kind++)
+        shares[kind] = (double)counts[kind] / (double)items.count;
     strlist_free(&items);
     return ok;
 }
 
 struct workload workload_start(const struct workload_spec *spec, uint64_t seed)
 {
-    return (struct workload){spec, random_mix(seed), random_mix(~seed)};
+    return (struct workload){spec, .random = random_mix(seed), .arrival_random = random_mix(~seed)};
 }
 
 static uint64_t pick_size(const struct size_mix *mix, uint64_t *random)
@@ -124,9 +123,13 @@ static uint64_t pick_size(const struct size_mix *mix, uint64_t *random)
 
 struct operation workload_next(struct workload *workload)
 {
-    bool is_read = random_fraction(&workload->random) < workload->spec->read_share;
+    const struct workload_spec *spec = workload->spec;
+    double point = random_fraction(&workload->random);
+    int kind = 0;
 
-    return (struct operation){pick_size(&workload->spec->sizes, &workload->random), is_read};
+    for (; kind < OP_KINDS - 1 && point >= spec->shares[kind]; kind++)
+        point -= spec->shares[kind];
+    return (struct operation){.size = pick_size(&spec->sizes, &workload->random), .kind = kind};
 }
 
 double workload_gap(struct workload *workload)

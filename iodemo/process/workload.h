@@ -1,7 +1,7 @@
 /* Which operations a client runs, and when: a function of the settings and the seed alone. */
 #pragma once
 
-#include "common/base/base.h"
+#include "common/records/vocabulary.h"
 
 #define WORKLOAD_MAX_RANGES 64
 #define WORKLOAD_MAX_SIZE (UINT64_C(1) << 40)
@@ -25,8 +25,8 @@ enum arrival {
 
 struct workload_spec {
     struct size_mix sizes;
-    double read_share;
-    double rate; /* operations a second; 0 is as fast as the window allows */
+    double shares[OP_KINDS]; /* they add up to 1 */
+    double rate;             /* operations a second; 0 is as fast as the window allows */
     int arrival;
 };
 
@@ -37,10 +37,10 @@ struct workload {
 
 struct operation {
     uint64_t size;
-    bool is_read;
+    enum op_kind kind;
 };
 
-/* Option parsers, for -d into a struct size_mix and -o into a read share. */
+/* Option parsers, for -d into a struct size_mix and -o into the shares. */
 bool workload_parse_sizes(const char *text, void *field, struct error *error);
 bool workload_parse_operations(const char *text, void *field, struct error *error);
 

@@ -1,232 +1,314 @@
+#include "iodemo/roles/channel.h"
+
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/base/clock.h"
 #include "common/base/random.h"
 #include "common/options/units.h"
-#include "iodemo/ops/inbox.h"
-#include "iodemo/process/log.h"
-#include "iodemo/roles/client.h"
+#include "iodemo/connect/address_exchange.h"
+#include "iodemo/ops/api.h"
 
 #define MOST_CONNECTING 64 /* to one server, whose backlog and whose time are limited */
 #define FEW_OPERATIONS 100
+#define DESCRIPTION_SIZE (LOG_SOURCE_SIZE + 64 * OP_KINDS)
 
-static void record(const struct channel *channel, const char *event, json_t *fields)
+void channel_set_open(struct channel_set *set, struct worker_loop *loop,
+                      const struct settings *settings)
 {
-    conn_record(channel->server->spec->address.text, channel->index, event, fields);
+    *set = (struct channel_set){
+        .loop = loop,
+        .servers = xcalloc(settings->server_count, sizeof(*set->servers)),
+        .channels = xcalloc(settings->connection_count, sizeof(*set->channels)),
+        .stall_ns = seconds_to_ns(settings->stall_time),
+        .churn_random = settings->seed.value,
+    };
+    dispatch_init(&set->dispatch, settings->window, settings->conn_window);
+    for (size_t i = 0; i < settings->server_count; i++) {
+        struct remote_server *server = &set->servers[i];
+
+        server->spec = &settings->servers[i];
+        server->channels = &set->channels[set->count];
+        dispatch_init_group(&server->group);
+        TAILQ_INIT(&server->queued);
+        for (unsigned j = 0; j < server->spec->connections; j++)
+            server->channels[j] = (struct channel){
+                .lane.group = &server->group, .set = set, .server = server, .index = set->count++};
+    }
 }
 
-static double wall_time_of(uint64_t mono_ns)
+void channel_set_free(struct channel_set *set)
 {
-    return clock_wall() - (double)(clock_mono_ns() - mono_ns) / 1e9;
+    free(set->servers);
+    free(set->channels);
 }
 
-static void on_connected(struct conn *conn)
+bool channel_set_is_whole(const struct channel_set *set)
 {
-    struct client *client = client_of(conn->worker);
-    struct channel *channel = channel_of(conn);
-    json_t *fields = conn_establish(conn);
-    double lifetime =
-        conn->worker->settings->churn * (0.5 + random_fraction(&client->churn_random));
+    bool whole = true;
 
-    log_demo("Connected to server [%lu] %s after %lu attempts", channel->index, conn->peer.text,
-             channel->attempts);
-    json_object_set_new(fields, "attempts", json_integer((json_int_t)channel->attempts));
-    record(channel, "connected", fields);
-    channel->state = CHANNEL_UP;
-    channel->attempts = 0;
-    channel->lost = channel->reported_timeout = false;
-    channel->last_progress = conn->worker->poller.now;
-    channel->due = channel->last_progress + seconds_to_ns(lifetime);
-    channel->server->last_answer = channel->last_progress;
-    channel->server->connecting--;
-    client->may_connect = true;
-    dispatch_set_open(&client->dispatch, &channel->lane, true);
-    if (conn->worker->stopped)
-        channel_leave(client, channel, "end of run");
+    for (size_t i = 0; i < set->loop->worker.settings->server_count; i++) {
+        const struct remote_server *server = &set->servers[i];
+        unsigned lost = 0;
+
+        for (unsigned j = 0; j < server->spec->connections; j++) {
+            if (server->channels[j].lost)
+                lost++;
+        }
+        if (!server->last_answer)
+            log_error("server %s was never reached", server->spec->address.text);
+        else if (lost)
+            log_error("server %s is lost at the end of the run (%u of %u connections)",
+                      server->spec->address.text, lost, server->spec->connections);
+        else
+            continue;
+        whole = false;
+    }
+    return whole;
 }
 
-static void connect_channel(struct client *client, struct channel *channel)
+static void dial(struct channel *channel, struct worker *worker)
 {
-    struct conn *conn = conn_new(&client->worker, &channel->server->spec->address);
+    size_t sources = worker->settings->source_texts.count;
+    const struct address *source =
+        sources ? &worker->settings->sources[channel->index % sources] : NULL;
+    struct conn *conn = conn_new(worker, &channel->server->spec->address);
 
     conn->number = channel->index;
+    conn->owner = channel;
     channel->conn = conn;
     channel->state = CHANNEL_CONNECTING;
     channel->attempts++;
-    channel->submitted[0] = channel->submitted[1] = 0;
     channel->server->connecting++;
-    channel->handshake.done = on_connected;
-    conn->handshake = &channel->handshake;
-    conn_dial(conn, settings_source(client->worker.settings, channel->index));
+    log_line(conn->name, "Connecting to %s", conn->peer.text);
+    if (worker->settings->wireup == WIREUP_ADDRESS)
+        address_exchange_connect(conn, source);
+    else
+        conn_dial(conn, source);
 }
 
-void channel_connect_queued(struct client *client)
+void channel_set_connect_queued(struct channel_set *set)
 {
-    /* UCX pairs endpoints made from worker addresses by their order. */
-    unsigned most = client->worker.settings->wireup == WIREUP_ADDRESS ? 1 : MOST_CONNECTING;
+    struct worker *worker = &set->loop->worker;
 
-    client->may_connect = false;
-    for (size_t i = 0; i < client->worker.settings->server_count && !client->worker.stopped; i++) {
-        struct remote_server *server = &client->servers[i];
+    /* UCX pairs endpoints made from worker addresses by their order. */
+    unsigned most = worker->settings->wireup == WIREUP_ADDRESS ? 1 : MOST_CONNECTING;
+
+    set->may_connect = false;
+    for (size_t i = 0; i < worker->settings->server_count && !worker->stopped; i++) {
+        struct remote_server *server = &set->servers[i];
 
         for (struct channel *channel;
              server->connecting < most && (channel = TAILQ_FIRST(&server->queued));) {
             TAILQ_REMOVE(&server->queued, channel, link);
-            connect_channel(client, channel);
+            dial(channel, worker);
         }
     }
 }
 
-static void enqueue(struct client *client, struct channel *channel)
+static void enqueue(struct channel *channel)
 {
     channel->state = CHANNEL_QUEUED;
     TAILQ_INSERT_TAIL(&channel->server->queued, channel, link);
-    client->may_connect = true;
+    channel->set->may_connect = true;
 }
 
-static const char *describe(const struct channel *channel, char *text, size_t size)
+void channel_on_connected(struct channel *channel)
 {
-    const struct conn *conn = channel->conn;
+    struct conn *conn = channel->conn;
+    struct worker *worker = conn->worker;
+    json_t *fields = conn_establish(conn, conn->api->name);
+    double lifetime =
+        worker->settings->churn * (0.5 + random_fraction(&channel->set->churn_random));
 
-    snprintf(text, size, "%s read %lu/%lu write %lu/%lu", conn->name, conn->done.ops[1],
-             channel->submitted[1], conn->done.ops[0], channel->submitted[0]);
+    log_demo("Connected to server [%lu] %s after %lu attempts", channel->index, conn->peer.text,
+             channel->attempts);
+    json_object_set_new(fields, "attempts", json_integer((json_int_t)channel->attempts));
+    conn_record(conn, CONN_EVENT_CONNECTED, fields);
+    channel->state = CHANNEL_UP;
+    channel->has_connected = true;
+    channel->attempts = 0;
+    channel->lost = channel->reported_timeout = false;
+    channel->last_progress = channel->server->last_answer = worker->poller.now;
+    channel->due = channel->last_progress + seconds_to_ns(lifetime);
+    channel->server->connecting--;
+    channel->set->may_connect = true;
+    dispatch_set_open(&channel->set->dispatch, &channel->lane, true);
+    if (worker->stopped)
+        channel_leave(channel, CLOSE_END_OF_RUN);
+}
+
+static const char *describe(const struct conn *conn, char text[DESCRIPTION_SIZE])
+{
+    char *end = stpcpy(text, conn->name);
+
+    for (int kind = 0; kind < OP_KINDS; kind++)
+        end += sprintf(end, " %s %lu/%lu", op_kind_names[kind], conn->done.ops[kind],
+                       conn->submitted[kind]);
     return text;
 }
 
-static void on_attempt_failed(struct client *client, struct channel *channel, const char *reason)
+/* The wall time of its last progress. */
+static double since(const struct channel *channel)
 {
-    struct worker *worker = &client->worker;
+    return clock_wall() - (double)(clock_mono_ns() - channel->last_progress) / 1e9;
+}
+
+static void on_attempt_failed(const struct channel *channel, const struct conn *conn)
+{
+    const struct worker *worker = conn->worker;
     const struct settings *settings = worker->settings;
     char limit[24] = "";
 
     if (settings->retries != UNITS_ENDLESS)
         snprintf(limit, sizeof(limit), "/%lu", settings->retries);
-    log_demo("Connect to server [%lu] %s failed (retry %lu%s)", channel->index,
-             channel->server->spec->address.text, channel->attempts, limit);
-    record(channel, "connect_failed",
-           json_pack("{ss sI}", "reason", reason, "attempts", (json_int_t)channel->attempts));
+    log_demo("Connect to server [%lu] %s failed (retry %lu%s)", channel->index, conn->peer.text,
+             channel->attempts, limit);
+    conn_record(
+        conn, CONN_EVENT_CONNECT_FAILED,
+        json_pack("{ss sI}", "reason", conn->reason, "attempts", (json_int_t)channel->attempts));
     if (channel->attempts >= settings->retries)
-        worker_stop(worker, "connection retries exceeded", EXIT_FAIL);
+        loop_stop(channel->set->loop, STATUS_RETRIES, EXIT_FAIL);
     else if (!worker->stopped && TAILQ_EMPTY(&worker->live) && TAILQ_EMPTY(&worker->ending))
         log_demo("All remote servers are down, reconnecting in %g seconds",
                  settings->retry_interval);
 }
 
-void channel_on_ended(struct conn *conn)
+static void on_connection_failed(const struct channel *channel, const struct conn *conn)
 {
-    struct client *client = client_of(conn->worker);
-    struct channel *channel = channel_of(conn);
-    bool at_end = !strcmp(conn->reason, "end of run");
-    char text[256];
+    conn_record(conn, CONN_EVENT_FAILED,
+                json_pack("{ss sf}", "reason", conn->reason, "since", since(channel)));
 
-    log_demo("disconnecting %s due to \"%s\"", describe(channel, text, sizeof(text)),
-             at_end ? "End of the Client run" : conn->reason);
-    channel->server->connecting -= channel->state == CHANNEL_CONNECTING;
+    /* Stock's server aborts on a payload above its -d, and waits for ever for other chunks. */
+    if (!conn->extended && channel->succeeded < FEW_OPERATIONS)
+        log_demo("hint: this server is stock, and failed early. Stock's -k, and its largest -d, "
+                 "must match this side's");
+}
+
+void channel_on_ended(struct channel *channel)
+{
+    struct conn *conn = channel->conn;
+    bool failed = conn_has_failed(conn);
+    char text[DESCRIPTION_SIZE];
+
+    log_demo("disconnecting %s due to \"%s\"", describe(conn, text),
+             conn->closed_for == CLOSE_END_OF_RUN ? "End of the Client run" : conn->reason);
+    tally_advance(&channel->interval.done, &conn->reported, &conn->done);
+    channel->succeeded += tally_ops(&conn->done);
+    if (channel->state == CHANNEL_CONNECTING)
+        channel->server->connecting--;
+    if (failed)
+        channel->lost = true;
     channel->conn = NULL;
     channel->state = CHANNEL_DOWN;
     channel->moving = false;
-    channel->lost |= !conn->deliberate;
     channel->due = conn->worker->poller.now + seconds_to_ns(conn->worker->settings->retry_interval);
-    client->may_connect = true;
-    dispatch_dropped(&client->dispatch, &channel->lane);
+    channel->set->may_connect = true;
+    dispatch_dropped(&channel->set->dispatch, &channel->lane);
 
-    if (conn->was_established && conn->deliberate)
-        record(channel, "closed", json_pack("{ss}", "reason", conn->reason));
+    if (failed && conn->was_established)
+        on_connection_failed(channel, conn);
+    else if (failed)
+        on_attempt_failed(channel, conn);
     else if (conn->was_established)
-        record(channel, "failed",
-               json_pack("{ss sf}", "reason", conn->reason, "since",
-                         wall_time_of(channel->last_progress)));
-    else if (!conn->deliberate)
-        on_attempt_failed(client, channel, conn->reason);
-
-    /* Stock's server aborts on a payload above its -d, and waits for ever for other chunks. */
-    if (conn->was_established && !conn->deliberate && !conn->extended &&
-        tally_ops(&channel->done) < FEW_OPERATIONS)
-        log_demo("hint: this server is stock, and failed early. Stock's -k, and its largest -d, "
-                 "must match this side's");
+        conn_record(conn, CONN_EVENT_CLOSED, json_pack("{ss}", "reason", conn->reason));
 
     /* At once, unless the server has left or has never served this connection. */
-    if (conn->deliberate ? !strcmp(conn->reason, "churn") : tally_ops(&conn->done) > 0)
-        enqueue(client, channel);
+    if (conn->closed_for == CLOSE_CHURN || (failed && tally_ops(&conn->done)))
+        enqueue(channel);
 }
 
-static void stall(struct client *client, struct channel *channel)
-{
-    channel->moving = false;
-    dispatch_stalled(&client->dispatch, &channel->lane);
-    record(channel, "stalled", json_pack("{sf}", "since", wall_time_of(channel->last_progress)));
-}
-
-void channel_resumed(struct client *client, struct channel *channel)
-{
-    /* No tick has seen the stall if this process itself was held up. */
-    if (!channel->lane.stalled &&
-        client->worker.poller.now - channel->last_progress > client->stall_ns)
-        stall(client, channel);
-    channel->moving = true;
-    channel->reported_timeout = false;
-    record(channel, "moving", NULL);
-}
-
-static void part(struct client *client, struct channel *channel)
+static void finish_leaving(struct channel *channel)
 {
     /* A duplicate among the last replies would otherwise be thrown away with the connection. */
-    if (client->worker.inbox)
-        inbox_sweep(client->worker.inbox);
-    conn_close(channel->conn, channel->leaving_for);
+    if (channel->set->loop->inbox)
+        inbox_sweep(channel->set->loop->inbox);
+    conn_close(channel->conn, channel->conn->leaving_for);
 }
 
-void channel_on_goodbye_done(struct client *client, struct channel *channel)
+void channel_on_goodbye_done(struct channel *channel)
 {
-    channel->server->last_answer = client->worker.poller.now;
-    part(client, channel);
+    channel->server->last_answer = channel->conn->worker->poller.now;
+    finish_leaving(channel);
 }
 
-void channel_say_goodbye(struct client *client, struct channel *channel)
+static void say_goodbye(struct channel *channel)
 {
-    struct worker *worker = &client->worker;
     struct conn *conn = channel->conn;
 
     channel->state = CHANNEL_CLOSING;
     if (!conn->extended) {
-        part(client, channel);
+        finish_leaving(channel);
         return;
     }
-    conn->farewell = channel->leaving_for;
-    conn->deadline = worker->poller.now + seconds_to_ns(worker->settings->connect_timeout);
-    io_send_notice(conn, WIRE_GOODBYE);
+    conn->said_goodbye = true;
+    conn->deadline =
+        conn->worker->poller.now + seconds_to_ns(conn->worker->settings->connect_timeout);
+    io_send_notice(conn, WIRE_GOODBYE, NULL);
 }
 
-void channel_leave(struct client *client, struct channel *channel, const char *reason)
+void channel_leave(struct channel *channel, enum close_reason reason)
 {
     if (channel->state != CHANNEL_UP)
         return;
     channel->state = CHANNEL_LEAVING;
-    channel->leaving_for = reason;
-    dispatch_set_open(&client->dispatch, &channel->lane, false);
+    channel->conn->leaving_for = reason;
+    dispatch_set_open(&channel->set->dispatch, &channel->lane, false);
     if (!channel->conn->in_flight)
-        channel_say_goodbye(client, channel);
+        say_goodbye(channel);
 }
 
-static void churn(struct client *client, struct channel *channel)
+/* Declares a stall, if the channel has been without progress for long enough. */
+static void check_stall(struct channel *channel, uint64_t now)
 {
-    int mode = client->worker.settings->churn_mode;
+    if (now - channel->last_progress <= channel->set->stall_ns || channel->lane.stalled)
+        return;
+    channel->moving = false;
+    dispatch_stalled(&channel->set->dispatch, &channel->lane);
+    conn_record(channel->conn, CONN_EVENT_STALLED, json_pack("{sf}", "since", since(channel)));
+}
 
-    if (mode == CHURN_FORCED || (mode == CHURN_MIXED && random_next(&client->churn_random) & 1))
-        conn_close(channel->conn, "churn");
+void channel_on_completed(struct channel *channel, const struct io *io)
+{
+    struct channel_interval *interval = &channel->interval;
+    uint64_t now = io->conn->worker->poller.now, latency = now - io->intended;
+
+    interval->latency_sum[io->kind] += latency;
+    interval->latency_max[io->kind] = MAX(interval->latency_max[io->kind], latency);
+
+    /* No tick has seen the stall if this process itself was held up. */
+    check_stall(channel, now);
+    if (!channel->moving) {
+        channel->moving = true;
+        channel->reported_timeout = false;
+        conn_record(channel->conn, CONN_EVENT_MOVING, NULL);
+    }
+    channel->last_progress = channel->server->last_answer = now;
+    channel->last_duration = now - io->started;
+    dispatch_completed(&channel->set->dispatch, &channel->lane);
+    if (channel->state == CHANNEL_LEAVING && !channel->conn->in_flight)
+        say_goodbye(channel);
+}
+
+static void churn(struct channel *channel)
+{
+    int mode = channel->conn->worker->settings->churn_mode;
+
+    if (mode == CHURN_FORCED ||
+        (mode == CHURN_MIXED && random_next(&channel->set->churn_random) & 1))
+        conn_close(channel->conn, CLOSE_CHURN);
     else
-        channel_leave(client, channel, "churn");
+        channel_leave(channel, CLOSE_CHURN);
 }
 
 static void time_out(struct channel *channel)
 {
     struct conn *conn = channel->conn;
-    char text[256];
+    char text[DESCRIPTION_SIZE];
 
     if (!channel->reported_timeout)
-        log_demo("timeout waiting for %lu replies on %s", conn->in_flight,
-                 describe(channel, text, sizeof(text)));
+        log_demo("timeout waiting for %lu replies on %s", conn->in_flight, describe(conn, text));
     channel->reported_timeout = true;
     if (!conn->worker->settings->keep_on_timeout)
         conn_fail(conn, "timeout for replies");
@@ -236,44 +318,59 @@ static void time_out(struct channel *channel)
  * At the end of the drain: whether the connection has been silent through all of it, and for longer
  * than large payloads or a slow link explain.
  */
-static bool has_fallen_silent(const struct client *client, const struct channel *channel)
+static bool has_fallen_silent(const struct channel *channel, const struct worker *worker)
 {
-    return channel->lane.stalled && channel->last_progress < client->worker.stopped &&
-           client->worker.poller.now - channel->last_progress > 2 * channel->last_duration;
+    return channel->lane.stalled && channel->last_progress < worker->stopped &&
+           worker->poller.now - channel->last_progress > 2 * channel->last_duration;
 }
 
 /* The same for a connection that churn has left with no operations, between two lives. */
-static bool server_has_fallen_silent(const struct client *client, const struct channel *channel)
+static bool server_has_fallen_silent(const struct channel *channel, const struct worker *worker)
 {
     uint64_t last_answer = channel->server->last_answer;
 
-    return last_answer < client->worker.stopped &&
-           client->worker.poller.now - last_answer > client->stall_ns + 2 * channel->last_duration;
+    return last_answer < worker->stopped &&
+           worker->poller.now - last_answer > channel->set->stall_ns + 2 * channel->last_duration;
 }
 
-static void watch_traffic(struct client *client, struct channel *channel)
+static void watch_traffic(struct channel *channel, const struct worker *worker)
 {
-    struct worker *worker = &client->worker;
     const struct io *oldest = io_oldest(channel->conn);
     uint64_t now = worker->poller.now;
 
-    if (channel->conn->in_flight && !channel->lane.stalled &&
-        now - channel->last_progress > client->stall_ns)
-        stall(client, channel);
+    if (channel->conn->in_flight)
+        check_stall(channel, now);
     if (oldest && now - oldest->started > channel->conn->timeout_ns) {
         time_out(channel);
     } else if (channel->state == CHANNEL_UP && now >= channel->due) {
-        churn(client, channel);
+        churn(channel);
     } else if (channel->state == CHANNEL_LEAVING &&
                worker_stopping_for(worker, WORKER_DRAIN_SHARE)) {
-        channel->lost = has_fallen_silent(client, channel);
-        channel_say_goodbye(client, channel);
+        channel->lost = has_fallen_silent(channel, worker);
+        say_goodbye(channel);
     }
 }
 
-void channel_tick(struct client *client, struct channel *channel)
+static void time_out_handshake(const struct channel *channel, struct conn *conn)
 {
-    struct worker *worker = &client->worker;
+    conn_fail_status(conn, NULL, UCS_ERR_TIMED_OUT);
+
+    /* Once a server has answered, silence is the network's doing. */
+    if (channel->has_connected || conn->extended)
+        return;
+    if (conn->peer_id)
+        log_demo("hint: %s sent its id but does not answer. If it is stock, give both sides the "
+                 "same -r",
+                 conn->peer.text);
+    else if (conn->api == &api_tag)
+        log_demo("hint: if %s is reachable and is stock, it may have -A. Give -A to both sides or "
+                 "neither",
+                 conn->peer.text);
+}
+
+void channel_tick(struct channel *channel)
+{
+    const struct worker *worker = &channel->set->loop->worker;
     struct conn *conn = channel->conn;
     uint64_t now = worker->poller.now;
 
@@ -281,23 +378,23 @@ void channel_tick(struct client *client, struct channel *channel)
         return;
     if (!conn) {
         if (channel->state == CHANNEL_DOWN && now >= channel->due)
-            enqueue(client, channel);
+            enqueue(channel);
     } else if (channel->state == CHANNEL_CONNECTING) {
         if (worker_stopping_for(worker, WORKER_DRAIN_SHARE)) {
-            channel->lost |= channel->last_progress && server_has_fallen_silent(client, channel);
-            conn_close(conn, "end of run");
+            if (channel->has_connected && server_has_fallen_silent(channel, worker))
+                channel->lost = true;
+            conn_close(conn, CLOSE_END_OF_RUN);
         } else if (now >= conn->deadline) {
-            conn_fail_status(conn, NULL, UCS_ERR_TIMED_OUT);
-            client_handshake_explain_timeout(conn);
+            time_out_handshake(channel, conn);
         }
     } else if (channel->state == CHANNEL_CLOSING) {
         bool ending = worker_stopping_for(worker, WORKER_GOODBYE_SHARE);
 
-        if (ending && !strcmp(channel->leaving_for, "churn"))
-            channel->lost |= server_has_fallen_silent(client, channel);
+        if (ending && conn->leaving_for == CLOSE_CHURN && server_has_fallen_silent(channel, worker))
+            channel->lost = true;
         if (ending || now >= conn->deadline)
-            conn_close(conn, channel->leaving_for);
+            conn_close(conn, conn->leaving_for);
     } else {
-        watch_traffic(client, channel);
+        watch_traffic(channel, worker);
     }
 }

@@ -1,108 +1,43 @@
-#include "iodemo/connect/worker.h"
+#include "iodemo/roles/loop.h"
 
-#include <stdlib.h>
-#include <sys/param.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
-#include "iodemo/connect/address_exchange.h"
-#include "iodemo/memory/quarantine.h"
-#include "iodemo/ops/api.h"
-#include "iodemo/ops/inbox.h"
-#include "iodemo/process/link_wait.h"
-#include "iodemo/process/log.h"
-#include "iodemo/process/process.h"
-#include "iodemo/process/usage.h"
-#include "iodemo/process/watchdog.h"
-#include "iodemo/ucx/ucx.h"
+#include "iodemo/ops/driver.h"
+#include "iodemo/ops/teardown.h"
 
 #define TRIM_NS 500000000
 #define STOPPING_TICK_SECONDS 0.01
 
-uint64_t worker_descriptors_for(uint64_t connections)
+/* What UCX has not returned. */
+static uint64_t count_parked(const struct worker_loop *loop)
 {
-    /* Two each, and for a moment a third while both sides connect. */
-    return 2 * connections + MIN(connections, 128) + 64;
+    return loop->worker.parked + (loop->inbox ? inbox_stuck(loop->inbox) : 0);
 }
 
-static void claim_descriptors(struct worker *worker)
+static struct worker_sample sample(void *argument, double seconds)
 {
-    const struct settings *settings = worker->settings;
-    uint64_t wanted = worker_descriptors_for(
-        settings_is_client(settings) ? settings->connection_count : settings->max_connections);
+    struct worker_loop *loop = argument;
 
-    worker->descriptor_limit = usage_raise_descriptor_limit(wanted);
-    if (settings_is_client(settings) && worker->descriptor_limit < wanted)
-        die(EXIT_USAGE, "%zu connections need %lu descriptors, and 'ulimit -n' allows %lu",
-            settings->connection_count, wanted, worker->descriptor_limit);
-    ucx_set_defaults(MIN(wanted, worker->descriptor_limit) + 1024);
-}
-
-static void open_worker(struct worker *worker)
-{
-    const struct settings *settings = worker->settings;
-    bool client = settings_is_client(settings);
-    uint64_t features = UCP_FEATURE_STREAM | (client && settings->use_am ? 0 : UCP_FEATURE_TAG) |
-                        (client && !settings->use_am ? 0 : UCP_FEATURE_AM);
-    struct error error;
-
-    if (!poller_open(&worker->poller, settings, features, &error))
-        die(EXIT_USAGE, "%s", error.text);
-    if (!(worker->poller.memory_types & UCS_BIT(ucx_memory_type(worker->memory.type))))
-        die(EXIT_USAGE,
-            "-m (--memory): this UCX (%s) has no CUDA support, or UCX_TLS leaves it out",
-            ucx_path());
-    if (settings->use_am && settings->control_size > worker->poller.max_am_header)
-        die(EXIT_USAGE, "-r (--control-size): with -A, this UCX takes at most %zu bytes",
-            worker->poller.max_am_header);
-    if (features & UCP_FEATURE_TAG)
-        worker->inbox = inbox_open(worker);
-    if (features & UCP_FEATURE_AM)
-        am_listen(worker);
-}
-
-void worker_open(struct worker *worker, const struct settings *settings,
-                 const struct role_ops *role)
-{
-    struct error error;
-
-    *worker = (struct worker){settings, role, .started = clock_mono_ns()};
-    worker->last_report = worker->started;
-    TAILQ_INIT(&worker->live);
-    TAILQ_INIT(&worker->ending);
-    TAILQ_INIT(&worker->draining);
-    TAILQ_INIT(&worker->spare_ios);
-    stats_init(&worker->stats);
-
-    /* Not from the seed: ids must differ between processes, and from those before a restart. */
-    if (getrandom(&worker->last_id, sizeof(worker->last_id), 0) < 0 || !ev_default_loop(0))
-        die(EXIT_USAGE, "the kernel gives no random numbers, or no event loop");
-    claim_descriptors(worker);
-    if (!memory_open(&worker->memory, settings->memory, settings->cuda_device, &error))
-        die(EXIT_USAGE, "-m (--memory): %s", error.text);
-
-    const char *gave_up = link_wait(settings);
-
-    if (gave_up) {
-        log_error("the link did not come up");
-        worker_abort(worker, gave_up, EXIT_FAIL);
-    }
-    open_worker(worker);
-    buffer_pool_open(&worker->pool, settings, &worker->memory, worker->poller.context);
-    worker->quarantine = quarantine_open(worker);
+    return (struct worker_sample){
+        .stats = &loop->worker.stats,
+        .connections = loop->worker.established,
+        .parked = count_parked(loop),
+        .fields = loop->role->report(loop, seconds),
+    };
 }
 
 static uint64_t step(struct poller *poller)
 {
-    struct worker *worker = container_of(poller, struct worker, poller);
+    struct worker_loop *loop = container_of(poller, struct worker_loop, worker.poller);
+    struct worker *worker = &loop->worker;
 
     if (memory_is_busy(&worker->memory))
         memory_poll(&worker->memory);
     if (!TAILQ_EMPTY(&worker->ending))
-        conn_close_ended(worker);
+        teardown_ended(worker, loop->inbox);
 
-    uint64_t due = worker->role->step ? worker->role->step(worker) : FOREVER_NS;
+    uint64_t due = loop->role->step ? loop->role->step(loop) : FOREVER_NS;
 
     if (worker->called_ucp || memory_is_busy(&worker->memory) || !TAILQ_EMPTY(&worker->ending))
         due = 0;
@@ -114,127 +49,110 @@ static bool has_finished(const struct worker *worker)
 {
     return worker->stopped && TAILQ_EMPTY(&worker->live) && TAILQ_EMPTY(&worker->ending) &&
            ((TAILQ_EMPTY(&worker->draining) && !memory_is_busy(&worker->memory) &&
-             quarantine_is_empty(worker->quarantine)) ||
+             TAILQ_EMPTY(&worker->quarantine.entries)) ||
             worker_stopping_for(worker, WORKER_CLOSE_SHARE));
 }
 
-static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
+static void on_tick(struct ev_loop *ev, ev_timer *timer, int events)
 {
-    struct worker *worker = container_of(timer, struct worker, tick);
+    struct worker_loop *loop = container_of(timer, struct worker_loop, tick);
+    struct worker *worker = &loop->worker;
     uint64_t now = worker->poller.now = clock_mono_ns();
 
     if (has_finished(worker)) {
-        ev_break(loop, EVBREAK_ALL);
+        ev_break(ev, EVBREAK_ALL);
         return;
     }
-    if (worker->inbox)
-        inbox_sweep(worker->inbox);
-    worker->role->tick(worker);
-    conn_watch_draining(worker, false);
-    quarantine_release(worker->quarantine, worker->stopped);
-    if (now - worker->last_trim >= TRIM_NS) {
+    if (loop->inbox)
+        inbox_sweep(loop->inbox);
+    loop->role->tick(loop);
+    teardown_watch(worker, false);
+    quarantine_release(&worker->quarantine, worker->stopped ? UINT64_MAX : now);
+    if (now - loop->last_trim >= TRIM_NS) {
         buffer_pool_trim(&worker->pool);
-        worker->last_trim = now;
+        loop->last_trim = now;
     }
 }
 
-static void on_report(struct ev_loop *loop, ev_timer *timer, int events)
+static void on_report(struct ev_loop *ev, ev_timer *timer, int events)
 {
-    report_interval(container_of(timer, struct worker, report));
+    process_report(container_of(timer, struct worker_loop, report)->worker.process);
 
     /* A late timer catches up by firing again at once, which would report an idle interval. */
-    ev_now_update(loop);
-    if (ev_timer_remaining(loop, timer) < timer->repeat / 2)
-        ev_timer_again(loop, timer);
+    ev_now_update(ev);
+    if (ev_timer_remaining(ev, timer) < timer->repeat / 2)
+        ev_timer_again(ev, timer);
 }
 
-static void on_stop_request(struct ev_loop *loop, ev_async *request, int events)
+static void on_stop_request(struct ev_loop *ev, ev_io *request, int events)
 {
-    worker_stop(container_of(request, struct worker, stop_request), watchdog_stop_reason(),
-                EXIT_PASS);
+    struct worker_loop *loop = container_of(request, struct worker_loop, stop_request);
+
+    ev_io_stop(ev, request);
+    loop_stop(loop, loop->worker.process->watchdog.stop_reason, EXIT_PASS);
 }
 
-void worker_run(struct worker *worker)
+void loop_run(struct worker_loop *loop, struct demo_process *process, const struct role_ops *role)
 {
-    double interval = worker->settings->report_interval;
+    struct worker *worker = &loop->worker;
+    uint64_t features = driver_features(process->settings);
+    double interval = process->settings->report_interval;
+
+    loop->role = role;
+    process_attach(process, sample, loop);
+    worker_open(worker, process, features);
+    worker->handlers = &role->conn;
+    if (features & UCP_FEATURE_TAG)
+        loop->inbox = inbox_open(worker);
+    if (features & UCP_FEATURE_AM)
+        am_listen(worker);
 
     worker->poller.step = step;
-    poller_start(&worker->poller);
-    worker->started = worker->last_report = worker->poller.now = clock_mono_ns();
-    ev_timer_init(&worker->tick, on_tick, 0, worker->role->tick_seconds);
-    ev_timer_start(EV_DEFAULT, &worker->tick);
-    ev_timer_init(&worker->report, on_report, interval, interval);
+    poller_start(&worker->poller, worker->ev, &process->watchdog.heartbeat);
+    worker->poller.now = process_start_clock(process);
+    ev_timer_init(&loop->tick, on_tick, 0, role->tick_seconds);
+    ev_timer_start(worker->ev, &loop->tick);
+    ev_timer_init(&loop->report, on_report, interval, interval);
     if (interval > 0 && seconds_to_ns(interval) < FOREVER_NS)
-        ev_timer_start(EV_DEFAULT, &worker->report);
-    ev_async_init(&worker->stop_request, on_stop_request);
-    ev_async_start(EV_DEFAULT, &worker->stop_request);
-    watchdog_notify(&worker->stop_request);
-    ev_run(EV_DEFAULT, 0);
+        ev_timer_start(worker->ev, &loop->report);
+    ev_io_init(&loop->stop_request, on_stop_request, process->watchdog.stop_fd, EV_READ);
+    ev_io_start(worker->ev, &loop->stop_request);
+    ev_run(worker->ev, 0);
 }
 
-void worker_stop(struct worker *worker, const char *status, int code)
+void loop_stop(struct worker_loop *loop, enum exit_status status, enum exit_code code)
 {
+    struct worker *worker = &loop->worker;
+
     if (worker->stopped)
         return;
     worker->stopped = worker->poller.now = clock_mono_ns();
-    worker->status = status;
-    worker->code = code;
-    watchdog_stopping();
-    worker->tick.repeat = STOPPING_TICK_SECONDS;
-    ev_timer_again(EV_DEFAULT, &worker->tick);
-    worker->role->on_stop(worker);
+    process_stop(worker->process, status, code);
+    loop->tick.repeat = STOPPING_TICK_SECONDS;
+    ev_timer_again(worker->ev, &loop->tick);
+    loop->role->on_stop(loop);
 }
 
-bool worker_stopping_for(const struct worker *worker, double share)
+int loop_conclude(struct worker_loop *loop)
 {
-    return worker->stopped && worker->poller.now - worker->stopped >=
-                                  seconds_to_ns(share * worker->settings->exit_time);
-}
+    struct worker *worker = &loop->worker;
 
-static int conclude(struct worker *worker, const char *status, int code)
-{
-    report_interval(worker);
-    if (code == EXIT_PASS && log_is_incomplete())
-        code = EXIT_INCONCLUSIVE;
-    report_summary(worker, status, code);
-    return code;
-}
+    teardown_watch(worker, true);
+    if (loop->inbox)
+        inbox_cancel(loop->inbox);
 
-int worker_finish(struct worker *worker)
-{
-    conn_watch_draining(worker, true);
-    if (worker->inbox)
-        inbox_cancel(worker->inbox);
-
-    int code = conclude(worker, worker->status, worker->code);
+    int code = process_conclude(worker->process);
 
     /* UCX would warn of each request that it kept, which the summary has counted, or crash. */
-    if (report_parked(worker) || !TAILQ_EMPTY(&worker->draining) || memory_is_busy(&worker->memory))
+    if (count_parked(loop) || memory_is_busy(&worker->memory))
         _exit(code);
-
-    /* Worth doing, since this is when UCX reports its leaks. */
-    watchdog_leaving(code);
-    if (worker->role->on_cleanup)
-        worker->role->on_cleanup(worker);
-    poller_close(&worker->poller);
-    buffer_pool_close(&worker->pool);
-    ucp_cleanup(worker->poller.context);
-    memory_close(&worker->memory);
-    inbox_free(worker->inbox);
-    quarantine_free(worker->quarantine);
-    io_free_spares(worker);
-    address_exchange_forget_workers(worker);
-    hash_table_free(&worker->by_id, NULL);
-    hash_table_free(&worker->by_endpoint, NULL);
-    hash_table_free(&worker->awaiting_reply, NULL);
-    stats_free(&worker->stats);
     return code;
 }
 
-void worker_abort(struct worker *worker, const char *status, int code)
+void loop_close(struct worker_loop *loop)
 {
-    code = conclude(worker, status, code);
-    if (code == EXIT_CORRUPTION && worker->settings->abort_on_corruption)
-        abort();
-    _exit(code);
+    worker_close(&loop->worker);
+    inbox_free(loop->inbox);
+    io_free_spares(&loop->worker);
+    transfer_free_spares(&loop->worker);
 }

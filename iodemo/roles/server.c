@@ -1,14 +1,12 @@
 #include "iodemo/roles/server.h"
 
 #include "iodemo/connect/listener.h"
-#include "iodemo/memory/corruption.h"
-#include "iodemo/ops/api.h"
-#include "iodemo/process/log.h"
-#include "iodemo/process/process.h"
+#include "iodemo/ops/driver.h"
+#include "iodemo/roles/loop.h"
 #include "iodemo/roles/server_handshake.h"
 
 struct server {
-    struct worker worker;
+    struct worker_loop loop;
     struct listener listener;
 
     /* What connections did in this interval before they ended, and the last one's peer. */
@@ -18,24 +16,7 @@ struct server {
 
 static struct server *server_of(struct worker *worker)
 {
-    return container_of(worker, struct server, worker);
-}
-
-static void on_served(struct io *io)
-{
-    struct conn *conn = io->conn;
-
-    io_note_success(io);
-    conn->in_flight--;
-    tally_add(&conn->done, io->is_read, io->size);
-    tally_add(&conn->worker->stats.total.done, io->is_read, io->size);
-}
-
-static void on_written(struct io *io)
-{
-    io->then = on_served;
-    io_set_control(io, io->conn->id, WIRE_WRITE_DONE, io->size, io->conn->control_size);
-    io_send(io);
+    return container_of(worker, struct server, loop.worker);
 }
 
 /*
@@ -93,7 +74,7 @@ static bool is_duplicate(struct conn *conn, uint32_t sn)
     }
     TAILQ_FOREACH(io, &conn->ios, link) {
         if (io->sn == sn && io->then) {
-            corruption_of_protocol(conn, io, "duplicate request", "it is still being served");
+            protocol_violation(conn, io, "duplicate request", "it is still being served");
             return true;
         }
     }
@@ -103,30 +84,21 @@ static bool is_duplicate(struct conn *conn, uint32_t sn)
 static void serve(struct conn *conn, struct incoming *request)
 {
     const struct wire_header *header = &request->header;
+    int kind = 0;
 
+    while (kind < OP_KINDS && op_drivers[kind]->request != header->op)
+        kind++;
+    if (kind == OP_KINDS) {
+        conn_refuse(conn, "a request with operation %u (%s)", header->op, wire_op_name(header->op));
+        return;
+    }
     if ((conn->extended && is_duplicate(conn, header->sn)) || !admit(conn, header->size))
         return;
 
-    bool is_read = header->op == WIRE_READ;
-    struct io *io = io_new(conn, is_read ? on_served : on_written);
+    struct io *io = driver_new_io(conn, kind, header);
 
-    io->is_read = is_read;
-    io->size = header->size;
-    io->sn = header->sn;
-    io->client_id = header->id & INT32_MAX;
-    conn->in_flight++;
-    conn->worker->stats.total.submitted++;
-    if (conn->worker->settings->verbose)
-        log_line(conn->name, "%s sn %u size %lu", wire_op_name(header->op), io->sn, io->size);
-    if (is_read) {
-        bool echo = conn->api == &api_am;
-
-        io_set_control(io, echo ? header->id : conn->id, WIRE_READ_DONE, echo ? io->size : 0,
-                       conn->control_size);
-        io_send(io);
-    } else {
-        conn->api->receive(io, request);
-    }
+    io_count_start(io);
+    op_drivers[kind]->answer(io, request);
     io_release(io);
 }
 
@@ -135,55 +107,36 @@ static void on_goodbye(struct conn *conn)
 {
     struct worker *worker = conn->worker;
 
-    if (conn->farewell)
+    if (conn->said_goodbye)
         return;
-    conn->farewell = "goodbye";
+    conn->said_goodbye = true;
+    conn->leaving_for = CLOSE_GOODBYE;
     conn->deadline = worker->poller.now + seconds_to_ns(worker->settings->exit_time);
-    io_send_notice(conn, WIRE_GOODBYE_DONE);
+    io_send_notice(conn, WIRE_GOODBYE_DONE, NULL);
 }
 
 static void on_message(struct conn *conn, struct incoming *message)
 {
-    unsigned op = message->header.op;
-
-    if (conn->extended && op == WIRE_GOODBYE) {
+    if (conn->extended && message->header.op == WIRE_GOODBYE)
         on_goodbye(conn);
-        return;
-    }
-    if (conn->state == CONN_HANDSHAKE) {
-        enum handshake_result result = server_handshake_on_message(conn, message);
-
-        if (result == HANDSHAKE_WAIT || !conn_is_live(conn))
-            return;
-        conn_record(conn->peer.text, conn->number, "connected", conn_establish(conn));
-        if (result == HANDSHAKE_DONE)
-            return;
-    }
-    if (op == WIRE_READ || op == WIRE_WRITE)
+    else if (conn->state != CONN_HANDSHAKE || server_handshake_on_message(conn, message))
         serve(conn, message);
-    else
-        conn_refuse(conn, "a request with operation %u (%s)", op, wire_op_name(op));
 }
 
 static void on_ended(struct conn *conn)
 {
     struct server *server = server_of(conn->worker);
-    struct tally last = tally_advance(&conn->reported, &conn->done);
+    enum conn_event event = CONN_EVENT_CLOSED;
 
-    for (int i = 0; i < 2; i++) {
-        server->departed.ops[i] += last.ops[i];
-        server->departed.bytes[i] += last.bytes[i];
-    }
+    tally_advance(&server->departed, &conn->reported, &conn->done);
     server->departed_peer = conn->peer;
-    if (conn->deliberate)
-        log_demo("disconnecting %s due to \"%s\"", conn->name, conn->reason);
-    else
+    if (conn_has_failed(conn)) {
+        event = conn->was_established ? CONN_EVENT_FAILED : CONN_EVENT_CONNECT_FAILED;
         log_demo("disconnecting connection %s with status %s", conn->name, conn->reason);
-    conn_record(conn->peer.text, conn->number,
-                conn->deliberate        ? "closed"
-                : conn->was_established ? "failed"
-                                        : "connect_failed",
-                json_pack("{ss}", "reason", conn->reason));
+    } else {
+        log_demo("disconnecting %s due to \"%s\"", conn->name, conn->reason);
+    }
+    conn_record(conn, event, json_pack("{ss}", "reason", conn->reason));
 }
 
 static void keep_deadlines(struct conn *conn)
@@ -192,86 +145,85 @@ static void keep_deadlines(struct conn *conn)
     const struct io *oldest = io_oldest(conn);
     uint64_t now = worker->poller.now;
 
-    /* Stock with tags has greeted once it has sent its id, and may then stay idle. */
+    /* Stock with tags has done its handshake once it has sent its id, and may then stay idle. */
     bool handshake_late = now >= conn->deadline && !(conn->api == &api_tag && !conn->extended);
     bool io_late =
         oldest && now - oldest->started > conn->timeout_ns && !worker->settings->keep_on_timeout;
 
     if (worker_stopping_for(worker, WORKER_GOODBYE_SHARE))
-        conn_close(conn, "end of run");
-    else if (now >= conn->deadline && conn->farewell)
-        conn_close(conn, conn->farewell);
+        conn_close(conn, CLOSE_END_OF_RUN);
+    else if (now >= conn->deadline && conn->said_goodbye)
+        conn_close(conn, conn->leaving_for);
     else if (handshake_late || io_late)
         conn_fail_status(conn, NULL, UCS_ERR_TIMED_OUT);
 }
 
-static void tick(struct worker *worker)
+static void tick(struct worker_loop *loop)
 {
-    listener_tick(&server_of(worker)->listener);
-    for (struct conn *conn = TAILQ_FIRST(&worker->live), *next; conn; conn = next) {
+    if (!listener_tick(&server_of(&loop->worker)->listener))
+        loop_stop(loop, STATUS_CANNOT_LISTEN, EXIT_FAIL);
+    for (struct conn *conn = TAILQ_FIRST(&loop->worker.live), *next; conn; conn = next) {
         next = TAILQ_NEXT(conn, link);
         keep_deadlines(conn);
     }
 }
 
-static void on_stop(struct worker *worker)
+static void on_stop(struct worker_loop *loop)
 {
-    listener_stop(&server_of(worker)->listener);
-    for (struct conn *conn = TAILQ_FIRST(&worker->live), *next; conn; conn = next) {
+    listener_stop(&server_of(&loop->worker)->listener);
+    for (struct conn *conn = TAILQ_FIRST(&loop->worker.live), *next; conn; conn = next) {
         next = TAILQ_NEXT(conn, link);
         if (conn->extended && conn->state == CONN_ESTABLISHED)
-            io_send_notice(conn, WIRE_LEAVING);
+            io_send_notice(conn, WIRE_LEAVING, NULL);
         else
-            conn_close(conn, "end of run");
+            conn_close(conn, CLOSE_END_OF_RUN);
     }
 }
 
-static void on_cleanup(struct worker *worker)
+static json_t *report(struct worker_loop *loop, double seconds)
 {
-    listener_close(&server_of(worker)->listener);
-}
-
-static json_t *report(struct worker *worker, double seconds)
-{
+    struct worker *worker = &loop->worker;
     struct server *server = server_of(worker);
-    struct spread spreads[3] = {0};
-    char traffic[512] = "";
+    struct spreads spreads = {0};
+    char traffic[SPREADS_TEXT_SIZE] = "";
     struct conn *conn;
 
     TAILQ_FOREACH(conn, &worker->live, link) {
-        struct tally interval = tally_advance(&conn->reported, &conn->done);
+        struct tally interval = {0};
 
+        tally_advance(&interval, &conn->reported, &conn->done);
         if (conn->state == CONN_ESTABLISHED)
-            report_spread(spreads, &interval, conn->peer.text);
+            spreads_add(&spreads, &interval, conn->peer.text);
     }
     if (tally_ops(&server->departed))
-        report_spread(spreads, &server->departed, server->departed_peer.text);
+        spreads_add(&spreads, &server->departed, server->departed_peer.text);
     server->departed = (struct tally){0};
-    if (spreads[0].slowest)
-        report_format(traffic, sizeof(traffic), spreads, seconds);
-    log_demo("%s%sactive: %lu/%zu, buffers:%zu", traffic, *traffic ? " | " : "",
-             worker->established, worker->by_id.count, worker->pool.taken);
+    if (spreads.all.slowest)
+        spreads_format(traffic, &spreads, seconds);
+    log_demo("%sactive: %lu/%zu, buffers:%zu", traffic, worker->established, worker->by_id.count,
+             worker->pool.taken);
     return NULL;
 }
 
-int server_run(const struct settings *settings)
+int server_run(struct demo_process *process)
 {
     static const struct role_ops role = {
-        .name = "Server",
+        .conn.on_endpoint = tag_await_id,
+        .conn.on_stream_id = server_handshake_on_stream_id,
+        .conn.on_message = on_message,
+        .conn.on_ended = on_ended,
         .tick_seconds = 0.2,
-        .on_endpoint = tag_await_id,
-        .on_stream_id = server_handshake_on_stream_id,
-        .on_message = on_message,
-        .on_ended = on_ended,
         .tick = tick,
         .on_stop = on_stop,
-        .on_cleanup = on_cleanup,
         .report = report,
     };
-    static struct server server;
+    struct server server = {.listener.worker = &server.loop.worker};
 
-    worker_open(&server.worker, settings, &role);
-    server.listener.worker = &server.worker;
-    worker_run(&server.worker);
-    return worker_finish(&server.worker);
+    loop_run(&server.loop, process, &role);
+
+    int code = loop_conclude(&server.loop);
+
+    listener_close(&server.listener);
+    loop_close(&server.loop);
+    return code;
 }

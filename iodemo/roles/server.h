@@ -1,7 +1,7 @@
-/* The server: answers the reads and writes of any number of clients, of either API. */
+/* The server: answers the operations of any number of clients, of either API. */
 #pragma once
 
-#include "iodemo/process/settings.h"
+#include "iodemo/process/process.h"
 
-/* Returns the exit code. */
-int server_run(const struct settings *settings);
+/* Runs one worker, and returns the exit code. */
+int server_run(struct demo_process *process);

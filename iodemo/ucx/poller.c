@@ -3,7 +3,6 @@
 #include <sched.h>
 
 #include "common/base/clock.h"
-#include "iodemo/process/watchdog.h"
 
 #define BURST_NS 500000   /* of polling between passes of the loop, each a system call */
 #define YIELD_NS 50000    /* without traffic, before others get the core: one may be the peer */
@@ -13,7 +12,7 @@
 #define CROWDED_YIELD_NS 500000
 #define CROWDED_NS 20000000 /* until polling is tried again */
 
-static bool open_context(struct poller *poller, uint64_t features, struct error *error)
+static void open_context(struct poller *poller, uint64_t features)
 {
     ucp_params_t params = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_NAME,
@@ -26,14 +25,12 @@ static bool open_context(struct poller *poller, uint64_t features, struct error 
     if (status == UCS_OK)
         status = ucp_context_query(poller->context, &attr);
     poller->memory_types = attr.memory_types;
-    return status == UCS_OK ||
-           error_set(error,
-                     "ucp_init() failed: %s; check UCX_TLS and UCX_NET_DEVICES against --info",
-                     ucs_status_string(status));
+    if (status != UCS_OK)
+        die(EXIT_USAGE, "ucp_init() failed: %s; check UCX_TLS and UCX_NET_DEVICES against --info",
+            ucs_status_string(status));
 }
 
-bool poller_open(struct poller *poller, const struct settings *settings, uint64_t features,
-                 struct error *error)
+void poller_open(struct poller *poller, const struct settings *settings, uint64_t features)
 {
     ucp_worker_params_t params = {
         .field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE | UCP_WORKER_PARAM_FIELD_CLIENT_ID,
@@ -44,8 +41,7 @@ bool poller_open(struct poller *poller, const struct settings *settings, uint64_
     int fd = -1;
 
     *poller = (struct poller){.settings = settings};
-    if (!open_context(poller, features, error))
-        return false;
+    open_context(poller, features);
 
     ucs_status_t status = ucp_worker_create(poller->context, &params, &poller->ucp);
 
@@ -56,11 +52,10 @@ bool poller_open(struct poller *poller, const struct settings *settings, uint64_
     if (status == UCS_OK)
         status = ucp_worker_get_efd(poller->ucp, &fd);
     if (status != UCS_OK)
-        return error_set(error, "cannot create a UCP worker: %s", ucs_status_string(status));
+        die(EXIT_USAGE, "cannot create a UCP worker: %s", ucs_status_string(status));
     poller->max_am_header = attr.max_am_header;
     poller->now = clock_mono_ns();
     ev_io_set(&poller->wakeup, fd, EV_READ);
-    return true;
 }
 
 static bool progress(struct poller *poller)
@@ -120,7 +115,7 @@ static void on_prepare(struct ev_loop *loop, ev_prepare *prepare, int events)
     struct poller *poller = container_of(prepare, struct poller, prepare);
     uint64_t due;
 
-    watchdog_feed();
+    watchdog_feed(poller->heartbeat);
     ev_timer_stop(loop, &poller->alarm);
     if (!poll_burst(poller, &due)) {
         /* A watched descriptor would cost the sender a wake-up for each packet. */
@@ -150,20 +145,19 @@ static void on_alarm(struct ev_loop *loop, ev_timer *alarm, int events)
 {
 }
 
-void poller_start(struct poller *poller)
+void poller_start(struct poller *poller, struct ev_loop *loop, struct heartbeat *heartbeat)
 {
+    poller->heartbeat = heartbeat;
     ev_prepare_init(&poller->prepare, on_prepare);
     ev_idle_init(&poller->idle, on_idle);
     ev_init(&poller->wakeup, on_wakeup);
     ev_init(&poller->alarm, on_alarm);
-    ev_prepare_start(EV_DEFAULT, &poller->prepare);
-    ev_now_update(EV_DEFAULT);
+    ev_prepare_start(loop, &poller->prepare);
+    ev_now_update(loop);
 }
 
 void poller_close(struct poller *poller)
 {
-    ev_prepare_stop(EV_DEFAULT, &poller->prepare);
-    ev_io_stop(EV_DEFAULT, &poller->wakeup);
     if (poller->address)
         ucp_worker_release_address(poller->ucp, poller->address);
     ucp_worker_destroy(poller->ucp);

@@ -7,7 +7,7 @@
 #include <ev.h>
 #include <ucp/api/ucp.h>
 
-#include "iodemo/process/settings.h"
+#include "iodemo/process/watchdog.h"
 
 struct poller {
     ucp_context_h context;
@@ -25,6 +25,7 @@ struct poller {
     uint64_t (*step)(struct poller *poller);
 
     const struct settings *settings;
+    struct heartbeat *heartbeat;
     uint64_t last_traffic, crowded_until;
     ev_prepare prepare;
     ev_idle idle;
@@ -32,11 +33,11 @@ struct poller {
     ev_timer alarm;
 };
 
-bool poller_open(struct poller *poller, const struct settings *settings, uint64_t features,
-                 struct error *error);
+/* Makes a context and a worker, or exits. */
+void poller_open(struct poller *poller, const struct settings *settings, uint64_t features);
 
-/* Joins the default loop. Set `step` first. */
-void poller_start(struct poller *poller);
+/* Joins the loop, for good. Set `step` first. */
+void poller_start(struct poller *poller, struct ev_loop *loop, struct heartbeat *heartbeat);
 
 /* Destroys the worker, and leaves the context to the caller, who may have memory to unmap. */
 void poller_close(struct poller *poller);

@@ -40,7 +40,7 @@ static void add_transport(json_t *list, const char *transport, const char *devic
 json_t *ucx_endpoint_transports(ucp_ep_h ep)
 {
     /* ucp_ep_attr_t as of UCX 1.14, spelled out so that a build against 1.13 can ask too. */
-    struct transport {
+    struct ep_transport {
         const char *name, *device;
     } entries[MOST_TRANSPORTS] = {0};
     union {
@@ -49,11 +49,12 @@ json_t *ucx_endpoint_transports(ucp_ep_h ep)
             uint64_t field_mask;
             char name[UCP_ENTITY_NAME_MAX];
             struct sockaddr_storage local, remote;
-            struct transport *entries;
+            struct ep_transport *entries;
             unsigned count;
             size_t entry_size;
         } v14;
-    } query = {.v14 = {UCS_BIT(3), .entries = entries, MOST_TRANSPORTS, sizeof(entries[0])}};
+    } query = {.v14 = {UCS_BIT(3), .entries = entries, .count = MOST_TRANSPORTS,
+                       .entry_size = sizeof(entries[0])}};
 
     /* 1.13 ignores the field, and returns UCS_OK. */
     if (ucp_ep_query(ep, &query.attr) != UCS_OK || !entries[0].name)

@@ -4,8 +4,6 @@
 #include <jansson.h>
 #include <ucp/api/ucp.h>
 
-#include "iodemo/memory/backend.h"
-
 /* The file that libucp was loaded from. */
 const char *ucx_path(void);
 
@@ -17,10 +15,3 @@ json_t *ucx_host_transports(void);
 
 /* Sets the defaults that docs/io_demo.md lists. Call it before ucp_config_read. */
 void ucx_set_defaults(uint64_t descriptors);
-
-static inline ucs_memory_type_t ucx_memory_type(enum memory_type type)
-{
-    return type == MEMORY_HOST   ? UCS_MEMORY_TYPE_HOST
-           : type == MEMORY_CUDA ? UCS_MEMORY_TYPE_CUDA
-                                 : UCS_MEMORY_TYPE_CUDA_MANAGED;
-}

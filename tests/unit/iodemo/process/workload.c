@@ -52,14 +52,14 @@ static void operations_set_the_share_of_reads(void **state)
     struct workload_spec spec = {0};
     int reads = 0;
 
-    assert_false(workload_parse_operations("erase", &spec.read_share, &error));
-    assert_true(workload_parse_operations("Read,write, write,write", &spec.read_share, &error));
+    assert_false(workload_parse_operations("erase", spec.shares, &error));
+    assert_true(workload_parse_operations("Read,write, write,write", spec.shares, &error));
     assert_true(workload_parse_sizes("1", &spec.sizes, &error));
 
     struct workload workload = workload_start(&spec, 2);
 
     for (int i = 0; i < DRAWS; i++)
-        reads += workload_next(&workload).is_read;
+        reads += workload_next(&workload).kind == OP_READ;
     assert_in_range(reads, 4800, 5200);
 }
 
