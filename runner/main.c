@@ -15,9 +15,9 @@
 #include "common/options/config.h"
 #include "common/options/options.h"
 #include "common/options/words.h"
-#include "runner/agent.h"
-#include "runner/console.h"
-#include "runner/matrix.h"
+#include "runner/agent/agent.h"
+#include "runner/run/console.h"
+#include "runner/scenario/matrix.h"
 #include "runner/suite.h"
 
 struct settings {

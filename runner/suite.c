@@ -10,10 +10,10 @@
 
 #include "common/base/child.h"
 #include "common/base/files.h"
-#include "runner/console.h"
-#include "runner/dry_run.h"
-#include "runner/rundir.h"
-#include "runner/shell.h"
+#include "runner/run/console.h"
+#include "runner/run/dry_run.h"
+#include "runner/run/rundir.h"
+#include "runner/scenario/shell.h"
 
 static sigset_t stop_signals;
 static bool interrupted;

@@ -2,7 +2,7 @@
  * judged. */
 #pragma once
 
-#include "runner/run.h"
+#include "runner/run/run.h"
 
 struct test {
     struct scenario scenario;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "runner/plan.h"
+#include "runner/plan/plan.h"
 #include "tests/lib/unit.h"
 
 struct fixture {

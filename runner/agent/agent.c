@@ -1,0 +1,212 @@
+#include "runner/agent/agent.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/records/records.h"
+#include "runner/agent/facts.h"
+#include "runner/agent/job.h"
+#include "runner/remote/message.h"
+
+#define TICK 0.1
+#define FIRST_ORDER_WAIT 30.0 /* a launcher may be slow to connect stdin */
+#define KILL_AFTER 1.0        /* for io_demo, once the run is abandoned */
+#define INJECTOR_WAIT 120.0   /* a site's command may be slow to raise a port */
+#define FOLLOW_US 10000
+#define BACKLOG_LIMIT (4 << 20)
+
+/* Time is counted in ticks, so that a host which stalls does not take that for silence. */
+static struct {
+    struct reader orders;
+    struct lines line;
+    struct writer reports;
+    char *scratch;
+    double silence, patience;
+    double leaving_for;
+    bool leaving, asked_to_quit;
+} agent;
+
+static void report(json_t *message)
+{
+    message_send(&agent.reports, MESSAGE_REPORT, message);
+    if (agent.reports.queue.length > BACKLOG_LIMIT)
+        jobs_pause_output(true);
+}
+
+/* `why` is NULL if io_run asked for it. It comes first, so that no end is taken for a crash. */
+static void leave(const char *why)
+{
+    if (agent.leaving)
+        return;
+    agent.leaving = true;
+    agent.asked_to_quit = !why;
+    if (why)
+        report(json_pack("{ss ss}", "op", "abandon", "why", why));
+    jobs_interrupt();
+}
+
+static void probe(const json_t *order)
+{
+    struct strlist names = {0};
+
+    field_texts(order, "interfaces", &names);
+
+    json_t *facts = facts_gather(&names);
+
+    json_object_update_new(facts,
+                           json_pack("{ss so so}", "op", "facts", "scratch",
+                                     text_to_json(agent.scratch), "ports",
+                                     facts_reserve_ports((int)field_amount(order, "port"),
+                                                         (size_t)field_amount(order, "ports"))));
+    report(facts);
+    strlist_free(&names);
+}
+
+static void on_line(void *context, const char *line)
+{
+    json_t *order = message_parse(MESSAGE_ORDER, line);
+
+    if (!order)
+        return;
+    agent.patience = agent.silence;
+    if (field_is(order, "op", "ping")) {
+        report(json_pack("{ss sf sf}", "op", "pong", "sent", field_amount(order, "sent"), "now",
+                         clock_wall()));
+    } else if (field_is(order, "op", "probe")) {
+        probe(order);
+    } else if (field_is(order, "op", "start") && !agent.leaving) {
+        job_start(order, report);
+    } else if (field_is(order, "op", "input")) {
+        job_input(order);
+    } else if (field_is(order, "op", "signal")) {
+        job_signal(order);
+    } else if (field_is(order, "op", "quit")) {
+        leave(NULL);
+    }
+    json_decref(order);
+}
+
+static void on_orders(struct reader *reader, const char *data, size_t length)
+{
+    lines_feed(&agent.line, data, length, on_line, NULL);
+    if (!length)
+        leave("its agent's orders ended; does the launcher pass stdin?");
+}
+
+static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
+{
+    leave("its agent was told to end, by a signal");
+}
+
+static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
+{
+    agent.patience -= TICK;
+    if (agent.patience < 0 || !agent.reports.open)
+        leave("its agent heard nothing from io_run (\"timeouts.silence\")");
+    if (agent.leaving && (agent.leaving_for += TICK) > KILL_AFTER)
+        jobs_kill();
+    jobs_pause_output(!agent.leaving && agent.reports.queue.length > BACKLOG_LIMIT);
+}
+
+/*
+ * Returns a pipe that a child fills from the file: a file server that hangs then causes silence,
+ * and does not stop the agent. Each open makes NFS look for new data.
+ */
+static int follow(const char *path)
+{
+    char data[4096];
+    int fds[2];
+
+    if (access(path, R_OK))
+        die(EXIT_USAGE,
+            "%s: %s; this launcher passes no stdin, so the log directory must be on a "
+            "file system that the hosts share",
+            path, strerror(errno));
+    pipe_make(fds);
+    if (fork()) {
+        close(fds[1]);
+        return fds[0];
+    }
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    close(fds[0]);
+    for (off_t offset = 0;;) {
+        int fd = open(path, O_RDONLY);
+        ssize_t length = pread(fd, data, sizeof(data), offset);
+
+        close(fd);
+        if (length < 0 || write(fds[1], data, length) != length)
+            _exit(0);
+        offset += length;
+        if (!length)
+            usleep(FOLLOW_US);
+    }
+}
+
+static void flush_reports(void)
+{
+    while (agent.reports.queue.length && agent.patience >= 0)
+        ev_run(EV_DEFAULT, EVRUN_ONCE);
+}
+
+static void send_file(const char *path, const char *name)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    char data[8192];
+
+    for (ssize_t length; agent.patience >= 0 && (length = read(fd, data, sizeof(data))) > 0;) {
+        report(json_pack("{ss so so}", "op", "file", "name", text_to_json(name), "data",
+                         message_pack_bytes(data, length)));
+        flush_reports();
+    }
+    close(fd);
+}
+
+static int clear_scratch(const char *path, const struct stat *status, int type, struct FTW *where)
+{
+    if (agent.asked_to_quit && type == FTW_F && where->level == 1)
+        send_file(path, path + where->base);
+    remove(path);
+    return 0;
+}
+
+int agent_main(const char *orders, double silence)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    static ev_signal signals[ARRAY_SIZE(numbers)];
+    static ev_timer tick;
+    const char *temporary = getenv("TMPDIR");
+    int input = orders ? follow(orders) : STDIN_FILENO;
+
+    /* Signals are caught before there is anything to clean up. */
+    for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+        ev_signal_init(&signals[i], on_signal, numbers[i]);
+        ev_signal_start(EV_DEFAULT, &signals[i]);
+    }
+    agent.scratch = xasprintf("%s/io_run.XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    if (!mkdtemp(agent.scratch))
+        die(EXIT_USAGE, "cannot create %s: %s; set TMPDIR", agent.scratch, strerror(errno));
+    agent.silence = silence;
+    agent.patience = silence + FIRST_ORDER_WAIT;
+    reader_open(&agent.orders, input, on_orders);
+    writer_open(&agent.reports, STDOUT_FILENO);
+    ev_timer_init(&tick, on_tick, TICK, TICK);
+    ev_timer_start(EV_DEFAULT, &tick);
+    report(json_pack("{ss si}", "op", "hello", "protocol", MESSAGE_PROTOCOL));
+
+    while (!agent.leaving || (jobs_running() && agent.leaving_for < INJECTOR_WAIT))
+        ev_run(EV_DEFAULT, EVRUN_ONCE);
+
+    nftw(agent.scratch, clear_scratch, 4, FTW_DEPTH | FTW_PHYS);
+    if (!agent.asked_to_quit)
+        return EXIT_INCONCLUSIVE;
+    report(json_pack("{ss}", "op", "bye"));
+    flush_reports();
+    return EXIT_PASS;
+}

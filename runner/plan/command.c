@@ -1,0 +1,406 @@
+#include "runner/plan/command.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/records/records.h"
+#include "runner/remote/message.h"
+#include "runner/scenario/shell.h"
+
+/* io_demo's one-letter flags that take a value, and those that a server needs to match a client. */
+#define FLAGS_WITH_VALUE "podilwakrbntcysmICLP"
+#define SERVER_FLAGS "dPkrbnqAvH"
+
+/* The long names of SERVER_FLAGS, in the same order. */
+static const char *const server_names[] = {
+    "size",          "report-interval", "chunk",    "control-size",
+    "extra-buffers", "connect-timeout", "validate", "am",
+    "verbose",       "human-time",
+};
+
+/* "--size=9" becomes "-d9", and other words stay. A name may be cut short. The caller frees it. */
+static char *shorten(const char *word)
+{
+    size_t end = strcspn(word, "=");
+
+    for (size_t i = 0; !strncmp(word, "--", 2) && end > 2 && i < ARRAY_SIZE(server_names); i++) {
+        if (!strncmp(word + 2, server_names[i], end - 2))
+            return xasprintf("-%c%s", SERVER_FLAGS[i], word[end] ? word + end + 1 : "");
+    }
+    return xstrdup(word);
+}
+
+static void add_server_flags(struct strlist *argv, const struct strlist *line)
+{
+    for (size_t i = 0; i < line->count; i++) {
+        char *word = shorten(line->items[i]);
+
+        for (const char *flag = word + 1; word[0] == '-' && word[1] != '-' && *flag; flag++) {
+            bool wanted = strchr(SERVER_FLAGS, *flag);
+
+            if (wanted)
+                strlist_addf(argv, "-%c", *flag);
+            if (!strchr(FLAGS_WITH_VALUE, *flag))
+                continue;
+
+            const char *value = flag[1] ? flag + 1 : i + 1 < line->count ? line->items[++i] : "";
+
+            if (wanted)
+                strlist_add(argv, value);
+            break;
+        }
+        free(word);
+    }
+}
+
+static void add_pair(struct strlist *argv, const char *flag, const char *value)
+{
+    strlist_add(argv, flag);
+    strlist_add(argv, value);
+}
+
+static void add_program(struct strlist *argv, const struct scenario_role *role,
+                        const struct plan_host *host)
+{
+    if (role->program)
+        strlist_add(argv, role->program);
+    else
+        strlist_addf(argv, "%s/bin/io_demo", host->spec->prefix);
+}
+
+static bool is_ipv6(const struct plan_interface *interface)
+{
+    return *interface->address != '<' && strchr(interface->address, ':');
+}
+
+/* io_demo deals the -I addresses over its connections, so a server's interfaces come in a row. */
+static void add_targets(struct strlist *argv, const struct plan *plan, const struct plan_host *own)
+{
+    const struct scenario *scenario = plan->scenario;
+    size_t repeats = own->interface_count > 1 ? scenario->connections : 1;
+
+    for (size_t i = 0; scenario->bind && i < own->interface_count * repeats; i++)
+        add_pair(argv, "-I", own->interfaces[i / repeats].address);
+    for (size_t i = 0; i < scenario->roles[ROLE_SERVER].count; i++) {
+        const struct plan_process *server = &plan->processes[i];
+
+        for (size_t j = 0; j < server->host->interface_count; j++) {
+            const struct plan_interface *to = &server->host->interfaces[j];
+            char *target = xasprintf(is_ipv6(to) ? "[%s]:%d" : "%s:%d", to->address, server->port);
+
+            if (scenario->connections > 1)
+                strlist_addf(argv, "%s:%" PRIu64, target, scenario->connections);
+            else
+                strlist_add(argv, target);
+            free(target);
+        }
+    }
+}
+
+/* Whether UCX_TLS leaves any transport that runs on an RDMA port. */
+static bool allows_rdma(const char *transports)
+{
+    static const char *const stems[] = {"all", "ib", "rc", "dc", "ud", "srd"};
+    struct strlist names = {0};
+    bool excludes = *transports == '^', found = !*transports;
+
+    strlist_split(&names, transports, "^, \\");
+    for (size_t i = 0; !excludes && i < names.count; i++) {
+        for (size_t j = 0; j < ARRAY_SIZE(stems); j++)
+            found |= !strncasecmp(names.items[i], stems[j], strlen(stems[j]));
+    }
+    if (excludes)
+        found = !strlist_contains(&names, "ib");
+    strlist_free(&names);
+    return found;
+}
+
+bool command_may_use_rdma(const struct plan *plan, const struct plan_host *host)
+{
+    bool may = false;
+
+    for (int role = 0; role < TRAFFIC_ROLES; role++) {
+        const json_t *env = json_object_get(host->spec->env, "UCX_TLS")
+                                ? host->spec->env
+                                : plan->scenario->roles[role].env;
+
+        may |= host->processes[role] && allows_rdma(field_text(env, "UCX_TLS"));
+    }
+    return may;
+}
+
+static json_t *net_devices(const struct plan_host *host, const json_t *env)
+{
+    bool rdma = allows_rdma(field_text(env, "UCX_TLS"));
+    struct strlist devices = {0};
+
+    for (size_t i = 0; i < host->interface_count; i++) {
+        const struct plan_interface *interface = &host->interfaces[i];
+        const char *device = rdma && interface->rdma_port ? interface->rdma_port : interface->name;
+
+        if (!strlist_contains(&devices, device))
+            strlist_add(&devices, device);
+    }
+
+    char *text = strlist_join(&devices, ",");
+    json_t *value = json_string(text);
+
+    free(text);
+    strlist_free(&devices);
+    return value;
+}
+
+static json_t *defaults_for(const struct scenario *scenario, const struct plan_host *host,
+                            json_t *env)
+{
+    json_t *defaults =
+        json_pack("{ss ss ss so}", "UCX_HANDLE_ERRORS", "bt", "UCX_LOG_LEVEL", "info",
+                  "UCX_CM_REUSEADDR", "y", "UCX_NET_DEVICES", net_devices(host, env));
+    const char *name;
+    json_t *value;
+
+    if (scenario->lab)
+        json_object_update_new(
+            defaults, json_pack("{ss ss ss*}", "UCX_SOCKADDR_TLS_PRIORITY", "tcp", "UCX_TLS",
+                                scenario->shared_memory ? "tcp,sm" : "^sm", "UCX_MM_ERROR_HANDLING",
+                                scenario->shared_memory ? "y" : NULL));
+    /* UCX 1.13 never connects over TCP if it may choose among several subnets. */
+    if (scenario->lab && host->interface_count > 1)
+        json_object_set_new(defaults, "UCX_CM_USE_ALL_DEVICES", json_string("n"));
+    json_object_foreach(env, name, value)
+        json_object_del(defaults, name);
+    return defaults;
+}
+
+/* Empties the argv. */
+static json_t *pack(const struct plan *plan, const struct plan_host *host, enum role which,
+                    struct strlist *argv)
+{
+    const struct scenario_role *role = &plan->scenario->roles[which];
+    const char *ucx = role->ucx_prefix;
+    json_t *env = json_copy(role->env);
+
+    json_object_update(env, host->spec->env);
+    /* The Makefile exports it, and UCX warns of any UCX_ variable that it does not know. */
+    json_object_set_new(env, "UCX_PREFIX", json_null());
+
+    json_t *command = json_pack("{so so so so*}", "argv", texts_to_json(argv->items), "defaults",
+                                defaults_for(plan->scenario, host, env), "env", env, "library_path",
+                                ucx ? json_sprintf("%s/lib:%s/lib64", ucx, ucx) : NULL);
+
+    strlist_free(argv);
+    return command;
+}
+
+/* The processes of a host take its cores in turn. */
+int command_cpu(const struct plan *plan, const struct plan_process *process)
+{
+    const struct scenario_role *roles = plan->scenario->roles, *role = &roles[process->role];
+    const struct strlist *cpus =
+        strlist_contains(&role->cpus, "auto") ? &process->host->cpus : &role->cpus;
+    size_t turn = 0;
+
+    /* The lab's hosts all have this machine's cores. */
+    for (const struct plan_process *other = plan->processes; other < process; other++)
+        turn +=
+            (plan->scenario->lab || other->host == process->host) &&
+            (other->role == process->role || (role->shares_cpus && roles[other->role].shares_cpus));
+    return cpus->count ? (int)strtol(cpus->items[turn % cpus->count], NULL, 10) : -1;
+}
+
+json_t *command_traffic(const struct plan *plan, const struct plan_process *process,
+                        const char *directory)
+{
+    const struct scenario *scenario = plan->scenario;
+    const struct scenario_role *role = &scenario->roles[process->role];
+    const struct plan_host *host = process->host;
+    int cpu = command_cpu(plan, process);
+    bool ours = !host->stock[process->role];
+    struct strlist argv = {0};
+
+    shell_append(&argv, &role->wrapper);
+    add_program(&argv, role, host);
+    if (ours && directory) {
+        add_pair(&argv, "--events", "/dev/fd/3");
+        add_pair(&argv, "--dump-dir", scenario->lab ? directory : host->scratch);
+    }
+    if (process->role == ROLE_SERVER) {
+        if (ours && is_ipv6(&host->interfaces[0]))
+            add_pair(&argv, "--listen", "::");
+        add_server_flags(&argv, &scenario->args);
+    } else {
+        add_pair(&argv, "-i", "0");
+        strlist_add(&argv, "-s");
+        strlist_addf(&argv, "%" PRIu64, (scenario->seed + process->index) % INT32_MAX);
+        shell_append(&argv, &scenario->args);
+    }
+    if (role->memory)
+        add_pair(&argv, "-m", role->memory);
+    shell_append(&argv, &role->args);
+    if (process->role == ROLE_SERVER) {
+        strlist_add(&argv, "-p");
+        strlist_addf(&argv, "%d", process->port);
+    } else {
+        add_targets(&argv, plan, host);
+    }
+
+    json_t *command = pack(plan, host, process->role, &argv);
+
+    if (cpu >= 0)
+        json_object_set_new(command, "cpu", json_integer(cpu));
+    return command;
+}
+
+json_t *command_info(const struct plan *plan, const struct plan_host *host, enum role role)
+{
+    struct strlist argv = {0};
+
+    shell_append(&argv, &plan->scenario->roles[role].wrapper);
+    add_program(&argv, &plan->scenario->roles[role], host);
+    strlist_add(&argv, "--info-json");
+    return pack(plan, host, role, &argv);
+}
+
+static void begin_injector(struct strlist *argv, const struct plan *plan,
+                           const struct plan_host *host)
+{
+    shell_append(argv, &plan->scenario->injector_wrapper);
+    strlist_addf(argv, "%s/bin/io_injector", host->spec->prefix);
+    /* The lab's links end with the run, and its user may have no right to the usual folder. */
+    if (plan->scenario->lab) {
+        strlist_add(argv, "--journal-dir");
+        strlist_addf(argv, "%s/journal", host->scratch);
+    }
+    shell_append(argv, &plan->scenario->injector_args);
+}
+
+static json_t *pack_injector(struct strlist *argv)
+{
+    json_t *command = json_pack("{so sb}", "argv", texts_to_json(argv->items), "injector", true);
+
+    strlist_free(argv);
+    return command;
+}
+
+static void add_schedule(struct strlist *argv, const struct plan_host *host)
+{
+    json_t *schedule = json_pack("{sO}", "faults", host->faults);
+    char *text = json_dumps(schedule, JSON_COMPACT | JSON_REAL_PRECISION(15));
+
+    add_pair(argv, "--schedule", text);
+    free(text);
+    json_decref(schedule);
+}
+
+json_t *command_injector(const struct plan *plan, const struct plan_host *host, bool check)
+{
+    struct strlist argv = {0};
+
+    begin_injector(&argv, plan, host);
+    strlist_add(&argv, "--driven");
+    add_schedule(&argv, host);
+    if (check)
+        strlist_add(&argv, "--check");
+    else
+        add_pair(&argv, "--events", "/dev/stdout");
+    return pack_injector(&argv);
+}
+
+json_t *command_reset(const struct plan *plan, const struct plan_host *host, bool raise_ports)
+{
+    struct strlist argv = {0};
+
+    begin_injector(&argv, plan, host);
+    strlist_add(&argv, "--reset");
+    /* With the records on stdout, why a port stayed down is on stderr. */
+    add_pair(&argv, "--events", "/dev/stdout");
+    if (raise_ports)
+        add_schedule(&argv, host);
+    return pack_injector(&argv);
+}
+
+json_t *command_list_interfaces(const struct plan_host *host)
+{
+    struct strlist argv = {0};
+
+    strlist_addf(&argv, "%s/bin/io_injector", host->spec->prefix);
+    add_pair(&argv, "--list", "--json");
+    return pack_injector(&argv);
+}
+
+void command_agent(const struct plan *plan, const struct plan_host *host, const char *orders,
+                   struct strlist *argv)
+{
+    struct strlist agent = {0};
+
+    strlist_addf(&agent, "%s/bin/io_run", host->spec->prefix);
+    strlist_addf(&agent, "--agent=%g", plan->scenario->silence);
+    if (!host->spec->launcher.passes_stdin)
+        strlist_addf(&agent, "--agent-orders=%s", orders);
+    launcher_expand(&host->spec->launcher, host->spec->name, &agent, argv);
+    strlist_free(&agent);
+}
+
+/* A value may be a host's own name for a device. Shells disagree on quotes inside "${...}". */
+static void add_default(struct strlist *line, const char *name, const char *value)
+{
+    char *word = shell_quote(value);
+
+    if (strpbrk(value, "$`\\\"'{}"))
+        strlist_addf(line, "%s=\"${%s-$(printf %%s %s)}\"", name, name, word);
+    else
+        strlist_addf(line, "%s=\"${%s-%s}\"", name, name, value);
+    free(word);
+}
+
+char *command_format(const json_t *command)
+{
+    const char *libraries = field_text(command, "library_path"), *name;
+    json_t *env = json_object_get(command, "env"), *value;
+    struct strlist line = {0}, argv = {0};
+
+    if (env)
+        strlist_add(&line, "env");
+    json_object_foreach(env, name, value) {
+        if (json_is_null(value))
+            strlist_addf(&line, "-u %s", name);
+    }
+    json_object_foreach(json_object_get(command, "defaults"), name, value)
+        add_default(&line, name, json_string_value(value));
+    json_object_foreach(env, name, value) {
+        char *word = json_is_string(value) ? shell_quote(json_string_value(value)) : NULL;
+
+        if (word && !(*libraries && !strcmp(name, "LD_LIBRARY_PATH")))
+            strlist_addf(&line, "%s=%s", name, word);
+        free(word);
+    }
+    if (*libraries) {
+        char *first = shell_quote(libraries),
+             *rest = shell_quote(field_text(env, "LD_LIBRARY_PATH"));
+
+        if (*field_text(env, "LD_LIBRARY_PATH"))
+            strlist_addf(&line, "LD_LIBRARY_PATH=%s:%s", first, rest);
+        else
+            strlist_addf(&line, "LD_LIBRARY_PATH=%s%s", first,
+                         json_object_get(env, "LD_LIBRARY_PATH")
+                             ? ""
+                             : "\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"");
+        free(first);
+        free(rest);
+    }
+    if (json_object_get(command, "cpu"))
+        strlist_addf(&line, "taskset -c %d", (int)field_amount(command, "cpu"));
+    field_texts(command, "argv", &argv);
+
+    char *words = shell_join(&argv);
+
+    strlist_add(&line, words);
+
+    char *text = strlist_join(&line, " ");
+
+    free(words);
+    strlist_free(&argv);
+    strlist_free(&line);
+    return text;
+}

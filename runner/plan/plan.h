@@ -1,0 +1,70 @@
+/*
+ * Which process runs where, and which host applies which fault. What only a host can tell starts
+ * as a placeholder, and the preflight replaces it. Nothing here does I/O.
+ */
+#pragma once
+
+#include "common/schedule/timeline.h"
+#include "runner/scenario/scenario.h"
+
+struct plan_interface {
+    const char *name;
+    char *address;
+    char *rdma_port; /* as UCX_NET_DEVICES spells it, or NULL */
+};
+
+struct plan_host {
+    const struct scenario_host *spec;
+    struct plan_interface interfaces[SCENARIO_MAX_INTERFACES];
+    size_t interface_count;
+    size_t processes[TRAFFIC_ROLES]; /* how many it runs */
+    json_t *faults;                  /* the steps for its injector; empty if it needs none */
+
+    char *scratch;       /* the agent's folder */
+    struct strlist cpus; /* those it may use */
+    bool stock[TRAFFIC_ROLES];
+    char *ucx_versions[TRAFFIC_ROLES]; /* or NULL */
+};
+
+struct plan_process {
+    enum role role;
+    size_t index; /* within its role */
+    struct plan_host *host;
+    char *tag;  /* server_0 */
+    char *name; /* its log's name, without ".log" */
+    int port;   /* a server's */
+};
+
+/* One for each step of the schedule. */
+struct plan_step {
+    struct plan_host *host;
+    struct plan_process *process; /* or NULL */
+    size_t injector_step;         /* its index in the host's faults */
+};
+
+struct plan {
+    const struct scenario *scenario;
+    struct plan_host *hosts;        /* as many as the scenario has */
+    struct plan_process *processes; /* the servers, then the clients */
+    size_t process_count;
+    struct plan_step *steps;
+};
+
+/* Fills in the interfaces that steps leave out. Call plan_free even after a failure. */
+bool plan_make(struct plan *plan, struct scenario *scenario, struct error *error);
+void plan_free(struct plan *plan);
+
+/* A host with no processes and no faults is left alone. */
+bool plan_uses(const struct plan_host *host);
+
+void plan_start_timeline(const struct plan *plan, struct timeline *timeline);
+
+/*
+ * Whether a fault that starts at its `start` ends in time for traffic to settle. An endless one is
+ * cut to the time that there is.
+ */
+bool plan_fit_fault(const struct plan *plan, struct timeline_fault *fault);
+
+/* The lab's address for a host's interface, and the switch port at its other end. */
+char *plan_lab_address(size_t host, size_t interface);
+char *plan_lab_port(size_t host, size_t interface);

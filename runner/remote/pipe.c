@@ -1,0 +1,110 @@
+#include "runner/remote/pipe.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#define READ_SIZE 16384
+#define FINISH_READS 128 /* more than a pipe holds, and an end to a writer that goes on */
+
+static void set_nonblocking(int fd)
+{
+    fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
+}
+
+/* Returns whether there may be more. */
+static bool read_once(struct reader *reader)
+{
+    char data[READ_SIZE];
+    ssize_t length = TEMP_FAILURE_RETRY(read(reader->watcher.fd, data, sizeof(data)));
+
+    if (length < 0 && errno == EAGAIN)
+        return false;
+    if (length <= 0)
+        reader_close(reader);
+    reader->on_data(reader, data, length < 0 ? 0 : length);
+    return length > 0;
+}
+
+static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    read_once(container_of(watcher, struct reader, watcher));
+}
+
+void reader_open(struct reader *reader, int fd,
+                 void (*on_data)(struct reader *reader, const char *data, size_t length))
+{
+    set_nonblocking(fd);
+    reader->open = true;
+    reader->on_data = on_data;
+    ev_io_init(&reader->watcher, on_readable, fd, EV_READ);
+    ev_io_start(EV_DEFAULT, &reader->watcher);
+}
+
+void reader_pause(struct reader *reader, bool paused)
+{
+    if (reader->open)
+        (paused ? ev_io_stop : ev_io_start)(EV_DEFAULT, &reader->watcher);
+}
+
+void reader_finish(struct reader *reader)
+{
+    for (int i = 0; i < FINISH_READS && reader->open && read_once(reader); i++)
+        continue;
+    reader_close(reader);
+}
+
+void reader_close(struct reader *reader)
+{
+    if (!reader->open)
+        return;
+    ev_io_stop(EV_DEFAULT, &reader->watcher);
+    close(reader->watcher.fd);
+    reader->open = false;
+}
+
+static void on_writable(struct ev_loop *loop, ev_io *watcher, int events)
+{
+    struct writer *writer = container_of(watcher, struct writer, watcher);
+    ssize_t length = write(watcher->fd, writer->queue.data, writer->queue.length);
+
+    if (length < 0 && errno != EAGAIN && errno != EINTR) {
+        writer_close(writer);
+        return;
+    }
+    bytes_drop(&writer->queue, length < 0 ? 0 : length);
+    (writer->queue.length ? ev_io_start : ev_io_stop)(loop, watcher);
+}
+
+void writer_open(struct writer *writer, int fd)
+{
+    set_nonblocking(fd);
+    writer->open = true;
+    ev_io_init(&writer->watcher, on_writable, fd, EV_WRITE);
+}
+
+void writer_add(struct writer *writer, const void *data, size_t length)
+{
+    if (!writer->open)
+        return;
+    bytes_add(&writer->queue, data, length);
+    if (!ev_is_active(&writer->watcher))
+        on_writable(EV_DEFAULT, &writer->watcher, EV_WRITE);
+}
+
+void writer_close(struct writer *writer)
+{
+    if (!writer->open)
+        return;
+    ev_io_stop(EV_DEFAULT, &writer->watcher);
+    close(writer->watcher.fd);
+    bytes_free(&writer->queue);
+    writer->open = false;
+}
+
+void pipe_make(int fds[2])
+{
+    if (pipe2(fds, O_CLOEXEC))
+        die(EXIT_USAGE, "cannot make a pipe: %s", strerror(errno));
+}

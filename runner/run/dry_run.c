@@ -1,0 +1,88 @@
+#include "runner/run/dry_run.h"
+
+#include <stdlib.h>
+
+#include "runner/plan/command.h"
+#include "runner/run/console.h"
+#include "runner/run/faults.h"
+#include "runner/scenario/shell.h"
+
+#define MOST_FAULTS_SHOWN 1000
+
+static void show_command(const char *label, json_t *command)
+{
+    char *line = command_format(command);
+
+    console_line("  %s: %s", label, line);
+    free(line);
+    json_decref(command);
+}
+
+static void show_host(const struct plan *plan, const struct plan_host *host, const char *directory)
+{
+    char *orders = xasprintf("%s/.orders.XXXXXX", directory);
+    struct strlist argv = {0};
+
+    command_agent(plan, host, orders, &argv);
+
+    char *line = shell_join(&argv);
+
+    console_line("%s%s: %s", host->spec->name, plan->scenario->lab ? " (a namespace)" : "", line);
+    for (int role = 0; role < TRAFFIC_ROLES; role++) {
+        if (host->processes[role])
+            show_command("check", command_info(plan, host, role));
+    }
+    if (host->interface_count && !plan->scenario->lab)
+        show_command("check", command_list_interfaces(host));
+    if (json_array_size(host->faults)) {
+        show_command("check", command_injector(plan, host, true));
+        show_command("injector", command_injector(plan, host, false));
+    }
+    for (size_t i = 0; i < plan->process_count; i++) {
+        const struct plan_process *process = &plan->processes[i];
+
+        if (process->host == host)
+            show_command(process->tag, command_traffic(plan, process, directory));
+    }
+    free(line);
+    free(orders);
+    strlist_free(&argv);
+}
+
+static void show_faults(const struct plan *plan)
+{
+    struct timeline timeline;
+    struct timeline_fault fault;
+
+    console_line("faults:");
+    plan_start_timeline(plan, &timeline);
+    for (int count = 1; timeline_next(&timeline, &fault) && plan_fit_fault(plan, &fault); count++) {
+        if (count > MOST_FAULTS_SHOWN) {
+            console_line("  and more");
+            break;
+        }
+
+        char *text = faults_describe(plan, &fault);
+
+        console_line("  at %.3f s: %s%s", fault.start, text,
+                     plan->scenario->schedule.steps[fault.step].wait_for_recovery
+                         ? ", then wait for recovery"
+                         : "");
+        free(text);
+    }
+}
+
+void dry_run(const struct plan *plan, const char *directory, const struct strlist *analyzer)
+{
+    char *line = shell_join(analyzer);
+
+    for (size_t i = 0; i < plan->scenario->host_count; i++) {
+        if (plan_uses(&plan->hosts[i]))
+            show_host(plan, &plan->hosts[i], directory);
+    }
+    if (plan->scenario->schedule.count)
+        show_faults(plan);
+    if (analyzer->count)
+        console_line("analyzer: %s", line);
+    free(line);
+}

@@ -1,0 +1,89 @@
+#include "runner/scenario/launcher.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/options/words.h"
+#include "runner/scenario/shell.h"
+
+enum {
+    SSH,
+    SRUN,
+    PDSH,
+    CLUSH,
+    MPIRUN,
+    LOCAL
+};
+
+static const char *const names[] = {"ssh", "srun", "pdsh", "clush", "mpirun", "local", NULL};
+
+static const char *const templates[] = {
+    [SSH] = "ssh -T -o BatchMode=yes -o ServerAliveInterval=10 {host} {command}",
+    [SRUN] = "srun --nodes=1 --ntasks=1 --nodelist={host} --overlap --cpu-bind=none {argv}",
+    [PDSH] = "pdsh -R ssh -S -N -w {host} {command}",
+    [CLUSH] = "clush -S -N -w {host} {command}",
+    [MPIRUN] = "mpirun -np 1 --host {host} --bind-to none {argv}",
+    [LOCAL] = "{argv}",
+};
+
+bool launcher_parse(struct launcher *launcher, const struct strlist *words, struct error *error)
+{
+    int index = words->count == 1 ? words_find(names, words->items[0]) : -1;
+    bool has_command = strlist_contains(words, "{argv}");
+
+    if (index >= 0)
+        strlist_split(&launcher->words, templates[index], " ");
+    else
+        shell_append(&launcher->words, words);
+    for (size_t i = 0; i < words->count; i++)
+        has_command |= strstr(words->items[i], "{command}") != NULL;
+    if (index < 0 && !has_command) {
+        if (words->count == 1)
+            return error_set(error, "unknown launcher \"%s\"; the nearest valid one is \"%s\"",
+                             words->items[0], words_nearest(names, words->items[0]));
+        return error_set(error, "a template needs {command} or {argv}, as in "
+                                "\"ssh -p 2222 {host} {command}\"");
+    }
+    launcher->passes_stdin = strcmp(basename(launcher->words.items[0]), "pdsh") != 0;
+    return true;
+}
+
+static bool skip(const char **text, const char *prefix)
+{
+    bool found = !strncmp(*text, prefix, strlen(prefix));
+
+    *text += found ? strlen(prefix) : 0;
+    return found;
+}
+
+void launcher_expand(const struct launcher *launcher, const char *host,
+                     const struct strlist *command, struct strlist *argv)
+{
+    char *line = shell_join(command);
+
+    for (size_t i = 0; i < launcher->words.count; i++) {
+        const char *c = launcher->words.items[i];
+        struct strlist pieces = {0};
+
+        if (!strcmp(c, "{argv}")) {
+            shell_append(argv, command);
+            continue;
+        }
+        while (*c) {
+            if (skip(&c, "{host}"))
+                strlist_add(&pieces, host);
+            else if (skip(&c, "{command}"))
+                strlist_add(&pieces, line);
+            else
+                strlist_addf(&pieces, "%c", *c++);
+        }
+
+        char *word = strlist_join(&pieces, "");
+
+        strlist_add(argv, word);
+        free(word);
+        strlist_free(&pieces);
+    }
+    free(line);
+}

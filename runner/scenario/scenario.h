@@ -1,0 +1,76 @@
+/* One test, checked and with its defaults filled in. docs/scenarios.md has the form. */
+#pragma once
+
+#include "common/records/vocabulary.h"
+#include "common/schedule/schedule.h"
+#include "runner/scenario/launcher.h"
+
+#define SCENARIO_VERSION 1
+#define SCENARIO_MAX_PROCESSES 1024 /* of each role */
+#define SCENARIO_MAX_INTERFACES 16
+#define SCENARIO_MAX_LAB_HOSTS 250
+#define SCENARIO_SWITCH "switch" /* the last host of the lab, which holds the bridges */
+
+enum placement {
+    PLACE_SPLIT,
+    PLACE_NODE,
+    PLACE_SLOT
+};
+
+struct scenario_host {
+    char *name;
+    char *prefix;              /* where the tools are */
+    struct strlist interfaces; /* those that carry traffic; with none, it runs no io_demo */
+    struct launcher launcher;
+    json_t *env; /* or NULL */
+};
+
+struct scenario_role {
+    uint64_t count;
+    struct strlist hosts; /* empty leaves it to the placement */
+    struct strlist args, wrapper;
+    struct strlist cpus;        /* numbers, or the one word "auto" */
+    bool shares_cpus;           /* the list is the scenario's, not the role's own */
+    json_t *env;                /* strings, and null to unset; the scenario's own are merged in */
+    char *program, *ucx_prefix; /* or NULL */
+    const char *memory;         /* or NULL */
+};
+
+/* What a scenario takes from outside its file. */
+struct surroundings {
+    const char *name;      /* for a scenario that has none */
+    const char *directory; /* relative paths start here */
+    const char *prefix;    /* of this program */
+    char *const *environment;
+    uint64_t seed; /* for a scenario that has none */
+};
+
+struct scenario {
+    json_t *json; /* with what came from the surroundings written in, so it repeats the run */
+    char *where;  /* names it in errors */
+    const char *name;
+    uint64_t seed;
+    double duration, settle, client_wait;
+    double start_timeout, stop_timeout, silence;
+    bool keep_going;
+
+    bool lab, shared_memory;
+    struct scenario_host *hosts;
+    size_t host_count;
+    int placement;
+    uint64_t tasks_per_node; /* or 0 */
+    uint64_t port, connections;
+    bool port_is_fixed, bind;
+
+    struct strlist args; /* the client's line */
+    struct scenario_role roles[TRAFFIC_ROLES];
+    struct strlist injector_args, injector_wrapper;
+    struct schedule schedule; /* with no steps if there is none */
+    struct strlist analyzer_args;
+    double no_traffic;
+};
+
+/* Holds a reference to the JSON, and changes it. Call scenario_free even after a failure. */
+bool scenario_parse(struct scenario *scenario, json_t *json, const char *where,
+                    const struct surroundings *surroundings, struct error *error);
+void scenario_free(struct scenario *scenario);
