@@ -174,11 +174,13 @@ static void load_tests(struct settings *settings, const char *operand)
 {
     struct suite *suite = &settings->suite;
     const char *label = strcmp(operand, "-") ? operand : "stdin";
-    char *directory = get_current_dir_name(), *prefix = files_in_prefix("");
+    char *directory = get_current_dir_name();
+    static char *prefix; /* the scenarios keep it */
     struct error error, where;
 
     if (!directory)
         die(EXIT_USAGE, "cannot find the current directory: %s", strerror(errno));
+    prefix = files_in_prefix("");
     prefix[strlen(prefix) - 1] = 0;
     suite->name = stem(label);
 
@@ -205,7 +207,6 @@ static void load_tests(struct settings *settings, const char *operand)
     json_decref(tests);
     json_decref(file);
     free(directory);
-    free(prefix);
 }
 
 static void select_tests(struct suite *suite, const struct strlist *only)

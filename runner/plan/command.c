@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/records/records.h"
-#include "runner/remote/message.h"
 #include "runner/scenario/shell.h"
 
 /* io_demo's one-letter flags that take a value, and those that a server needs to match a client. */
@@ -44,8 +42,10 @@ static void add_server_flags(struct strlist *argv, const struct strlist *line)
             if (!strchr(FLAGS_WITH_VALUE, *flag))
                 continue;
 
-            const char *value = flag[1] ? flag + 1 : i + 1 < line->count ? line->items[++i] : "";
+            const char *value = flag + 1;
 
+            if (!*value && i + 1 < line->count)
+                value = line->items[++i];
             if (wanted)
                 strlist_add(argv, value);
             break;
@@ -63,6 +63,7 @@ static void add_pair(struct strlist *argv, const char *flag, const char *value)
 static void add_program(struct strlist *argv, const struct scenario_role *role,
                         const struct plan_host *host)
 {
+    shell_append(argv, &role->wrapper);
     if (role->program)
         strlist_add(argv, role->program);
     else
@@ -107,8 +108,8 @@ static bool allows_rdma(const char *transports)
 
     strlist_split(&names, transports, "^, \\");
     for (size_t i = 0; !excludes && i < names.count; i++) {
-        for (size_t j = 0; j < ARRAY_SIZE(stems); j++)
-            found |= !strncasecmp(names.items[i], stems[j], strlen(stems[j]));
+        for (size_t j = 0; !found && j < ARRAY_SIZE(stems); j++)
+            found = !strncasecmp(names.items[i], stems[j], strlen(stems[j]));
     }
     if (excludes)
         found = !strlist_contains(&names, "ib");
@@ -118,16 +119,15 @@ static bool allows_rdma(const char *transports)
 
 bool command_may_use_rdma(const struct plan *plan, const struct plan_host *host)
 {
-    bool may = false;
-
     for (int role = 0; role < TRAFFIC_ROLES; role++) {
         const json_t *env = json_object_get(host->spec->env, "UCX_TLS")
                                 ? host->spec->env
                                 : plan->scenario->roles[role].env;
 
-        may |= host->processes[role] && allows_rdma(field_text(env, "UCX_TLS"));
+        if (host->processes[role] && allows_rdma(field_text(env, "UCX_TLS")))
+            return true;
     }
-    return may;
+    return false;
 }
 
 static json_t *net_devices(const struct plan_host *host, const json_t *env)
@@ -160,14 +160,15 @@ static json_t *defaults_for(const struct scenario *scenario, const struct plan_h
     const char *name;
     json_t *value;
 
-    if (scenario->lab)
-        json_object_update_new(
-            defaults, json_pack("{ss ss ss*}", "UCX_SOCKADDR_TLS_PRIORITY", "tcp", "UCX_TLS",
-                                scenario->shared_memory ? "tcp,sm" : "^sm", "UCX_MM_ERROR_HANDLING",
-                                scenario->shared_memory ? "y" : NULL));
-    /* UCX 1.13 never connects over TCP if it may choose among several subnets. */
-    if (scenario->lab && host->interface_count > 1)
-        json_object_set_new(defaults, "UCX_CM_USE_ALL_DEVICES", json_string("n"));
+    if (scenario->lab) {
+        field_set_text(defaults, "UCX_SOCKADDR_TLS_PRIORITY", "tcp");
+        field_set_text(defaults, "UCX_TLS", scenario->hosts.shared_memory ? "tcp,sm" : "^sm");
+        if (scenario->hosts.shared_memory)
+            field_set_text(defaults, "UCX_MM_ERROR_HANDLING", "y");
+        /* UCX 1.13 never connects over TCP if it may choose among several subnets. */
+        if (host->interface_count > 1)
+            field_set_text(defaults, "UCX_CM_USE_ALL_DEVICES", "n");
+    }
     json_object_foreach(env, name, value)
         json_object_del(defaults, name);
     return defaults;
@@ -201,11 +202,14 @@ int command_cpu(const struct plan *plan, const struct plan_process *process)
         strlist_contains(&role->cpus, "auto") ? &process->host->cpus : &role->cpus;
     size_t turn = 0;
 
-    /* The lab's hosts all have this machine's cores. */
-    for (const struct plan_process *other = plan->processes; other < process; other++)
-        turn +=
-            (plan->scenario->lab || other->host == process->host) &&
-            (other->role == process->role || (role->shares_cpus && roles[other->role].shares_cpus));
+    for (const struct plan_process *other = plan->processes; other < process; other++) {
+        bool same_list =
+            other->role == process->role || (role->shares_cpus && roles[other->role].shares_cpus);
+
+        /* The lab's hosts all have this machine's cores. */
+        if (same_list && (plan->scenario->lab || other->host == process->host))
+            turn++;
+    }
     return cpus->count ? (int)strtol(cpus->items[turn % cpus->count], NULL, 10) : -1;
 }
 
@@ -219,7 +223,6 @@ json_t *command_traffic(const struct plan *plan, const struct plan_process *proc
     bool ours = !host->stock[process->role];
     struct strlist argv = {0};
 
-    shell_append(&argv, &role->wrapper);
     add_program(&argv, role, host);
     if (ours && directory) {
         add_pair(&argv, "--events", "/dev/fd/3");
@@ -256,23 +259,9 @@ json_t *command_info(const struct plan *plan, const struct plan_host *host, enum
 {
     struct strlist argv = {0};
 
-    shell_append(&argv, &plan->scenario->roles[role].wrapper);
     add_program(&argv, &plan->scenario->roles[role], host);
     strlist_add(&argv, "--info-json");
     return pack(plan, host, role, &argv);
-}
-
-static void begin_injector(struct strlist *argv, const struct plan *plan,
-                           const struct plan_host *host)
-{
-    shell_append(argv, &plan->scenario->injector_wrapper);
-    strlist_addf(argv, "%s/bin/io_injector", host->spec->prefix);
-    /* The lab's links end with the run, and its user may have no right to the usual folder. */
-    if (plan->scenario->lab) {
-        strlist_add(argv, "--journal-dir");
-        strlist_addf(argv, "%s/journal", host->scratch);
-    }
-    shell_append(argv, &plan->scenario->injector_args);
 }
 
 static json_t *pack_injector(struct strlist *argv)
@@ -283,40 +272,31 @@ static json_t *pack_injector(struct strlist *argv)
     return command;
 }
 
-static void add_schedule(struct strlist *argv, const struct plan_host *host)
+json_t *command_injector(const struct plan *plan, const struct plan_host *host,
+                         enum injector_use use)
 {
     json_t *schedule = json_pack("{sO}", "faults", host->faults);
     char *text = json_dumps(schedule, JSON_COMPACT | JSON_REAL_PRECISION(15));
-
-    add_pair(argv, "--schedule", text);
-    free(text);
-    json_decref(schedule);
-}
-
-json_t *command_injector(const struct plan *plan, const struct plan_host *host, bool check)
-{
     struct strlist argv = {0};
 
-    begin_injector(&argv, plan, host);
-    strlist_add(&argv, "--driven");
-    add_schedule(&argv, host);
-    if (check)
+    shell_append(&argv, &plan->scenario->injector_wrapper);
+    strlist_addf(&argv, "%s/bin/io_injector", host->spec->prefix);
+    /* The lab's links end with the run, and its user may have no right to the usual folder. */
+    if (plan->scenario->lab) {
+        strlist_add(&argv, "--journal-dir");
+        strlist_addf(&argv, "%s/journal", host->scratch);
+    }
+    shell_append(&argv, &plan->scenario->injector_args);
+    strlist_add(&argv, use == INJECTOR_RUN || use == INJECTOR_CHECK ? "--driven" : "--reset");
+    if (use != INJECTOR_REPLAY)
+        add_pair(&argv, "--schedule", text);
+    /* With the records on stdout, why a port stayed down is on stderr. */
+    if (use == INJECTOR_CHECK)
         strlist_add(&argv, "--check");
     else
         add_pair(&argv, "--events", "/dev/stdout");
-    return pack_injector(&argv);
-}
-
-json_t *command_reset(const struct plan *plan, const struct plan_host *host, bool raise_ports)
-{
-    struct strlist argv = {0};
-
-    begin_injector(&argv, plan, host);
-    strlist_add(&argv, "--reset");
-    /* With the records on stdout, why a port stayed down is on stderr. */
-    add_pair(&argv, "--events", "/dev/stdout");
-    if (raise_ports)
-        add_schedule(&argv, host);
+    free(text);
+    json_decref(schedule);
     return pack_injector(&argv);
 }
 
@@ -340,67 +320,4 @@ void command_agent(const struct plan *plan, const struct plan_host *host, const 
         strlist_addf(&agent, "--agent-orders=%s", orders);
     launcher_expand(&host->spec->launcher, host->spec->name, &agent, argv);
     strlist_free(&agent);
-}
-
-/* A value may be a host's own name for a device. Shells disagree on quotes inside "${...}". */
-static void add_default(struct strlist *line, const char *name, const char *value)
-{
-    char *word = shell_quote(value);
-
-    if (strpbrk(value, "$`\\\"'{}"))
-        strlist_addf(line, "%s=\"${%s-$(printf %%s %s)}\"", name, name, word);
-    else
-        strlist_addf(line, "%s=\"${%s-%s}\"", name, name, value);
-    free(word);
-}
-
-char *command_format(const json_t *command)
-{
-    const char *libraries = field_text(command, "library_path"), *name;
-    json_t *env = json_object_get(command, "env"), *value;
-    struct strlist line = {0}, argv = {0};
-
-    if (env)
-        strlist_add(&line, "env");
-    json_object_foreach(env, name, value) {
-        if (json_is_null(value))
-            strlist_addf(&line, "-u %s", name);
-    }
-    json_object_foreach(json_object_get(command, "defaults"), name, value)
-        add_default(&line, name, json_string_value(value));
-    json_object_foreach(env, name, value) {
-        char *word = json_is_string(value) ? shell_quote(json_string_value(value)) : NULL;
-
-        if (word && !(*libraries && !strcmp(name, "LD_LIBRARY_PATH")))
-            strlist_addf(&line, "%s=%s", name, word);
-        free(word);
-    }
-    if (*libraries) {
-        char *first = shell_quote(libraries),
-             *rest = shell_quote(field_text(env, "LD_LIBRARY_PATH"));
-
-        if (*field_text(env, "LD_LIBRARY_PATH"))
-            strlist_addf(&line, "LD_LIBRARY_PATH=%s:%s", first, rest);
-        else
-            strlist_addf(&line, "LD_LIBRARY_PATH=%s%s", first,
-                         json_object_get(env, "LD_LIBRARY_PATH")
-                             ? ""
-                             : "\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"");
-        free(first);
-        free(rest);
-    }
-    if (json_object_get(command, "cpu"))
-        strlist_addf(&line, "taskset -c %d", (int)field_amount(command, "cpu"));
-    field_texts(command, "argv", &argv);
-
-    char *words = shell_join(&argv);
-
-    strlist_add(&line, words);
-
-    char *text = strlist_join(&line, " ");
-
-    free(words);
-    strlist_free(&argv);
-    strlist_free(&line);
-    return text;
 }

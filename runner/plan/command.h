@@ -14,9 +14,15 @@ json_t *command_traffic(const struct plan *plan, const struct plan_process *proc
 /* Asks a role's io_demo what it is, in the environment that it will run in. */
 json_t *command_info(const struct plan *plan, const struct plan_host *host, enum role role);
 
-/* The host's injector; with `check`, one that only makes its refusals. */
-json_t *command_injector(const struct plan *plan, const struct plan_host *host, bool check);
-json_t *command_reset(const struct plan *plan, const struct plan_host *host, bool raise_ports);
+enum injector_use {
+    INJECTOR_RUN,    /* it applies the host's faults, one for each line of its input */
+    INJECTOR_CHECK,  /* it only makes its refusals */
+    INJECTOR_REPLAY, /* it undoes what its journal holds */
+    INJECTOR_RESET,  /* and also raises the ports of the host's faults */
+};
+
+json_t *command_injector(const struct plan *plan, const struct plan_host *host,
+                         enum injector_use use);
 json_t *command_list_interfaces(const struct plan_host *host);
 
 /* The launcher's argv. `orders` is the file for a launcher that passes no stdin. */
@@ -28,6 +34,3 @@ int command_cpu(const struct plan *plan, const struct plan_process *process);
 
 /* Whether UCX_TLS lets any process of the host use an RDMA port. */
 bool command_may_use_rdma(const struct plan *plan, const struct plan_host *host);
-
-/* The command as one line for a shell. */
-char *command_format(const json_t *command);

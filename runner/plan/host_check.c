@@ -1,11 +1,11 @@
 #include "runner/plan/host_check.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "common/base/lines.h"
 #include "runner/plan/command.h"
-#include "runner/remote/message.h"
 
+#define LEAST_MEMLOCK (256 << 20)
 #define STOCK_LIBRARY "UCX library path: "
 
 static void replace(char **field, const char *text)
@@ -23,14 +23,14 @@ static void read_interfaces(struct plan_host *host, const json_t *facts, struct 
         const json_t *found = json_array_get(json_object_get(facts, "interfaces"), i);
         const char *name = host->interfaces[i].name, *address = field_text(found, "address");
 
-        if (!json_is_true(json_object_get(found, "exists"))) {
+        if (!field_flag(found, "exists")) {
             char *others = strlist_join(&known, ", ");
 
             strlist_addf(problems, "has no interface %s, only %s", name, others);
             free(others);
             continue;
         }
-        if (!json_is_true(json_object_get(found, "up")))
+        if (!field_flag(found, "up"))
             strlist_addf(problems, "%s is down, or has no carrier", name);
         if (*address)
             replace(&host->interfaces[i].address, address);
@@ -79,8 +79,8 @@ static void check_cpus(const struct plan *plan, const struct plan_host *host,
     }
 }
 
-void findings_from_facts(struct plan *plan, struct plan_host *host, const json_t *facts,
-                         struct strlist *problems)
+void host_check_facts(struct plan *plan, struct plan_host *host, const json_t *facts,
+                      struct strlist *problems)
 {
     if (*field_text(facts, "scratch"))
         replace(&host->scratch, field_text(facts, "scratch"));
@@ -93,13 +93,16 @@ void findings_from_facts(struct plan *plan, struct plan_host *host, const json_t
 /* The first line that is a JSON object, or NULL. UCX's own lines may come before it. */
 static json_t *find_object(const char *output)
 {
+    struct lines lines = {0};
     json_t *object = NULL;
 
-    for (const char *line = output; line && !object; line = strchr(line, '\n')) {
-        line += *line == '\n';
-        if (*line == '{')
-            object = json_loads(line, JSON_DISABLE_EOF_CHECK, NULL);
+    lines_add(&lines, output, strlen(output));
+    lines_add(&lines, "\n", 1);
+    for (struct text line; !object && lines_next(&lines, &line);) {
+        if (text_starts(line, "{"))
+            object = json_loads(line.at, JSON_DISABLE_EOF_CHECK, NULL);
     }
+    lines_free(&lines);
     return object;
 }
 
@@ -107,21 +110,22 @@ static void read_rdma(struct plan_interface *interface, const json_t *listed, bo
                       struct strlist *problems)
 {
     json_t *ports = json_object_get(listed, "rdma_ports"), *port;
-    bool active = false;
     size_t i;
 
     if (!json_array_size(ports))
         return;
     replace(&interface->rdma_port, field_text(listed, "ucx_net_devices"));
-    json_array_foreach(ports, i, port)
-        active |= field_is(port, "state", "active");
-    if (needed && !active)
+    json_array_foreach(ports, i, port) {
+        if (field_is(port, "state", "active"))
+            return;
+    }
+    if (needed)
         strlist_addf(problems, "the RDMA port %s of %s is not active",
                      field_text(listed, "ucx_net_devices"), interface->name);
 }
 
-void findings_from_list(const struct plan *plan, struct plan_host *host, const char *output,
-                        const json_t *facts, struct strlist *problems)
+void host_check_rdma(const struct plan *plan, struct plan_host *host, const char *output,
+                     const json_t *facts, struct strlist *problems)
 {
     json_t *list = find_object(output), *listed;
     bool may_use_rdma = command_may_use_rdma(plan, host), has_rdma = false;
@@ -132,21 +136,16 @@ void findings_from_list(const struct plan *plan, struct plan_host *host, const c
             if (field_is(listed, "name", host->interfaces[j].name))
                 read_rdma(&host->interfaces[j], listed, may_use_rdma, problems);
         }
-        has_rdma |= host->interfaces[j].rdma_port != NULL;
+        if (host->interfaces[j].rdma_port)
+            has_rdma = true;
     }
-    if (may_use_rdma && has_rdma && json_object_get(facts, "memlock") &&
-        field_amount(facts, "memlock") < FINDINGS_LEAST_MEMLOCK)
+    if (may_use_rdma && has_rdma && field_number(facts, "memlock") < LEAST_MEMLOCK)
         strlist_addf(
             problems,
             "may lock only %.0f KiB of memory, and RDMA needs at least %d MiB; set memlock "
             "to unlimited in limits.conf, or LimitMEMLOCK=infinity for slurmd",
-            field_amount(facts, "memlock") / 1024, FINDINGS_LEAST_MEMLOCK >> 20);
+            field_number(facts, "memlock") / 1024, LEAST_MEMLOCK >> 20);
     json_decref(list);
-}
-
-static char *rest_of_line(const char *text)
-{
-    return xstrndup(text, strcspn(text, "\r\n"));
 }
 
 static bool lies_in(const char *path, const char *prefix)
@@ -161,7 +160,7 @@ static bool lies_in(const char *path, const char *prefix)
     return !strncmp(path, prefix, length) && path[length] == '/';
 }
 
-bool findings_from_info(const struct plan *plan, struct plan_host *host, enum role role,
+bool host_check_program(const struct plan *plan, struct plan_host *host, enum role role,
                         const char *output, struct strlist *problems)
 {
     const char *prefix = plan->scenario->roles[role].ucx_prefix;
@@ -170,8 +169,8 @@ bool findings_from_info(const struct plan *plan, struct plan_host *host, enum ro
     bool ours = *field_text(info, "ucx_version");
 
     if (ours || stock) {
-        char *path =
-            rest_of_line(ours ? field_text(info, "ucx_path") : stock + strlen(STOCK_LIBRARY));
+        const char *rest = ours ? field_text(info, "ucx_path") : stock + strlen(STOCK_LIBRARY);
+        char *path = xstrndup(rest, strcspn(rest, "\r\n"));
 
         host->stock[role] = !ours;
         replace(&host->ucx_versions[role], field_text(info, "ucx_version"));

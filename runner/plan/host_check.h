@@ -6,16 +6,14 @@
 
 #include "runner/plan/plan.h"
 
-#define FINDINGS_LEAST_MEMLOCK (256 << 20)
-
 /* The agent's facts (facts.h). */
-void findings_from_facts(struct plan *plan, struct plan_host *host, const json_t *facts,
-                         struct strlist *problems);
+void host_check_facts(struct plan *plan, struct plan_host *host, const json_t *facts,
+                      struct strlist *problems);
 
 /* What `io_injector --list --json` printed, with the facts again for the locked-memory limit. */
-void findings_from_list(const struct plan *plan, struct plan_host *host, const char *output,
-                        const json_t *facts, struct strlist *problems);
+void host_check_rdma(const struct plan *plan, struct plan_host *host, const char *output,
+                     const json_t *facts, struct strlist *problems);
 
 /* What a role's program printed for --info-json. Returns false if that is no io_demo's answer. */
-bool findings_from_info(const struct plan *plan, struct plan_host *host, enum role role,
+bool host_check_program(const struct plan *plan, struct plan_host *host, enum role role,
                         const char *output, struct strlist *problems);

@@ -2,42 +2,30 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "common/options/words.h"
-#include "common/records/records.h"
 #include "runner/scenario/shell.h"
 
-char *plan_lab_address(size_t host, size_t interface)
+static void add_host(struct plan *plan, const struct scenario_host *spec)
 {
-    return xasprintf("198.18.%zu.%zu", interface, host + 1);
-}
+    struct plan_host *host = &plan->hosts[plan->host_count++];
+    size_t number = plan->host_count;
 
-char *plan_lab_port(size_t host, size_t interface)
-{
-    return xasprintf("node%zu-p%zu", host + 1, interface);
-}
+    host->spec = spec;
+    host->faults = json_array();
+    host->scratch = xstrdup("<scratch>");
+    host->interface_count = spec->interfaces.count;
+    for (size_t i = 0; i < host->interface_count; i++) {
+        struct plan_interface *interface = &host->interfaces[i];
 
-static void add_hosts(struct plan *plan)
-{
-    const struct scenario *scenario = plan->scenario;
-
-    plan->hosts = xcalloc(scenario->host_count, sizeof(*plan->hosts));
-    for (size_t i = 0; i < scenario->host_count; i++) {
-        struct plan_host *host = &plan->hosts[i];
-
-        host->spec = &scenario->hosts[i];
-        host->faults = json_array();
-        host->scratch = xstrdup("<scratch>");
-        host->interface_count = host->spec->interfaces.count;
-        for (size_t j = 0; j < host->interface_count; j++) {
-            const char *name = host->spec->interfaces.items[j];
-
-            host->interfaces[j].name = name;
-            host->interfaces[j].address = scenario->lab
-                                              ? plan_lab_address(i, j)
-                                              : xasprintf("<%s/%s>", host->spec->name, name);
+        interface->name = spec->interfaces.items[i];
+        if (plan->scenario->lab) {
+            interface->address = xasprintf("198.18.%zu.%zu", i, number);
+            snprintf(interface->switch_port, sizeof(interface->switch_port), "%s-p%zu", spec->name,
+                     i);
+        } else {
+            interface->address = xasprintf("<%s/%s>", spec->name, interface->name);
         }
     }
 }
@@ -57,29 +45,9 @@ static int find_name(const struct strlist *names, const char *what, const char *
 
 static struct plan_host *find_host(const struct plan *plan, const char *name, struct error *error)
 {
-    struct strlist names = {0};
+    int index = find_name(&plan->scenario->hosts.names, "host", name, error);
 
-    for (size_t i = 0; i < plan->scenario->host_count; i++)
-        strlist_add(&names, plan->hosts[i].spec->name);
-
-    int index = find_name(&names, "host", name, error);
-
-    strlist_free(&names);
     return index < 0 ? NULL : &plan->hosts[index];
-}
-
-static struct plan_process *find_process(const struct plan *plan, const char *tag,
-                                         struct error *error)
-{
-    struct strlist tags = {0};
-
-    for (size_t i = 0; i < plan->process_count; i++)
-        strlist_add(&tags, plan->processes[i].tag);
-
-    int index = find_name(&tags, "process", tag, error);
-
-    strlist_free(&tags);
-    return index < 0 ? NULL : &plan->processes[index];
 }
 
 /* The host, of `hosts`, for the process at `rank` in the order of servers and then clients. */
@@ -106,26 +74,27 @@ static size_t map_rank(const struct scenario *scenario, size_t rank, size_t host
 static struct plan_host *choose_host(const struct plan *plan, enum role role, size_t index,
                                      struct error *error)
 {
-    const struct scenario *scenario = plan->scenario;
-    const struct strlist *named = &scenario->roles[role].hosts;
-    struct plan_host *usable[scenario->host_count], *host = NULL;
+    const struct strlist *named = &plan->scenario->roles[role].hosts;
+    struct plan_host *usable[plan->host_count];
     size_t count = 0;
 
-    for (size_t i = 0; i < scenario->host_count; i++) {
+    if (named->count) {
+        struct plan_host *host = find_host(plan, named->items[index % named->count], error);
+
+        if (host && host->interface_count)
+            return host;
+        if (host)
+            error_format(error, "%s has no interfaces", host->spec->name);
+        error_format(error, "%s: \"hosts\": %s", role_names[role], error->text);
+        return NULL;
+    }
+    for (size_t i = 0; i < plan->host_count; i++) {
         if (plan->hosts[i].interface_count)
             usable[count++] = &plan->hosts[i];
     }
-    if (!named->count && count)
-        return usable[map_rank(scenario, plan->process_count, count)];
-    if (!named->count)
-        error_format(error, "no host has \"interfaces\"");
-    else if (!(host = find_host(plan, named->items[index % named->count], error)))
-        error_format(error, "%s: \"hosts\": %s", role_names[role], error->text);
-    else if (host->interface_count)
-        return host;
-    else
-        error_format(error, "%s: \"hosts\": %s has no interfaces", role_names[role],
-                     host->spec->name);
+    if (count)
+        return usable[map_rank(plan->scenario, plan->process_count, count)];
+    error_format(error, "no host has \"interfaces\"");
     return NULL;
 }
 
@@ -139,11 +108,12 @@ static bool add_process(struct plan *plan, enum role role, size_t index, struct 
 
     struct plan_process *process = &plan->processes[plan->process_count++];
 
+    strlist_addf(&plan->tags, "%s_%zu", role_names[role], index);
     *process = (struct plan_process){
         .role = role,
         .index = index,
         .host = host,
-        .tag = xasprintf("%s_%zu", role_names[role], index),
+        .tag = plan->tags.items[plan->tags.count - 1],
         .name = xasprintf("iodemo_%s_%s_%02zu", host->spec->name, role_names[role], index),
         .port = role == ROLE_SERVER ? (int)(scenario->port + host->processes[role]) : 0,
     };
@@ -167,14 +137,12 @@ static void default_interfaces(const struct plan *plan, const struct plan_host *
 {
     const struct plan_host *first = plan->processes[0].host;
 
-    shell_append(interfaces, &host->spec->interfaces);
-    for (size_t i = 0; plan->scenario->lab && !host->interface_count && i < first->interface_count;
-         i++) {
-        char *port = plan_lab_port(first - plan->hosts, i);
-
-        strlist_add(interfaces, port);
-        free(port);
+    if (!plan->scenario->lab || host->interface_count) {
+        shell_append(interfaces, &host->spec->interfaces);
+        return;
     }
+    for (size_t i = 0; i < first->interface_count; i++)
+        strlist_add(interfaces, first->interfaces[i].switch_port);
 }
 
 /* The step as the injector takes it. Its times come with each order. */
@@ -194,24 +162,31 @@ static json_t *injector_step(const struct schedule_step *step)
 static bool bind_step(struct plan *plan, struct schedule_step *step, struct plan_step *bound,
                       struct error *error)
 {
-    if (step->process && !(bound->process = find_process(plan, step->process, error)))
-        return error_set(error, "\"process\": %s", error->text);
+    const struct fault_traits *kind = &fault_kinds[step->kind];
+
+    if (step->process) {
+        int index = find_name(&plan->tags, "process", step->process, error);
+
+        if (index < 0)
+            return error_set(error, "\"process\": %s", error->text);
+        bound->process = &plan->processes[index];
+    }
     if (step->host && !(bound->host = find_host(plan, step->host, error)))
         return error_set(error, "\"host\": %s", error->text);
-    if (step->kind == FAULT_KILL && !bound->process)
+    if (kind->by_runner && !bound->process)
         return error_set(error, "\"process\" is missing");
     if (!bound->host)
-        bound->host = (bound->process ? bound->process : &plan->processes[0])->host;
+        bound->host = bound->process ? bound->process->host : plan->processes[0].host;
     if (bound->process && bound->process->host != bound->host)
         return error_set(error, "\"host\": %s runs on %s", bound->process->tag,
                          bound->process->host->spec->name);
-    if (fault_kinds[step->kind].reach == REACH_INTERFACE && !step->interfaces.count) {
+    if (kind->reach == REACH_INTERFACE && !step->interfaces.count) {
         default_interfaces(plan, bound->host, &step->interfaces);
         if (!step->interfaces.count)
             return error_set(error, "\"interfaces\" is missing");
     }
     bound->injector_step = json_array_size(bound->host->faults);
-    if (step->kind != FAULT_KILL)
+    if (!kind->by_runner)
         json_array_append_new(bound->host->faults, injector_step(step));
     return true;
 }
@@ -230,6 +205,51 @@ bool plan_fit_fault(const struct plan *plan, struct timeline_fault *fault)
     if (isinf(fault->downtime) && room > 0)
         fault->downtime = room;
     return fault->downtime <= room;
+}
+
+bool plan_next_fault(const struct plan *plan, struct timeline *timeline,
+                     struct timeline_fault *fault)
+{
+    return timeline_next(timeline, fault) && plan_fit_fault(plan, fault);
+}
+
+size_t plan_count_targets(const struct timeline_fault *fault)
+{
+    return fault->interface_count ? fault->interface_count : 1;
+}
+
+json_int_t plan_count_faults(const struct plan *plan)
+{
+    struct timeline timeline;
+    struct timeline_fault fault;
+    size_t count = 0;
+
+    plan_start_timeline(plan, &timeline);
+    while (count < PLAN_MOST_FAULTS && plan_next_fault(plan, &timeline, &fault))
+        count += plan_count_targets(&fault);
+    return (json_int_t)count;
+}
+
+char *plan_describe_fault(const struct plan *plan, const struct timeline_fault *fault)
+{
+    const struct schedule_step *step = &plan->scenario->schedule.steps[fault->step];
+    const struct plan_step *bound = &plan->steps[fault->step];
+    struct strlist targets = {0};
+
+    for (size_t i = 0; i < fault->interface_count; i++)
+        strlist_add(&targets, fault->interfaces[i]);
+    if (bound->process)
+        strlist_add(&targets, bound->process->tag);
+    else if (step->pid)
+        strlist_addf(&targets, "pid %d", step->pid);
+
+    char *names = strlist_join(&targets, ", ");
+    char *text = xasprintf("%s %s on %s for %.4g s", fault_kinds[step->kind].name, names,
+                           bound->host->spec->name, fault->downtime);
+
+    free(names);
+    strlist_free(&targets);
+    return text;
 }
 
 static bool add_steps(struct plan *plan, struct schedule *schedule, struct error *error)
@@ -260,7 +280,9 @@ bool plan_make(struct plan *plan, struct scenario *scenario, struct error *error
     bool ok = true;
 
     *plan = (struct plan){.scenario = scenario};
-    add_hosts(plan);
+    plan->hosts = xcalloc(scenario->hosts.count, sizeof(*plan->hosts));
+    for (size_t i = 0; i < scenario->hosts.count; i++)
+        add_host(plan, &scenario->hosts.items[i]);
     plan->processes =
         xcalloc(roles[ROLE_SERVER].count + roles[ROLE_CLIENT].count, sizeof(*plan->processes));
     for (int role = 0; role < TRAFFIC_ROLES; role++) {
@@ -279,7 +301,7 @@ bool plan_uses(const struct plan_host *host)
 
 void plan_free(struct plan *plan)
 {
-    for (size_t i = 0; plan->hosts && i < plan->scenario->host_count; i++) {
+    for (size_t i = 0; i < plan->host_count; i++) {
         struct plan_host *host = &plan->hosts[i];
 
         for (size_t j = 0; j < host->interface_count; j++) {
@@ -292,10 +314,9 @@ void plan_free(struct plan *plan)
         free(host->ucx_versions[ROLE_CLIENT]);
         strlist_free(&host->cpus);
     }
-    for (size_t i = 0; i < plan->process_count; i++) {
-        free(plan->processes[i].tag);
+    for (size_t i = 0; i < plan->process_count; i++)
         free(plan->processes[i].name);
-    }
+    strlist_free(&plan->tags);
     free(plan->hosts);
     free(plan->processes);
     free(plan->steps);

@@ -7,15 +7,18 @@
 #include "common/schedule/timeline.h"
 #include "runner/scenario/scenario.h"
 
+#define PLAN_MOST_FAULTS 10000000 /* how far a schedule is looked through */
+
 struct plan_interface {
     const char *name;
     char *address;
-    char *rdma_port; /* as UCX_NET_DEVICES spells it, or NULL */
+    char *rdma_port;      /* as UCX_NET_DEVICES spells it, or NULL */
+    char switch_port[32]; /* in the lab, the other end of its veth */
 };
 
 struct plan_host {
     const struct scenario_host *spec;
-    struct plan_interface interfaces[SCENARIO_MAX_INTERFACES];
+    struct plan_interface interfaces[HOSTS_MAX_INTERFACES];
     size_t interface_count;
     size_t processes[TRAFFIC_ROLES]; /* how many it runs */
     json_t *faults;                  /* the steps for its injector; empty if it needs none */
@@ -24,15 +27,16 @@ struct plan_host {
     struct strlist cpus; /* those it may use */
     bool stock[TRAFFIC_ROLES];
     char *ucx_versions[TRAFFIC_ROLES]; /* or NULL */
+    double clock_offset;               /* its clock minus ours */
 };
 
 struct plan_process {
     enum role role;
     size_t index; /* within its role */
     struct plan_host *host;
-    char *tag;  /* server_0 */
-    char *name; /* its log's name, without ".log" */
-    int port;   /* a server's */
+    const char *tag; /* server_0 */
+    char *name;      /* its log's name, without ".log" */
+    int port;        /* a server's */
 };
 
 /* One for each step of the schedule. */
@@ -44,9 +48,11 @@ struct plan_step {
 
 struct plan {
     const struct scenario *scenario;
-    struct plan_host *hosts;        /* as many as the scenario has */
+    struct plan_host *hosts;
+    size_t host_count;
     struct plan_process *processes; /* the servers, then the clients */
     size_t process_count;
+    struct strlist tags; /* of the processes */
     struct plan_step *steps;
 };
 
@@ -65,6 +71,15 @@ void plan_start_timeline(const struct plan *plan, struct timeline *timeline);
  */
 bool plan_fit_fault(const struct plan *plan, struct timeline_fault *fault);
 
-/* The lab's address for a host's interface, and the switch port at its other end. */
-char *plan_lab_address(size_t host, size_t interface);
-char *plan_lab_port(size_t host, size_t interface);
+/* The timeline's next fault, if there is one and it fits. */
+bool plan_next_fault(const struct plan *plan, struct timeline *timeline,
+                     struct timeline_fault *fault);
+
+/* How many fault records the schedule makes if nothing delays it. */
+json_int_t plan_count_faults(const struct plan *plan);
+
+/* How many it takes for one fault: one for each interface, or one for its process. */
+size_t plan_count_targets(const struct timeline_fault *fault);
+
+/* "link eth0 on node1 for 2 s". The caller frees it. */
+char *plan_describe_fault(const struct plan *plan, const struct timeline_fault *fault);

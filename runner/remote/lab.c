@@ -93,15 +93,13 @@ static bool wire_switch(const struct plan *plan, struct lab_host *hosts, struct 
     for (size_t j = 0; j < plan->hosts[0].interface_count; j++)
         strlist_addf(&commands, "link add bridge%zu up type bridge", j);
     for (size_t i = 0; hosts[i].name; i++) {
-        for (size_t j = 0; j < plan->hosts[i].interface_count; j++) {
-            char *port = plan_lab_port(i, j);
+        const struct plan_interface *interfaces = plan->hosts[i].interfaces;
 
+        for (size_t j = 0; j < plan->hosts[i].interface_count; j++)
             strlist_addf(&commands,
                          "link add %s master bridge%zu up type veth peer name %s "
                          "netns /proc/self/fd/%d",
-                         port, j, plan->hosts[i].interfaces[j].name, hosts[i].network);
-            free(port);
-        }
+                         interfaces[j].switch_port, j, interfaces[j].name, hosts[i].network);
     }
     return run_ip(&commands, hosts, error);
 }
@@ -129,7 +127,7 @@ static bool join(const struct lab_host *host, struct error *error)
 
 bool lab_create(const struct plan *plan, struct lab_host *hosts, struct error *error)
 {
-    size_t count = plan->scenario->host_count;
+    size_t count = plan->host_count;
 
     for (size_t i = 0; i < count; i++) {
         hosts[i] = (struct lab_host){plan->hosts[i].spec->name, new_network()};

@@ -4,18 +4,17 @@
 
 #include "runner/plan/command.h"
 #include "runner/run/console.h"
-#include "runner/run/faults.h"
+#include "runner/run/script.h"
 #include "runner/scenario/shell.h"
 
 #define MOST_FAULTS_SHOWN 1000
 
 static void show_command(const char *label, json_t *command)
 {
-    char *line = command_format(command);
+    char *line = script_line(command);
 
     console_line("  %s: %s", label, line);
     free(line);
-    json_decref(command);
 }
 
 static void show_host(const struct plan *plan, const struct plan_host *host, const char *directory)
@@ -35,8 +34,8 @@ static void show_host(const struct plan *plan, const struct plan_host *host, con
     if (host->interface_count && !plan->scenario->lab)
         show_command("check", command_list_interfaces(host));
     if (json_array_size(host->faults)) {
-        show_command("check", command_injector(plan, host, true));
-        show_command("injector", command_injector(plan, host, false));
+        show_command("check", command_injector(plan, host, INJECTOR_CHECK));
+        show_command("injector", command_injector(plan, host, INJECTOR_RUN));
     }
     for (size_t i = 0; i < plan->process_count; i++) {
         const struct plan_process *process = &plan->processes[i];
@@ -56,13 +55,13 @@ static void show_faults(const struct plan *plan)
 
     console_line("faults:");
     plan_start_timeline(plan, &timeline);
-    for (int count = 1; timeline_next(&timeline, &fault) && plan_fit_fault(plan, &fault); count++) {
+    for (int count = 1; plan_next_fault(plan, &timeline, &fault); count++) {
         if (count > MOST_FAULTS_SHOWN) {
             console_line("  and more");
             break;
         }
 
-        char *text = faults_describe(plan, &fault);
+        char *text = plan_describe_fault(plan, &fault);
 
         console_line("  at %.3f s: %s%s", fault.start, text,
                      plan->scenario->schedule.steps[fault.step].wait_for_recovery
@@ -76,7 +75,7 @@ void dry_run(const struct plan *plan, const char *directory, const struct strlis
 {
     char *line = shell_join(analyzer);
 
-    for (size_t i = 0; i < plan->scenario->host_count; i++) {
+    for (size_t i = 0; i < plan->host_count; i++) {
         if (plan_uses(&plan->hosts[i]))
             show_host(plan, &plan->hosts[i], directory);
     }

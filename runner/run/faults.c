@@ -11,7 +11,6 @@
 #include "runner/run/console.h"
 
 #define KILL_RECORDS "faults-kill.jsonl"
-#define MOST_COUNTED 10000000
 #define OVERDUE_AFTER 600.0 /* the injector keeps its own deadlines; this is for one that hangs */
 #define LIMIT_MARGIN 1.5    /* for the analyzer to see its limit passed */
 
@@ -23,25 +22,6 @@ struct sequence {
     size_t owed; /* how many more faults it takes until each planned step has run once */
 };
 
-static size_t targets_of(const struct timeline_fault *fault)
-{
-    return fault->interface_count ? fault->interface_count : 1;
-}
-
-json_int_t faults_count(const struct plan *plan)
-{
-    struct timeline timeline;
-    struct timeline_fault fault;
-    json_int_t count = 0;
-
-    if (!plan->scenario->schedule.count)
-        return 0;
-    plan_start_timeline(plan, &timeline);
-    while (count < MOST_COUNTED && timeline_next(&timeline, &fault) && plan_fit_fault(plan, &fault))
-        count += (json_int_t)targets_of(&fault);
-    return count;
-}
-
 /* Returns how many faults it takes to run once each step that fits, and names the other steps. */
 static size_t count_owed(const struct plan *plan)
 {
@@ -51,9 +31,8 @@ static size_t count_owed(const struct plan *plan)
     struct timeline_fault fault;
 
     plan_start_timeline(plan, &timeline);
-    for (size_t count = 1; unseen && count < MOST_COUNTED && timeline_next(&timeline, &fault) &&
-                           plan_fit_fault(plan, &fault);
-         count++) {
+    for (size_t count = 1;
+         unseen && count < PLAN_MOST_FAULTS && plan_next_fault(plan, &timeline, &fault); count++) {
         if (seen[fault.step])
             continue;
         seen[fault.step] = true;
@@ -68,28 +47,6 @@ static size_t count_owed(const struct plan *plan)
     }
     free(seen);
     return owed;
-}
-
-char *faults_describe(const struct plan *plan, const struct timeline_fault *fault)
-{
-    const struct schedule_step *step = &plan->scenario->schedule.steps[fault->step];
-    const struct plan_step *bound = &plan->steps[fault->step];
-    struct strlist targets = {0};
-
-    for (size_t i = 0; i < fault->interface_count; i++)
-        strlist_add(&targets, fault->interfaces[i]);
-    if (bound->process)
-        strlist_add(&targets, bound->process->tag);
-    else if (step->pid)
-        strlist_addf(&targets, "pid %d", step->pid);
-
-    char *names = strlist_join(&targets, ", ");
-    char *text = xasprintf("%s %s on %s for %.4g s", fault_kinds[step->kind].name, names,
-                           bound->host->spec->name, fault->downtime);
-
-    free(names);
-    strlist_free(&targets);
-    return text;
 }
 
 static bool traffic_flows(const struct run *run, const void *unused)
@@ -201,7 +158,7 @@ static void inject(struct run *run, const struct timeline_fault *fault,
     double overdue = clock_mono() + fault->downtime + OVERDUE_AFTER + step->confirm_timeout +
                      step->restore_timeout + 10 * step->timeout;
 
-    injector->busy = targets_of(fault);
+    injector->busy = plan_count_targets(fault);
     task_input(&injector->task, line);
     if (!run_wait(run, is_idle, injector, overdue) && clock_mono() >= overdue) {
         run_problem(run, "%s has not finished its fault", injector->label);
@@ -217,7 +174,7 @@ static void apply(struct sequence *sequence, const struct timeline_fault *fault)
     struct run *run = sequence->run;
     const struct plan_process *target = run->plan->steps[fault->step].process;
     struct process *victim = target ? &run->processes[target - run->plan->processes] : NULL;
-    char *text = faults_describe(run->plan, fault);
+    char *text = plan_describe_fault(run->plan, fault);
     bool kills = run->scenario->schedule.steps[fault->step].kind == FAULT_KILL;
 
     if (victim && !victim->task.running) {
@@ -236,7 +193,7 @@ static void apply(struct sequence *sequence, const struct timeline_fault *fault)
     }
     console_event(run_elapsed(run), "fault %zu: %s", ++run->faults_done, text);
     free(text);
-    sequence->targets += (json_int_t)targets_of(fault);
+    sequence->targets += (json_int_t)plan_count_targets(fault);
     run->under_fault = true;
     if (victim && kills)
         kill_and_restart(sequence, victim, fault->downtime);

@@ -45,7 +45,7 @@ static void mend(struct run *run, const struct plan_host *host)
     run_wait(run, NULL, NULL, clock_mono() + DEATH_WAIT);
     remote_open(&remote, run->plan, host, NULL, run->directory);
     run_wait(run, has_started, &remote, INFINITY);
-    if (succeeds(run, &remote, command_reset(run->plan, host, false)))
+    if (succeeds(run, &remote, command_injector(run->plan, host, INJECTOR_REPLAY)))
         console_event(run_elapsed(run), "no fault is left on %s", host->spec->name);
     else
         run_problem(run, "a fault may be left on %s; run io_injector --reset there",
@@ -58,7 +58,7 @@ static void mend(struct run *run, const struct plan_host *host)
 
 void mend_hosts(struct run *run)
 {
-    for (size_t i = 0; !run->scenario->lab && i < run->scenario->host_count; i++) {
+    for (size_t i = 0; !run->scenario->lab && i < run->plan->host_count; i++) {
         const struct remote *remote = &run->remotes[i];
 
         if (remote->state == REMOTE_LOST && remote->launcher_died && run->injectors[i].busy)

@@ -50,7 +50,7 @@ static const char *answer(const struct question *question, enum stream stream)
 
 static bool agents_started(const struct run *run, const void *unused)
 {
-    for (size_t i = 0; i < run->scenario->host_count; i++) {
+    for (size_t i = 0; i < run->plan->host_count; i++) {
         if (run->remotes[i].state == REMOTE_STARTING)
             return false;
     }
@@ -61,7 +61,7 @@ static bool all_answered(const struct run *run, const void *argument)
 {
     const struct interview *interviews = argument;
 
-    for (size_t i = 0; i < run->scenario->host_count * QUESTIONS; i++) {
+    for (size_t i = 0; i < run->plan->host_count * QUESTIONS; i++) {
         if (interviews[i / QUESTIONS].questions[i % QUESTIONS].task.running)
             return false;
     }
@@ -74,15 +74,17 @@ static void begin(struct run *run, size_t index, struct interview *interview)
     struct remote *remote = &run->remotes[index];
 
     if (run->resetting) {
-        ask(&interview->questions[ASK_RIGHTS], remote, command_reset(run->plan, host, true));
+        ask(&interview->questions[ASK_RIGHTS], remote,
+            command_injector(run->plan, host, INJECTOR_RESET));
         return;
     }
-    findings_from_facts(run->plan, host, remote->facts, &interview->problems);
+    host_check_facts(run->plan, host, remote->facts, &interview->problems);
     /* A veth has no RDMA port. */
     if (host->interface_count && !run->scenario->lab)
         ask(&interview->questions[ASK_LIST], remote, command_list_interfaces(host));
     if (json_array_size(host->faults))
-        ask(&interview->questions[ASK_RIGHTS], remote, command_injector(run->plan, host, true));
+        ask(&interview->questions[ASK_RIGHTS], remote,
+            command_injector(run->plan, host, INJECTOR_CHECK));
 }
 
 /* io_demo is asked second, since its UCX_NET_DEVICES comes from the injector's list. */
@@ -93,8 +95,8 @@ static void ask_programs(struct run *run, size_t index, struct interview *interv
     struct remote *remote = &run->remotes[index];
 
     if (list->task.id && !list->task.exit)
-        findings_from_list(run->plan, host, answer(list, STREAM_RECORDS), remote->facts,
-                           &interview->problems);
+        host_check_rdma(run->plan, host, answer(list, STREAM_RECORDS), remote->facts,
+                        &interview->problems);
     for (int role = 0; role < TRAFFIC_ROLES; role++) {
         if (host->processes[role] && !run->resetting)
             ask(&interview->questions[role], remote, command_info(run->plan, host, role));
@@ -129,7 +131,7 @@ static void conclude(struct run *run, size_t index, struct interview *interview)
         const struct question *info = &interview->questions[role];
 
         if (info->task.id &&
-            !findings_from_info(run->plan, host, role, answer(info, STREAM_LOG), problems))
+            !host_check_program(run->plan, host, role, answer(info, STREAM_LOG), problems))
             add_failure(problems, info, programs[role], 2);
     }
     if (list->task.id && list->task.exit)
@@ -152,7 +154,7 @@ static void end(struct interview *interview)
 
 bool preflight(struct run *run)
 {
-    size_t count = run->scenario->host_count;
+    size_t count = run->plan->host_count;
     struct interview *interviews = xcalloc(count, sizeof(*interviews));
 
     /* Each remote keeps its own deadline. */

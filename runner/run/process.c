@@ -221,7 +221,7 @@ void process_start(struct process *process)
         return;
 
     json_t *command = process->plan ? command_traffic(run->plan, process->plan, run->directory)
-                                    : command_injector(run->plan, host, false);
+                                    : command_injector(run->plan, host, INJECTOR_RUN);
     json_t *argv = json_object_get(process->entry ? process->entry : command, "argv");
 
     process->entry =

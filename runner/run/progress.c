@@ -46,7 +46,7 @@ void progress_show_hosts(const struct run *run)
 {
     size_t count = 0;
 
-    for (size_t i = 0; i < run->scenario->host_count; i++) {
+    for (size_t i = 0; i < run->plan->host_count; i++) {
         if (plan_uses(&run->plan->hosts[i]) && ++count <= MOST_HOSTS_SHOWN)
             show_host(&run->plan->hosts[i], &run->remotes[i]);
     }

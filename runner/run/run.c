@@ -51,7 +51,7 @@ void run_stop(struct run *run, const char *reason)
 
 static size_t count_processes(const struct run *run)
 {
-    return run->plan->process_count + run->scenario->host_count;
+    return run->plan->process_count + run->plan->host_count;
 }
 
 static bool role_has_ended(const struct run *run, const void *role)
@@ -79,7 +79,7 @@ bool run_is_over(const struct run *run)
 /* The preflight reports the hosts that it loses, with everything else that it finds. */
 static void notice_lost_hosts(struct run *run)
 {
-    for (size_t i = 0; run->under_way && i < run->scenario->host_count; i++) {
+    for (size_t i = 0; run->under_way && i < run->plan->host_count; i++) {
         const struct remote *remote = &run->remotes[i];
 
         if (remote->state != REMOTE_LOST)
@@ -189,7 +189,7 @@ static void stop_processes(struct run *run)
 
 static bool launchers_ended(const struct run *run, const void *unused)
 {
-    for (size_t i = 0; i < run->scenario->host_count; i++) {
+    for (size_t i = 0; i < run->plan->host_count; i++) {
         if (run->remotes[i].state != REMOTE_LOST && remote_launcher_running(&run->remotes[i]))
             return false;
     }
@@ -203,7 +203,7 @@ static void close_hosts(struct run *run)
     /* Every log is complete, so a host that is lost from here on spoils nothing. */
     run->under_way = false;
     run->stopping = true;
-    for (size_t i = 0; i < scenario->host_count; i++)
+    for (size_t i = 0; i < scenario->hosts.count; i++)
         remote_quit(&run->remotes[i]);
     run_wait(run, launchers_ended, NULL, clock_mono() + scenario->stop_timeout + scenario->silence);
 }
@@ -275,7 +275,7 @@ static void open_hosts(struct run *run, struct lab_host *lab)
     for (size_t i = 0; i < plan->process_count; i++)
         process_init(&run->processes[i], run, &plan->processes[i],
                      &run->remotes[plan->processes[i].host - plan->hosts]);
-    for (size_t i = 0; i < run->scenario->host_count; i++) {
+    for (size_t i = 0; i < run->plan->host_count; i++) {
         process_init(&run->injectors[i], run, NULL, &run->remotes[i]);
         if (run->resetting ? json_array_size(plan->hosts[i].faults) : plan_uses(&plan->hosts[i]))
             remote_open(&run->remotes[i], plan, &plan->hosts[i],
@@ -289,7 +289,7 @@ static void free_run(struct run *run)
         task_forget(&run->processes[i].task);
         process_free(&run->processes[i]);
     }
-    for (size_t i = 0; i < run->scenario->host_count; i++)
+    for (size_t i = 0; i < run->plan->host_count; i++)
         remote_close(&run->remotes[i]);
     free(run->processes);
     free(run->remotes);
@@ -300,7 +300,7 @@ static void free_run(struct run *run)
 int run_execute(struct plan *plan, const char *directory, enum run_mode mode, bool will_analyze)
 {
     const struct scenario *scenario = plan->scenario;
-    struct lab_host lab[SCENARIO_MAX_LAB_HOSTS + 2] = {0};
+    struct lab_host lab[HOSTS_MAX_IN_LAB + 2] = {0};
     struct error error;
     static struct run run;
 
@@ -316,10 +316,10 @@ int run_execute(struct plan *plan, const char *directory, enum run_mode mode, bo
         .directory = directory,
         .parent = getppid(),
         .resetting = mode == RUN_RESET,
-        .remotes = xcalloc(scenario->host_count, sizeof(*run.remotes)),
-        .processes = xcalloc(plan->process_count + scenario->host_count, sizeof(*run.processes)),
+        .remotes = xcalloc(scenario->hosts.count, sizeof(*run.remotes)),
+        .processes = xcalloc(plan->process_count + scenario->hosts.count, sizeof(*run.processes)),
         .history = json_array(),
-        .faults_planned = will_analyze || scenario->schedule.count ? faults_count(plan) : -1,
+        .faults_planned = will_analyze || scenario->schedule.count ? plan_count_faults(plan) : -1,
     };
     run.injectors = run.processes + plan->process_count;
     watch(&run);
@@ -329,7 +329,7 @@ int run_execute(struct plan *plan, const char *directory, enum run_mode mode, bo
 
     if (sound && mode != RUN_RESET)
         progress_show_hosts(&run);
-    if (sound && mode == RUN_WRITE_SCRIPTS && !host_scripts_write(plan, directory, &error))
+    if (sound && mode == RUN_WRITE_SCRIPTS && !script_write_all(plan, directory, &error))
         run_problem(&run, "%s", error.text);
     run.bad_setup = run.problems.count;
     if (sound && mode == RUN_TRAFFIC)

@@ -164,11 +164,11 @@ static json_t *describe_run(const struct run *run)
     char *repeat = xasprintf("%s/" RUNDIR_SCENARIO, run->directory);
     json_t *hosts = json_array();
 
-    for (size_t i = 0; i < scenario->host_count; i++) {
+    for (size_t i = 0; i < scenario->hosts.count; i++) {
         if (plan_uses(&run->plan->hosts[i]))
             json_array_append_new(hosts, describe_host(&run->plan->hosts[i], &run->remotes[i]));
     }
-    for (size_t i = 0; i < run->plan->process_count + scenario->host_count; i++) {
+    for (size_t i = 0; i < run->plan->process_count + scenario->hosts.count; i++) {
         const struct process *process = &run->processes[i];
 
         if (process->task.pid)

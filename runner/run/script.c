@@ -10,6 +10,69 @@
 #include "runner/run/console.h"
 #include "runner/scenario/shell.h"
 
+static void put_word(FILE *out, const char *before, const char *word, const char *after)
+{
+    char *quoted = shell_quote(word);
+
+    fprintf(out, "%s%s%s", before, quoted, after);
+    free(quoted);
+}
+
+static void put_variables(FILE *out, const json_t *command)
+{
+    const char *libraries = field_text(command, "library_path"), *name;
+    json_t *env = json_object_get(command, "env"), *value;
+
+    if (env)
+        fputs("env ", out);
+    json_object_foreach(env, name, value) {
+        if (json_is_null(value))
+            fprintf(out, "-u %s ", name);
+    }
+    /* A default may be a host's own name for a device. Shells disagree on quotes inside "${...}".
+     */
+    json_object_foreach(json_object_get(command, "defaults"), name, value) {
+        fprintf(out, "%s=\"${%s-", name, name);
+        if (strpbrk(json_string_value(value), "$`\\\"'{}"))
+            put_word(out, "$(printf %s ", json_string_value(value), ")}\" ");
+        else
+            fprintf(out, "%s}\" ", json_string_value(value));
+    }
+    json_object_foreach(env, name, value) {
+        if (json_is_null(value) || (*libraries && !strcmp(name, "LD_LIBRARY_PATH")))
+            continue;
+        fputs(name, out);
+        put_word(out, "=", json_string_value(value), " ");
+    }
+    if (!*libraries)
+        return;
+    put_word(out, "LD_LIBRARY_PATH=", libraries, "");
+    if (*field_text(env, "LD_LIBRARY_PATH"))
+        put_word(out, ":", field_text(env, "LD_LIBRARY_PATH"), "");
+    else if (!json_object_get(env, "LD_LIBRARY_PATH"))
+        fputs("\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"", out);
+    putc(' ', out);
+}
+
+char *script_line(json_t *command)
+{
+    char *line;
+    size_t length, i;
+    json_t *word;
+    FILE *out = open_memstream(&line, &length);
+
+    if (!out)
+        die(EXIT_USAGE, "out of memory");
+    put_variables(out, command);
+    if (json_object_get(command, "cpu"))
+        fprintf(out, "taskset -c %lld ", field_integer(command, "cpu"));
+    json_array_foreach(json_object_get(command, "argv"), i, word)
+        put_word(out, i ? " " : "", json_string_value(word), "");
+    fclose(out);
+    json_decref(command);
+    return line;
+}
+
 /* It follows the settings, and a function start_TAG for each process. */
 static const char body[] =
     "\n"
@@ -82,41 +145,43 @@ static const char body[] =
     "    ;;\n"
     "esac\n";
 
-static void write_script(FILE *file, const struct plan *plan, const struct plan_host *host,
+/* Closes the file. */
+static bool write_script(FILE *file, const struct plan *plan, const struct plan_host *host,
                          const char *directory)
 {
     const struct scenario *scenario = plan->scenario;
-    char *quoted = shell_quote(directory);
 
-    fprintf(file,
-            "#!/usr/bin/env bash\n# Runs this host's share of the traffic. Written by io_run.\n\n"
-            "host=%s\nlog_dir=%s\nduration=%.15g\nclient_wait=%.15g\nstop_timeout=%.0f\n"
-            "servers=()\nclients=()\n",
-            host->spec->name, quoted, scenario->duration,
-            scenario->client_wait != 0 ? scenario->client_wait : 2, scenario->stop_timeout);
-    free(quoted);
+    fputs("#!/usr/bin/env bash\n# Runs this host's share of the traffic. Written by io_run.\n\n",
+          file);
+    put_word(file, "host=", host->spec->name, "\n");
+    put_word(file, "log_dir=", directory, "\n");
+    fprintf(file, "duration=%.15g\nclient_wait=%.15g\nstop_timeout=%.0f\nservers=()\nclients=()\n",
+            scenario->duration, scenario->client_wait != 0 ? scenario->client_wait : 2,
+            scenario->stop_timeout);
     for (size_t i = 0; i < plan->process_count; i++) {
         const struct plan_process *process = &plan->processes[i];
 
         if (process->host != host)
             continue;
 
-        json_t *command = command_traffic(plan, process, NULL);
-        char *line = command_format(command);
+        char *line = script_line(command_traffic(plan, process, NULL));
 
         fprintf(file, "\n%ss+=(%s)\nstart_%s() {\n    exec %s >>\"$log_dir/%s.log\" 2>&1\n}\n",
                 role_names[process->role], process->tag, process->tag, line, process->name);
         free(line);
-        json_decref(command);
     }
     fputs(body, file);
+
+    bool ok = !ferror(file);
+
+    return !fclose(file) && ok;
 }
 
-bool host_scripts_write(const struct plan *plan, const char *directory, struct error *error)
+bool script_write_all(const struct plan *plan, const char *directory, struct error *error)
 {
     bool ok = true;
 
-    for (size_t i = 0; ok && i < plan->scenario->host_count; i++) {
+    for (size_t i = 0; ok && i < plan->host_count; i++) {
         const struct plan_host *host = &plan->hosts[i];
 
         if (!plan_uses(host))
@@ -126,9 +191,7 @@ bool host_scripts_write(const struct plan *plan, const char *directory, struct e
         int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0755);
         FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
 
-        if (file)
-            write_script(file, plan, host, directory);
-        ok = file && !(ferror(file) | fclose(file));
+        ok = file && write_script(file, plan, host, directory);
         if (ok)
             console_line("Wrote %s", path);
         else

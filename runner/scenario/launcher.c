@@ -1,9 +1,9 @@
 #include "runner/scenario/launcher.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "common/base/bytes.h"
+#include "common/base/text.h"
 #include "common/options/words.h"
 #include "runner/scenario/shell.h"
 
@@ -36,8 +36,8 @@ bool launcher_parse(struct launcher *launcher, const struct strlist *words, stru
         strlist_split(&launcher->words, templates[index], " ");
     else
         shell_append(&launcher->words, words);
-    for (size_t i = 0; i < words->count; i++)
-        has_command |= strstr(words->items[i], "{command}") != NULL;
+    for (size_t i = 0; !has_command && i < words->count; i++)
+        has_command = strstr(words->items[i], "{command}");
     if (index < 0 && !has_command) {
         if (words->count == 1)
             return error_set(error, "unknown launcher \"%s\"; the nearest valid one is \"%s\"",
@@ -49,41 +49,29 @@ bool launcher_parse(struct launcher *launcher, const struct strlist *words, stru
     return true;
 }
 
-static bool skip(const char **text, const char *prefix)
-{
-    bool found = !strncmp(*text, prefix, strlen(prefix));
-
-    *text += found ? strlen(prefix) : 0;
-    return found;
-}
-
 void launcher_expand(const struct launcher *launcher, const char *host,
                      const struct strlist *command, struct strlist *argv)
 {
     char *line = shell_join(command);
 
     for (size_t i = 0; i < launcher->words.count; i++) {
-        const char *c = launcher->words.items[i];
-        struct strlist pieces = {0};
+        struct text rest = text_of(launcher->words.items[i]);
+        struct bytes word = {0};
 
-        if (!strcmp(c, "{argv}")) {
+        if (!strcmp(rest.at, "{argv}")) {
             shell_append(argv, command);
             continue;
         }
-        while (*c) {
-            if (skip(&c, "{host}"))
-                strlist_add(&pieces, host);
-            else if (skip(&c, "{command}"))
-                strlist_add(&pieces, line);
+        while (text_length(rest)) {
+            if (text_skip(&rest, "{host}"))
+                bytes_add(&word, host, strlen(host));
+            else if (text_skip(&rest, "{command}"))
+                bytes_add(&word, line, strlen(line));
             else
-                strlist_addf(&pieces, "%c", *c++);
+                bytes_add(&word, rest.at++, 1);
         }
-
-        char *word = strlist_join(&pieces, "");
-
-        strlist_add(argv, word);
-        free(word);
-        strlist_free(&pieces);
+        strlist_add(argv, word.data ? word.data : "");
+        bytes_free(&word);
     }
     free(line);
 }

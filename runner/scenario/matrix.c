@@ -1,13 +1,13 @@
 #include "runner/scenario/matrix.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "common/base/strlist.h"
 #include "common/options/config.h"
 #include "common/options/units.h"
 #include "common/options/words.h"
-#include "common/records/records.h"
+#include "common/records/fields.h"
+
+#define MAX_TESTS 1000
 
 static bool same_key(const char *a, const char *b)
 {
@@ -53,8 +53,9 @@ json_t *matrix_parse_override(const char *text, bool as_text, struct error *erro
 
     strlist_split(&keys, path, ".[] ");
     if (keys.count) {
-        as_text |= same_key(keys.items[keys.count - 1], "name") ||
-                   (keys.count > 1 && same_key(keys.items[keys.count - 2], "env"));
+        if (same_key(keys.items[keys.count - 1], "name") ||
+            (keys.count > 1 && same_key(keys.items[keys.count - 2], "env")))
+            as_text = true;
 
         json_t *value = as_text ? NULL : json_loads(equals + 1, JSON_DECODE_ANY, NULL);
 
@@ -109,8 +110,7 @@ static bool apply(json_t *scenario, const json_t *overrides, bool of_matrix, str
     json_array_foreach(overrides, i, override) {
         if (same_key(key_at(override, 0), "matrix") == of_matrix &&
             !set_at(scenario, override, 0, error))
-            return error_set(error, "--set %s: %s",
-                             json_string_value(json_object_get(override, "path")), error->text);
+            return error_set(error, "--set %s: %s", field_text(override, "path"), error->text);
     }
     return true;
 }
@@ -120,14 +120,13 @@ static bool check_items(json_t *matrix, const char *path, struct error *error)
     struct strlist names = {0};
     bool ok = true;
 
-    if (json_array_size(matrix) < 1 || json_array_size(matrix) > MATRIX_MAX_TESTS)
-        return error_set(error, "%s: \"matrix\": must have from 1 to %d tests", path,
-                         MATRIX_MAX_TESTS);
+    if (json_array_size(matrix) < 1 || json_array_size(matrix) > MAX_TESTS)
+        return error_set(error, "%s: \"matrix\": must have from 1 to %d tests", path, MAX_TESTS);
     for (size_t i = 0; ok && i < json_array_size(matrix); i++) {
         json_t *item = json_array_get(matrix, i);
-        const char *name = json_string_value(json_object_get(item, spelling(item, "", "name")));
+        const char *key = spelling(item, "", "name"), *name = field_text(item, key);
 
-        if (!name)
+        if (!json_is_string(json_object_get(item, key)))
             ok = error_set(error, "%s: matrix[%zu]: must be an object with a \"name\" in quotes",
                            path, i);
         else if (strlist_contains(&names, name))

@@ -5,8 +5,6 @@
 
 #include "common/base/base.h"
 
-#define MATRIX_MAX_TESTS 1000
-
 /*
  * Turns "a.b[2].c=value" into an override. The value is JSON if it reads as that, and otherwise, or
  * with `as_text`, a string. NULL on failure.

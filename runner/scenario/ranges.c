@@ -82,7 +82,8 @@ bool ranges_names(struct strlist *names, const char *text, struct error *error)
 
         for (bool inside = false; text[length] && (inside || !strchr(SEPARATORS, text[length]));
              length++) {
-            outside += !inside;
+            if (!inside)
+                outside++;
             inside = text[length] == '[' || (inside && text[length] != ']');
         }
         if (outside > LONGEST_NAME)

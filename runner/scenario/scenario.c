@@ -6,10 +6,10 @@
 
 #include "common/options/units.h"
 #include "common/options/words.h"
-#include "common/records/records.h"
 #include "runner/scenario/ranges.h"
-#include "runner/scenario/section.h"
 
+#define SCENARIO_VERSION 1
+#define MAX_PROCESSES 1024 /* of each role */
 #define MAX_CONNECTIONS 64512
 
 /* Keys that a scenario sets for both roles, and a role for itself. */
@@ -25,60 +25,51 @@ static bool expand_cpus(struct strlist *cpus, const char *text, struct error *er
     return true;
 }
 
-static bool read_shared(struct scenario_role *role, json_t *object, const char *where,
-                        const char *directory, struct error *error)
+static bool read_shared(struct scenario_role *role, const struct section *section)
 {
-    if (json_object_get(object, "wrapper"))
+    if (json_object_get(section->json, "wrapper"))
         strlist_free(&role->wrapper);
-    if (json_object_get(object, "cpus"))
+    if (json_object_get(section->json, "cpus"))
         strlist_free(&role->cpus);
-    return keys_get_env(object, where, &role->env, error) &&
-           keys_get_path(object, where, "program", directory, &role->program, error) &&
-           keys_get_path(object, where, "ucx_prefix", directory, &role->ucx_prefix, error) &&
-           config_get_string(object, where, "memory", &role->memory, error) &&
-           keys_get_words(object, where, "wrapper", &role->wrapper, error) &&
-           keys_get_ranges(object, where, "cpus", expand_cpus, &role->cpus, error);
+    return section_env(section, &role->env) && section_path(section, "program", &role->program) &&
+           section_path(section, "ucx_prefix", &role->ucx_prefix) &&
+           section_string(section, "memory", &role->memory) &&
+           section_words(section, "wrapper", &role->wrapper) &&
+           section_ranges(section, "cpus", expand_cpus, &role->cpus);
 }
 
-static bool read_role(struct scenario *scenario, enum role which, const char *directory,
-                      struct error *error)
+static bool read_role(struct scenario *scenario, const struct section *top, enum role which)
 {
     static const char *const keys[] = {"count", "hosts", "args", SHARED_KEYS, NULL};
     struct scenario_role *role = &scenario->roles[which];
-    struct error where;
-    json_t *own;
+    struct section own;
 
-    role->count = 1;
-    if (!keys_get_section(scenario->json, scenario->where, role_names[which], keys, &own, &where,
-                          error))
+    if (!section_open(top, role_names[which], keys, &own))
         return false;
-    role->shares_cpus = !json_object_get(own, "cpus");
-    return read_shared(role, scenario->json, scenario->where, directory, error) &&
-           read_shared(role, own, where.text, directory, error) &&
-           keys_get_count(own, where.text, "count", 1, SCENARIO_MAX_PROCESSES, &role->count,
-                          error) &&
-           keys_get_ranges(own, where.text, "hosts", ranges_names, &role->hosts, error) &&
-           keys_get_words(own, where.text, "args", &role->args, error);
+    role->count = 1;
+    role->shares_cpus = !json_object_get(own.json, "cpus");
+    return read_shared(role, top) && read_shared(role, &own) &&
+           section_count(&own, "count", 1, MAX_PROCESSES, &role->count) &&
+           section_ranges(&own, "hosts", ranges_names, &role->hosts) &&
+           section_words(&own, "args", &role->args);
 }
 
 /*
  * UCX_* variables reach every host, as they reach the local lab. UCX_PREFIX is the Makefile's, and
  * this machine's UCX_NET_DEVICES would lead the lab's traffic to its real ports.
  */
-static bool adopt_environment(struct scenario *scenario, const struct surroundings *surroundings,
-                              struct error *error)
+static bool adopt_environment(const struct section *top, bool lab)
 {
-    const char *prefix = keys_getenv(surroundings, "UCX_PREFIX");
-    bool lab = scenario_wants_lab(scenario->json);
+    const char *prefix = section_getenv(top, "UCX_PREFIX");
     json_t *env = NULL;
 
-    if (prefix && !json_object_get(scenario->json, "ucx_prefix"))
-        json_object_set_new(scenario->json, "ucx_prefix", json_string(prefix));
-    if (!config_get(scenario->json, scenario->where, "env", JSON_OBJECT, &env, error))
+    if (prefix && !json_object_get(top->json, "ucx_prefix"))
+        json_object_set_new(top->json, "ucx_prefix", json_string(prefix));
+    if (!config_get(top->json, top->where.text, "env", JSON_OBJECT, &env, top->error))
         return false;
     if (!env)
-        json_object_set_new(scenario->json, "env", env = json_object());
-    for (char *const *entry = surroundings->environment; entry && *entry; entry++) {
+        json_object_set_new(top->json, "env", env = json_object());
+    for (char *const *entry = top->surroundings->environment; entry && *entry; entry++) {
         size_t length = strcspn(*entry, "=");
         char *name = xstrndup(*entry, length);
 
@@ -90,32 +81,31 @@ static bool adopt_environment(struct scenario *scenario, const struct surroundin
     return true;
 }
 
-static bool read_limit(struct scenario *scenario, json_t *analyzer, const char *where,
-                       const char *key, const char *flag, bool is_time, struct error *error)
+/* `get` is a getter of config.h, and the unit is that of what it reads. */
+static bool pass_limit(struct strlist *args, const struct section *own, const char *key,
+                       bool (*get)(json_t *, const char *, const char *, double *, struct error *),
+                       const char *flag, const char *unit)
 {
     double value = NAN;
+    bool ok = get(own->json, own->where.text, key, &value, own->error);
 
-    if (!(is_time ? config_get_time : config_get_number)(analyzer, where, key, &value, error))
-        return false;
     if (isfinite(value))
-        strlist_addf(&scenario->analyzer_args, "%s=%.15g%s", flag, value, is_time ? "s" : "");
-    return true;
-}
-
-static bool read_analyzer_path(struct scenario *scenario, json_t *analyzer, const char *where,
-                               const char *key, const char *flag, const char *directory,
-                               struct error *error)
-{
-    char *path = NULL;
-    bool ok = keys_get_path(analyzer, where, key, directory, &path, error);
-
-    if (path)
-        strlist_addf(&scenario->analyzer_args, "%s=%s", flag, path);
-    free(path);
+        strlist_addf(args, "%s=%.15g%s", flag, value, unit);
     return ok;
 }
 
-static bool read_analyzer(struct scenario *scenario, const char *directory, struct error *error)
+static bool pass_path(struct strlist *args, const struct section *own, const char *key,
+                      const char *flag)
+{
+    const char *path = NULL;
+    bool ok = section_path(own, key, &path);
+
+    if (path)
+        strlist_addf(args, "%s=%s", flag, path);
+    return ok;
+}
+
+static bool read_analyzer(struct scenario *scenario, const struct section *top)
 {
     static const char *const keys[] = {
         "no_traffic", "grace",          "max_detect", "max_recovery",   "min_throughput",
@@ -123,117 +113,102 @@ static bool read_analyzer(struct scenario *scenario, const char *directory, stru
         NULL};
     struct strlist *args = &scenario->analyzer_args;
     const char *allow_list = NULL, *growth = NULL;
-    struct error inner;
-    const char *where = inner.text;
-    json_t *own;
+    struct section own;
 
     scenario->no_traffic = fmin(fmax(scenario->duration / 3, 10), 180);
-    if (!keys_get_section(scenario->json, scenario->where, "analyzer", keys, &own, &inner, error) ||
-        !keys_get_time(own, where, "no_traffic", 0.1, &scenario->no_traffic, error))
+    if (!section_open(top, "analyzer", keys, &own) ||
+        !section_time(&own, "no_traffic", 0.1, &scenario->no_traffic))
         return false;
     strlist_addf(args, "--no-traffic=%.6gs", scenario->no_traffic);
-    if (json_is_false(json_object_get(own, "allow_list")))
+    if (json_is_false(json_object_get(own.json, "allow_list")))
         strlist_add(args, "--no-allow-list");
-    else if (!config_get_string(own, where, "allow_list", &allow_list, error))
-        return error_set(error, "%s, or false", error->text);
+    else if (!section_string(&own, "allow_list", &allow_list))
+        return error_set(own.error, "%s, or false", own.error->text);
     if (allow_list)
         strlist_addf(args, "--allow_list=%s", allow_list);
-    if (json_is_integer(json_object_get(own, "max_growth")))
-        strlist_addf(args, "--max-growth=%lld",
-                     json_integer_value(json_object_get(own, "max_growth")));
-    else if (!config_get_string(own, where, "max_growth", &growth, error))
+    if (json_is_integer(json_object_get(own.json, "max_growth")))
+        strlist_addf(args, "--max-growth=%lld", field_integer(own.json, "max_growth"));
+    else if (!section_string(&own, "max_growth", &growth))
         return false;
-    if (growth && !units_parse_size(growth, &(uint64_t){0}, error))
-        return error_set(error, "%s: \"max_growth\": %s", where, error->text);
+    if (growth && !units_parse_size(growth, &(uint64_t){0}, own.error))
+        return section_blame(&own, "max_growth");
     if (growth)
         strlist_addf(args, "--max-growth=%s", growth);
-    return read_limit(scenario, own, where, "grace", "--grace", true, error) &&
-           read_limit(scenario, own, where, "max_detect", "--max-detect", true, error) &&
-           read_limit(scenario, own, where, "max_recovery", "--max-recovery", true, error) &&
-           read_limit(scenario, own, where, "min_throughput", "--min-throughput", false, error) &&
-           read_limit(scenario, own, where, "max_regression", "--max-regression", false, error) &&
-           read_analyzer_path(scenario, own, where, "allow_list_dir", "--allow-list-dir", directory,
-                              error) &&
-           read_analyzer_path(scenario, own, where, "baseline", "--baseline", directory, error);
+    return pass_limit(args, &own, "grace", config_get_time, "--grace", "s") &&
+           pass_limit(args, &own, "max_detect", config_get_time, "--max-detect", "s") &&
+           pass_limit(args, &own, "max_recovery", config_get_time, "--max-recovery", "s") &&
+           pass_limit(args, &own, "min_throughput", config_get_number, "--min-throughput", "") &&
+           pass_limit(args, &own, "max_regression", config_get_number, "--max-regression", "") &&
+           pass_path(args, &own, "allow_list_dir", "--allow-list-dir") &&
+           pass_path(args, &own, "baseline", "--baseline");
 }
 
-static bool read_faults(struct scenario *scenario, struct error *error)
+static bool read_faults(struct scenario *scenario, const struct section *top)
 {
     static const char *const keys[] = {"args", "wrapper", NULL};
-    json_t *schedule = NULL, *injector;
+    json_t *schedule = NULL;
+    struct section injector;
     struct error where;
 
     scenario->settle = fmin(scenario->no_traffic, scenario->duration / 3);
-    if (!keys_get_time(scenario->json, scenario->where, "settle", 0, &scenario->settle, error) ||
-        !keys_get_section(scenario->json, scenario->where, "injector", keys, &injector, &where,
-                          error) ||
-        !keys_get_words(injector, where.text, "args", &scenario->injector_args, error) ||
-        !keys_get_words(injector, where.text, "wrapper", &scenario->injector_wrapper, error) ||
-        !config_get(scenario->json, scenario->where, "schedule", JSON_OBJECT, &schedule, error))
+    if (!section_time(top, "settle", 0, &scenario->settle) ||
+        !section_open(top, "injector", keys, &injector) ||
+        !section_words(&injector, "args", &scenario->injector_args) ||
+        !section_words(&injector, "wrapper", &scenario->injector_wrapper) ||
+        !config_get(top->json, top->where.text, "schedule", JSON_OBJECT, &schedule, top->error))
         return false;
-    error_format(&where, "%s: schedule", scenario->where);
+    error_format(&where, "%s: schedule", top->where.text);
     /* Otherwise a run that was meant to have faults would pass without any. */
-    return !schedule ||
-           (schedule_parse(schedule, where.text, SCHEDULE_SCENARIO, &scenario->schedule, error) &&
-            config_require(schedule, where.text, "faults", error));
+    return !schedule || (schedule_parse(schedule, where.text, SCHEDULE_SCENARIO,
+                                        &scenario->schedule, top->error) &&
+                         config_require(schedule, where.text, "faults", top->error));
 }
 
-static bool read_times(struct scenario *scenario, struct error *error)
+static bool read_times(struct scenario *scenario, const struct section *top)
 {
     static const char *const keys[] = {"start", "stop", "silence", NULL};
-    struct error where;
-    json_t *own;
+    struct section timeouts;
 
-    return keys_get_time(scenario->json, scenario->where, "duration", 0.1, &scenario->duration,
-                         error) &&
-           keys_get_time(scenario->json, scenario->where, "client_wait", 0, &scenario->client_wait,
-                         error) &&
-           keys_get_section(scenario->json, scenario->where, "timeouts", keys, &own, &where,
-                            error) &&
-           keys_get_time(own, where.text, "start", 1, &scenario->start_timeout, error) &&
-           keys_get_time(own, where.text, "stop", 0.1, &scenario->stop_timeout, error) &&
-           keys_get_time(own, where.text, "silence", 2, &scenario->silence, error);
+    return section_time(top, "duration", 0.1, &scenario->duration) &&
+           section_time(top, "client_wait", 0, &scenario->client_wait) &&
+           section_open(top, "timeouts", keys, &timeouts) &&
+           section_time(&timeouts, "start", 1, &scenario->start_timeout) &&
+           section_time(&timeouts, "stop", 0.1, &scenario->stop_timeout) &&
+           section_time(&timeouts, "silence", 2, &scenario->silence);
 }
 
-static bool read_traffic(struct scenario *scenario, struct error *error)
+static bool read_traffic(struct scenario *scenario, const struct section *top)
 {
     static const char *const placements[] = {"split", "node", "slot", NULL};
-    const char *where = scenario->where;
-    json_t *json = scenario->json;
 
-    if (!keys_get_count(json, where, "port", 1, UINT16_MAX, &scenario->port, error))
-        return false;
-    scenario->port_is_fixed = scenario->port != 0;
-    if (!scenario->port)
-        scenario->port = 20000;
-    return keys_get_words(json, where, "args", &scenario->args, error) &&
-           keys_get_words(json, where, "extra_args", &scenario->args, error) &&
-           keys_get_count(json, where, "connections", 1, MAX_CONNECTIONS, &scenario->connections,
-                          error) &&
-           keys_get_count(json, where, "tasks_per_node", 1, UINT16_MAX, &scenario->tasks_per_node,
-                          error) &&
-           config_get_choice(json, where, "map_by", placements, &scenario->placement, error) &&
-           config_get_bool(json, where, "bind", &scenario->bind, error) &&
-           config_get_bool(json, where, "keep_going", &scenario->keep_going, error);
+    scenario->port_is_fixed = config_given(top->json, "port");
+    return section_count(top, "port", 1, UINT16_MAX, &scenario->port) &&
+           section_words(top, "args", &scenario->args) &&
+           section_words(top, "extra_args", &scenario->args) &&
+           section_count(top, "connections", 1, MAX_CONNECTIONS, &scenario->connections) &&
+           section_count(top, "tasks_per_node", 1, UINT16_MAX, &scenario->tasks_per_node) &&
+           config_get_choice(top->json, top->where.text, "map_by", placements, &scenario->placement,
+                             top->error) &&
+           section_flag(top, "bind", &scenario->bind) &&
+           section_flag(top, "keep_going", &scenario->keep_going);
 }
 
-static bool read_identity(struct scenario *scenario, const struct surroundings *surroundings,
-                          struct error *error)
+static bool read_identity(struct scenario *scenario, const struct section *top)
 {
-    json_t *json = scenario->json;
     const char *description;
 
-    scenario->seed = scenario->schedule.has_seed ? scenario->schedule.seed : surroundings->seed;
-    if (!keys_get_count(json, scenario->where, "seed", 0, INT64_MAX, &scenario->seed, error) ||
-        !config_get_string(json, scenario->where, "description", &description, error) ||
-        !config_get_string(json, scenario->where, "name", &scenario->name, error))
+    scenario->seed =
+        scenario->schedule.has_seed ? scenario->schedule.seed : top->surroundings->seed;
+    if (!section_count(top, "seed", 0, INT64_MAX, &scenario->seed) ||
+        !section_string(top, "description", &description) ||
+        !section_string(top, "name", &scenario->name))
         return false;
     if (!scenario->name)
-        json_object_set_new(json, "name", text_to_json(surroundings->name));
-    scenario->name = json_string_value(json_object_get(json, "name"));
-    json_object_update_new(json, json_pack("{si sI sf sf}", "version", SCENARIO_VERSION, "seed",
-                                           (json_int_t)scenario->seed, "duration",
-                                           scenario->duration, "settle", scenario->settle));
+        json_object_set_new(top->json, "name", text_to_json(top->surroundings->name));
+    scenario->name = field_text(top->json, "name");
+    json_object_update_new(top->json, json_pack("{si sI sf sf}", "version", SCENARIO_VERSION,
+                                                "seed", (json_int_t)scenario->seed, "duration",
+                                                scenario->duration, "settle", scenario->settle));
     return true;
 }
 
@@ -246,7 +221,9 @@ bool scenario_parse(struct scenario *scenario, json_t *json, const char *where,
         "client",   "map_by",    "port",        "bind",        "args",       "extra_args",
         "schedule", "injector",  "analyzer",    "timeouts",    "keep_going", "tasks_per_node",
         "matrix",   SHARED_KEYS, "connections", "client_wait", NULL};
+    struct section top = {.json = json, .surroundings = surroundings, .error = error};
 
+    error_format(&top.where, "%s", where);
     *scenario = (struct scenario){
         .json = json_incref(json),
         .where = xstrdup(where),
@@ -254,33 +231,27 @@ bool scenario_parse(struct scenario *scenario, json_t *json, const char *where,
         .start_timeout = 60,
         .stop_timeout = 5,
         .silence = 5,
+        .port = 20000,
         .connections = 1,
     };
     if (json_object_get(json, "faults"))
         return error_set(error, "%s: unknown key \"faults\"; it belongs inside \"schedule\"",
                          where);
-    return config_check_keys(json, where, keys, error) &&
-           config_check_version(json, where, SCENARIO_VERSION, error) &&
-           adopt_environment(scenario, surroundings, error) && read_times(scenario, error) &&
-           read_traffic(scenario, error) &&
-           read_role(scenario, ROLE_SERVER, surroundings->directory, error) &&
-           read_role(scenario, ROLE_CLIENT, surroundings->directory, error) &&
-           read_analyzer(scenario, surroundings->directory, error) &&
-           read_faults(scenario, error) && scenario_read_hosts(scenario, surroundings, error) &&
-           read_identity(scenario, surroundings, error);
+    if (!config_check_keys(json, where, keys, error) ||
+        !config_check_version(json, where, SCENARIO_VERSION, error))
+        return false;
+    scenario->lab = !config_given(json, "hosts") && !config_given(json, "launcher");
+    return adopt_environment(&top, scenario->lab) && read_times(scenario, &top) &&
+           read_traffic(scenario, &top) && read_role(scenario, &top, ROLE_SERVER) &&
+           read_role(scenario, &top, ROLE_CLIENT) && read_analyzer(scenario, &top) &&
+           read_faults(scenario, &top) &&
+           (scenario->lab ? hosts_read_lab(&scenario->hosts, &top)
+                          : hosts_read_named(&scenario->hosts, &top)) &&
+           read_identity(scenario, &top);
 }
 
 void scenario_free(struct scenario *scenario)
 {
-    for (size_t i = 0; i < scenario->host_count; i++) {
-        struct scenario_host *host = &scenario->hosts[i];
-
-        free(host->name);
-        free(host->prefix);
-        strlist_free(&host->interfaces);
-        strlist_free(&host->launcher.words);
-        json_decref(host->env);
-    }
     for (int i = 0; i < TRAFFIC_ROLES; i++) {
         struct scenario_role *role = &scenario->roles[i];
 
@@ -289,15 +260,13 @@ void scenario_free(struct scenario *scenario)
         strlist_free(&role->wrapper);
         strlist_free(&role->cpus);
         json_decref(role->env);
-        free(role->program);
-        free(role->ucx_prefix);
     }
     strlist_free(&scenario->args);
     strlist_free(&scenario->injector_args);
     strlist_free(&scenario->injector_wrapper);
     strlist_free(&scenario->analyzer_args);
     schedule_free(&scenario->schedule);
-    free(scenario->hosts);
+    hosts_free(&scenario->hosts);
     free(scenario->where);
     json_decref(scenario->json);
 }

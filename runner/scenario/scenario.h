@@ -3,13 +3,7 @@
 
 #include "common/records/vocabulary.h"
 #include "common/schedule/schedule.h"
-#include "runner/scenario/launcher.h"
-
-#define SCENARIO_VERSION 1
-#define SCENARIO_MAX_PROCESSES 1024 /* of each role */
-#define SCENARIO_MAX_INTERFACES 16
-#define SCENARIO_MAX_LAB_HOSTS 250
-#define SCENARIO_SWITCH "switch" /* the last host of the lab, which holds the bridges */
+#include "runner/scenario/hosts.h"
 
 enum placement {
     PLACE_SPLIT,
@@ -17,32 +11,14 @@ enum placement {
     PLACE_SLOT
 };
 
-struct scenario_host {
-    char *name;
-    char *prefix;              /* where the tools are */
-    struct strlist interfaces; /* those that carry traffic; with none, it runs no io_demo */
-    struct launcher launcher;
-    json_t *env; /* or NULL */
-};
-
 struct scenario_role {
     uint64_t count;
     struct strlist hosts; /* empty leaves it to the placement */
     struct strlist args, wrapper;
-    struct strlist cpus;        /* numbers, or the one word "auto" */
-    bool shares_cpus;           /* the list is the scenario's, not the role's own */
-    json_t *env;                /* strings, and null to unset; the scenario's own are merged in */
-    char *program, *ucx_prefix; /* or NULL */
-    const char *memory;         /* or NULL */
-};
-
-/* What a scenario takes from outside its file. */
-struct surroundings {
-    const char *name;      /* for a scenario that has none */
-    const char *directory; /* relative paths start here */
-    const char *prefix;    /* of this program */
-    char *const *environment;
-    uint64_t seed; /* for a scenario that has none */
+    struct strlist cpus; /* numbers, or the one word "auto" */
+    bool shares_cpus;    /* the list is the scenario's, not the role's own */
+    json_t *env;         /* strings, and null to unset; the scenario's own are merged in */
+    const char *program, *ucx_prefix, *memory; /* or NULL */
 };
 
 struct scenario {
@@ -54,9 +30,8 @@ struct scenario {
     double start_timeout, stop_timeout, silence;
     bool keep_going;
 
-    bool lab, shared_memory;
-    struct scenario_host *hosts;
-    size_t host_count;
+    bool lab;
+    struct host_list hosts;
     int placement;
     uint64_t tasks_per_node; /* or 0 */
     uint64_t port, connections;
@@ -70,7 +45,10 @@ struct scenario {
     double no_traffic;
 };
 
-/* Holds a reference to the JSON, and changes it. Call scenario_free even after a failure. */
+/*
+ * Holds a reference to the JSON, and changes it. The prefix of the surroundings must outlive the
+ * scenario. Call scenario_free even after a failure.
+ */
 bool scenario_parse(struct scenario *scenario, json_t *json, const char *where,
                     const struct surroundings *surroundings, struct error *error);
 void scenario_free(struct scenario *scenario);

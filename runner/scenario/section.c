@@ -2,18 +2,57 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "common/base/text.h"
+#include "common/schedule/schedule.h"
 #include "runner/scenario/shell.h"
 
-static bool locate(const char *where, const char *key, struct error *error)
+bool section_open(const struct section *outer, const char *key, const char *const keys[],
+                  struct section *inner)
 {
-    return error_set(error, "%s: \"%s\": %s", where, key, error->text);
+    if (!config_given(outer->json, key))
+        json_object_set_new(outer->json, key, json_object());
+    *inner = *outer;
+    inner->json = json_object_get(outer->json, key);
+    error_format(&inner->where, "%s: %s", outer->where.text, key);
+    return config_check_keys(inner->json, inner->where.text, keys, inner->error);
 }
 
-static bool is_absent(const json_t *value)
+bool section_blame(const struct section *section, const char *key)
 {
-    return !value || json_is_null(value);
+    return error_set(section->error, "%s: \"%s\": %s", section->where.text, key,
+                     section->error->text);
+}
+
+bool section_time(const struct section *section, const char *key, double least, double *seconds)
+{
+    if (!config_get_time(section->json, section->where.text, key, seconds, section->error))
+        return false;
+    if (*seconds >= least && *seconds <= SCHEDULE_MAX_SECONDS)
+        return true;
+    error_format(section->error, "must be from %g s to %.0f s", least, SCHEDULE_MAX_SECONDS);
+    return section_blame(section, key);
+}
+
+bool section_count(const struct section *section, const char *key, uint64_t least, uint64_t most,
+                   uint64_t *count)
+{
+    if (!config_get_count(section->json, section->where.text, key, count, section->error))
+        return false;
+    if (!config_given(section->json, key) || (*count >= least && *count <= most))
+        return true;
+    error_format(section->error, "must be from %" PRIu64 " to %" PRIu64, least, most);
+    return section_blame(section, key);
+}
+
+bool section_flag(const struct section *section, const char *key, bool *flag)
+{
+    return config_get_bool(section->json, section->where.text, key, flag, section->error);
+}
+
+bool section_string(const struct section *section, const char *key, const char **text)
+{
+    return config_get_string(section->json, section->where.text, key, text, section->error);
 }
 
 /* A string, or a number as it would be typed. NULL for anything else. The caller frees it. */
@@ -24,120 +63,92 @@ static char *word_of(const json_t *value)
     return json_is_string(value) ? xstrdup(json_string_value(value)) : NULL;
 }
 
-static bool add_whole(struct strlist *list, const char *word, struct error *error)
+bool section_ranges(const struct section *section, const char *key,
+                    bool (*expand)(struct strlist *, const char *, struct error *),
+                    struct strlist *list)
 {
-    strlist_add(list, word);
-    return true;
-}
-
-bool keys_get_ranges(json_t *object, const char *where, const char *key,
-                     bool (*expand)(struct strlist *, const char *, struct error *),
-                     struct strlist *list, struct error *error)
-{
-    json_t *value = json_object_get(object, key);
-    size_t count = json_is_array(value) ? json_array_size(value) : !is_absent(value);
+    json_t *value = config_given(section->json, key);
+    json_t *items = json_is_array(value) ? json_incref(value) : json_pack("[O*]", value);
     bool ok = true;
 
-    for (size_t i = 0; ok && i < count; i++) {
-        char *word = word_of(json_is_array(value) ? json_array_get(value, i) : value);
+    for (size_t i = 0; ok && i < json_array_size(items); i++) {
+        char *word = word_of(json_array_get(items, i));
 
-        ok = word ? expand(list, word, error)
-                  : error_set(error, "must be a string, or an array of strings");
+        if (!word)
+            ok = error_set(section->error, "must be a string, or an array of strings");
+        else if (expand)
+            ok = expand(list, word, section->error);
+        else
+            strlist_add(list, word);
         free(word);
     }
-    return ok || locate(where, key, error);
+    json_decref(items);
+    return ok || section_blame(section, key);
 }
 
-bool keys_get_words(json_t *object, const char *where, const char *key, struct strlist *words,
-                    struct error *error)
+bool section_words(const struct section *section, const char *key, struct strlist *words)
 {
-    return keys_get_ranges(object, where, key,
-                           json_is_array(json_object_get(object, key)) ? add_whole : shell_split,
-                           words, error);
+    bool is_split = json_is_array(json_object_get(section->json, key));
+
+    return section_ranges(section, key, is_split ? NULL : shell_split, words);
 }
 
-bool keys_get_count(json_t *object, const char *where, const char *key, uint64_t least,
-                    uint64_t most, uint64_t *count, struct error *error)
-{
-    if (is_absent(json_object_get(object, key)))
-        return true;
-    return config_get_count(object, where, key, count, error) &&
-           ((*count >= least && *count <= most) ||
-            error_set(error, "%s: \"%s\": must be from %" PRIu64 " to %" PRIu64, where, key, least,
-                      most));
-}
-
-bool keys_get_time(json_t *object, const char *where, const char *key, double least,
-                   double *seconds, struct error *error)
-{
-    return config_get_time(object, where, key, seconds, error) &&
-           ((*seconds >= least && *seconds <= SCHEDULE_MAX_SECONDS) ||
-            error_set(error, "%s: \"%s\": must be from %g s to %.0f s", where, key, least,
-                      SCHEDULE_MAX_SECONDS));
-}
-
-bool keys_get_path(json_t *object, const char *where, const char *key, const char *directory,
-                   char **path, struct error *error)
+bool section_path(const struct section *section, const char *key, const char **path)
 {
     const char *text = NULL;
 
-    if (!config_get_string(object, where, key, &text, error))
+    if (!section_string(section, key, &text))
         return false;
     if (!text)
         return true;
-    if (!*text)
-        return error_set(error, "%s: \"%s\": is empty", where, key);
-    free(*path);
-    if (*text == '/' || (!strcmp(key, "program") && !strchr(text, '/')))
-        *path = xstrdup(text);
-    else
-        *path = xasprintf("%s/%s", directory, text);
-    return !json_object_set_new(object, key, json_string(*path)) ||
-           error_set(error, "%s: \"%s\": the path %s is not UTF-8", where, key, *path);
+    if (!*text) {
+        error_format(section->error, "is empty");
+        return section_blame(section, key);
+    }
+    if (*text != '/' && (strcmp(key, "program") != 0 || strchr(text, '/'))) {
+        const char *directory = section->surroundings->directory;
+
+        if (json_object_set_new(section->json, key, json_sprintf("%s/%s", directory, text))) {
+            error_format(section->error, "the path %s/%s is not UTF-8", directory, text);
+            return section_blame(section, key);
+        }
+    }
+    return section_string(section, key, path);
 }
 
-bool keys_get_env(json_t *object, const char *where, json_t **env, struct error *error)
+bool section_env(const struct section *section, json_t **env)
 {
-    static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789";
+    const char *where = section->where.text, *name;
     json_t *given = NULL, *value;
-    const char *name;
 
-    if (!config_get(object, where, "env", JSON_OBJECT, &given, error))
+    if (!config_get(section->json, where, "env", JSON_OBJECT, &given, section->error))
         return false;
     if (!*env)
         *env = json_object();
     json_object_foreach(given, name, value) {
-        if (!*name || name[strspn(name, letters)] || (*name >= '0' && *name <= '9'))
-            return error_set(error, "%s: \"env\": \"%s\" is not a variable's name", where, name);
+        if (!*name || name[strspn(name, SHELL_ALPHANUMERIC "_")] || is_digit(*name))
+            return error_set(section->error, "%s: \"env\": \"%s\" is not a variable's name", where,
+                             name);
 
         char *word = word_of(value);
 
         if (!word && !json_is_null(value))
-            return error_set(error, "%s: \"env\": \"%s\": must be a string, or null to unset it",
-                             where, name);
+            return error_set(section->error,
+                             "%s: \"env\": \"%s\": must be a string, or null to unset it", where,
+                             name);
         json_object_set_new(*env, name, word ? json_string(word) : json_null());
         free(word);
     }
     return true;
 }
 
-bool keys_get_section(json_t *object, const char *where, const char *key, const char *const keys[],
-                      json_t **section, struct error *inner, struct error *error)
+const char *section_getenv(const struct section *section, const char *name)
 {
-    if (is_absent(json_object_get(object, key)))
-        json_object_set_new(object, key, json_object());
-    *section = json_object_get(object, key);
-    error_format(inner, "%s: %s", where, key);
-    return config_check_keys(*section, inner->text, keys, error);
-}
+    for (char *const *entry = section->surroundings->environment; entry && *entry; entry++) {
+        struct text rest = text_of(*entry);
 
-const char *keys_getenv(const struct surroundings *surroundings, const char *name)
-{
-    size_t length = strlen(name);
-
-    for (char *const *entry = surroundings->environment; entry && *entry; entry++) {
-        if (!strncmp(*entry, name, length) && (*entry)[length] == '=' && (*entry)[length + 1])
-            return *entry + length + 1;
+        if (text_skip(&rest, name) && text_skip(&rest, "=") && text_length(rest))
+            return rest.at;
     }
     return NULL;
 }

@@ -1,42 +1,55 @@
-/* Shared by the files that read a scenario. The getters follow the rules of
- * common/options/config.h. */
+/*
+ * One object of a scenario, and getters for its keys. They follow the rules of
+ * common/options/config.h, and write the section's error when they fail.
+ */
 #pragma once
 
+#include "common/base/strlist.h"
 #include "common/options/config.h"
-#include "runner/scenario/scenario.h"
 
-/* An array of words, or one string that is split as a shell would. Adds to the list. */
-bool keys_get_words(json_t *object, const char *where, const char *key, struct strlist *words,
-                    struct error *error);
+/* What a scenario takes from outside its file. */
+struct surroundings {
+    const char *name;      /* for a scenario that has none */
+    const char *directory; /* relative paths start here */
+    const char *prefix;    /* of this program */
+    char *const *environment;
+    uint64_t seed; /* for a scenario that has none */
+};
 
-/* An array of strings, or one, each expanded by a function of ranges.h. Adds to the list. */
-bool keys_get_ranges(json_t *object, const char *where, const char *key,
-                     bool (*expand)(struct strlist *, const char *, struct error *),
-                     struct strlist *list, struct error *error);
+struct section {
+    json_t *json;       /* NULL has no keys */
+    struct error where; /* names it in errors */
+    const struct surroundings *surroundings;
+    struct error *error;
+};
 
-bool keys_get_count(json_t *object, const char *where, const char *key, uint64_t least,
-                    uint64_t most, uint64_t *count, struct error *error);
+/* The object under a key, which is added if absent, and may have only the given keys. */
+bool section_open(const struct section *outer, const char *key, const char *const keys[],
+                  struct section *inner);
+
+/* Puts the section's name and the key before its error, and returns false. */
+bool section_blame(const struct section *section, const char *key);
 
 /* A finite time. */
-bool keys_get_time(json_t *object, const char *where, const char *key, double least,
-                   double *seconds, struct error *error);
+bool section_time(const struct section *section, const char *key, double least, double *seconds);
+bool section_count(const struct section *section, const char *key, uint64_t least, uint64_t most,
+                   uint64_t *count);
+bool section_flag(const struct section *section, const char *key, bool *flag);
+bool section_string(const struct section *section, const char *key, const char **text);
 
-/* Replaces *path with an absolute one, and writes that back. "program" may be a bare name. */
-bool keys_get_path(json_t *object, const char *where, const char *key, const char *directory,
-                   char **path, struct error *error);
+/* An array of words, or one string that is split as a shell would. Adds to the list. */
+bool section_words(const struct section *section, const char *key, struct strlist *words);
+
+/* An array of strings, or one. Adds each to the list, through a function of ranges.h if given. */
+bool section_ranges(const struct section *section, const char *key,
+                    bool (*expand)(struct strlist *, const char *, struct error *),
+                    struct strlist *list);
+
+/* Makes the path absolute, in the JSON too. "program" may be a bare name. */
+bool section_path(const struct section *section, const char *key, const char **path);
 
 /* Merges "env" into *env, which it creates if need be. */
-bool keys_get_env(json_t *object, const char *where, json_t **env, struct error *error);
-
-/* A checked object under a key, which is added if absent. `inner` gets its name for errors. */
-bool keys_get_section(json_t *object, const char *where, const char *key, const char *const keys[],
-                      json_t **section, struct error *inner, struct error *error);
+bool section_env(const struct section *section, json_t **env);
 
 /* A variable of the surroundings; NULL if it is unset or empty. */
-const char *keys_getenv(const struct surroundings *surroundings, const char *name);
-
-bool scenario_wants_lab(json_t *json);
-
-/* Reads "hosts", "lab", "launcher", "interfaces" and "prefix". */
-bool scenario_read_hosts(struct scenario *scenario, const struct surroundings *surroundings,
-                         struct error *error);
+const char *section_getenv(const struct section *section, const char *name);

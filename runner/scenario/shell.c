@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@%+=:,./-"
-
 bool shell_split(struct strlist *words, const char *text, struct error *error)
 {
     char *word = xcalloc(strlen(text) + 1, 1), quote = 0;
@@ -37,7 +35,7 @@ bool shell_split(struct strlist *words, const char *text, struct error *error)
 
 char *shell_quote(const char *word)
 {
-    if (*word && !word[strspn(word, PLAIN)])
+    if (*word && !word[strspn(word, SHELL_ALPHANUMERIC "_@%+=:,./-")])
         return xstrdup(word);
 
     char *text = xcalloc(4 * strlen(word) + 3, 1), *end = text;

@@ -3,6 +3,8 @@
 
 #include "common/base/strlist.h"
 
+#define SHELL_ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+
 /* Adds the words of the text, honouring quotes and backslashes. Fails on an unclosed quote. */
 bool shell_split(struct strlist *words, const char *text, struct error *error);
 

@@ -28,7 +28,11 @@ static inline json_t *json_of(const char *text)
 
 static inline bool fixture_try(struct fixture *fixture, const char *text, char *const environment[])
 {
-    const struct surroundings surroundings = {"s", "/cwd", "/opt/io", environment, 7};
+    const struct surroundings surroundings = {.name = "s",
+                                              .directory = "/cwd",
+                                              .prefix = "/opt/io",
+                                              .environment = environment,
+                                              .seed = 7};
     json_t *json = json_of(text);
 
     *fixture = (struct fixture){0};

@@ -3,7 +3,8 @@
 
 #include "runner/plan/command.h"
 #include "runner/plan/host_check.h"
-#include "runner/run/faults.h"
+#include "runner/run/meter.h"
+#include "runner/run/script.h"
 #include "tests/lib/runner_unit.h"
 
 #define TWO_HOSTS "'hosts': 'a,b', 'interfaces': 'e0'"
@@ -86,7 +87,7 @@ static void a_hosts_name_for_a_device_stays_text(void **state)
     unsetenv("UCX_NET_DEVICES");
 
     json_t *command = command_traffic(&fixture.plan, &fixture.plan.processes[0], NULL);
-    char *line = command_format(command);
+    char *line = script_line(json_incref(command));
     FILE *shell = popen(line, "r"); /* NOLINT(cert-env33-c) */
 
     assert_non_null(fgets(seen, sizeof(device), shell));
@@ -129,9 +130,9 @@ static void only_faults_that_leave_time_to_settle_count(void **state)
     fixture_make(&fixture, "{'duration': 12, 'settle': 3.1, 'interfaces': 'x y', 'schedule': "
                            "{'initial_delay': 1, 'cycles': 'inf',"
                            " 'faults': [{'downtime': 2, 'uptime': 1}]}}");
-    assert_int_equal(faults_count(&fixture.plan), 4);
+    assert_int_equal(plan_count_faults(&fixture.plan), 4);
     fixture.scenario.settle = 3;
-    assert_int_equal(faults_count(&fixture.plan), 6);
+    assert_int_equal(plan_count_faults(&fixture.plan), 6);
     fixture_free(&fixture);
 }
 
@@ -144,7 +145,7 @@ static void expect_rdma(const char *transports, const char *list, const char *fa
     struct fixture fixture;
 
     fixture_make(&fixture, text);
-    findings_from_list(&fixture.plan, fixture.plan.hosts, list, facts, &problems);
+    host_check_rdma(&fixture.plan, fixture.plan.hosts, list, facts, &problems);
 
     json_t *command = command_info(&fixture.plan, fixture.plan.hosts, ROLE_SERVER);
 
@@ -176,18 +177,18 @@ static void the_program_and_its_library_are_recognised(void **state)
     const struct plan *plan = &fixture.plan;
 
     fixture_make(&fixture, "{'ucx_prefix': '/u/'}");
-    assert_true(findings_from_info(plan, plan->hosts, ROLE_SERVER,
+    assert_true(host_check_program(plan, plan->hosts, ROLE_SERVER,
                                    "noise\n{\"ucx_version\":\"1.2\",\"ucx_path\":\"/u/lib/x\"}\n",
                                    &problems));
     assert_string_equal(plan->hosts->ucx_versions[ROLE_SERVER], "1.2");
     assert_false(plan->hosts->stock[ROLE_SERVER] || problems.count);
-    assert_true(findings_from_info(plan, plan->hosts, ROLE_SERVER,
+    assert_true(host_check_program(plan, plan->hosts, ROLE_SERVER,
                                    "[1.0] [DEMO] UCX library path: /u2/lib/x\nUsage:\n",
                                    &problems));
     assert_true(plan->hosts->stock[ROLE_SERVER]);
     assert_items(&problems,
                  "the server loads /u2/lib/x, and not the UCX in its \"ucx_prefix\", /u/");
-    assert_false(findings_from_info(plan, plan->hosts, ROLE_SERVER, "{} hello", &problems));
+    assert_false(host_check_program(plan, plan->hosts, ROLE_SERVER, "{} hello", &problems));
     fixture_free(&fixture);
 }
 

@@ -69,7 +69,7 @@ static void surroundings_are_written_into_the_scenario(void **state)
 
     json_t *json = fixture.scenario.json;
 
-    assert_int_equal(fixture.scenario.host_count, 2);
+    assert_int_equal(fixture.scenario.hosts.count, 2);
     assert_true(json_equal(json_object_get(json, "env"), env));
     assert_string_equal(json_string_value(json_object_get(json, "hosts")), "n[1-2]");
     assert_string_equal(json_string_value(json_object_get(json, "ucx_prefix")), "/cwd/ucx");
