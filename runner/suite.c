@@ -203,11 +203,7 @@ static int worse(int a, int b)
 
 static char *test_directory(const struct suite *suite, const struct test *test, const char *top)
 {
-    char *name = rundir_test_name(test->index, test->scenario.name);
-    char *path = suite->is_matrix ? xasprintf("%s/%s", top, name) : xstrdup(top);
-
-    free(name);
-    return path;
+    return suite->is_matrix ? rundir_of_test(top, test->index, test->scenario.name) : xstrdup(top);
 }
 
 static void show_suite(const struct suite *suite)

@@ -5,12 +5,10 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
-#include "common/records/records.h"
 #include "runner/agent/facts.h"
 #include "runner/agent/job.h"
 #include "runner/remote/message.h"
@@ -24,95 +22,88 @@
 
 /* Time is counted in ticks, so that a host which stalls does not take that for silence. */
 static struct {
-    struct reader orders;
+    struct pipe_reader orders;
     struct lines line;
-    struct writer reports;
+    struct pipe_writer reports;
     char *scratch;
-    double silence, patience;
-    double leaving_for;
-    bool leaving, asked_to_quit;
+    double silence, time_left, ending_for;
+    bool ending, asked_to_quit;
 } agent;
 
 static void report(json_t *message)
 {
     message_send(&agent.reports, MESSAGE_REPORT, message);
     if (agent.reports.queue.length > BACKLOG_LIMIT)
-        jobs_pause_output(true);
+        job_pause_all(true);
 }
 
 /* `why` is NULL if io_run asked for it. It comes first, so that no end is taken for a crash. */
-static void leave(const char *why)
+static void begin_ending(const char *why)
 {
-    if (agent.leaving)
+    if (agent.ending)
         return;
-    agent.leaving = true;
+    agent.ending = true;
     agent.asked_to_quit = !why;
     if (why)
-        report(json_pack("{ss ss}", "op", "abandon", "why", why));
-    jobs_interrupt();
+        report(json_pack("{ss ss}", "op", message_ops[REPORT_ABANDON], "why", why));
+    job_end_all(SIGINT);
 }
 
 static void probe(const json_t *order)
 {
-    struct strlist names = {0};
-
-    field_texts(order, "interfaces", &names);
-
-    json_t *facts = facts_gather(&names);
+    json_t *facts = facts_gather(order);
+    json_t *ports =
+        facts_reserve_ports((int)field_integer(order, "port"), field_integer(order, "ports"));
 
     json_object_update_new(facts,
-                           json_pack("{ss so so}", "op", "facts", "scratch",
-                                     text_to_json(agent.scratch), "ports",
-                                     facts_reserve_ports((int)field_amount(order, "port"),
-                                                         (size_t)field_amount(order, "ports"))));
+                           json_pack("{ss so so}", "op", message_ops[REPORT_FACTS], "scratch",
+                                     text_to_json(agent.scratch), "ports", ports));
     report(facts);
-    strlist_free(&names);
 }
 
 static void on_line(void *context, const char *line)
 {
     json_t *order = message_parse(MESSAGE_ORDER, line);
+    enum message_op op = message_op_of(order);
 
-    if (!order)
-        return;
-    agent.patience = agent.silence;
-    if (field_is(order, "op", "ping")) {
-        report(json_pack("{ss sf sf}", "op", "pong", "sent", field_amount(order, "sent"), "now",
-                         clock_wall()));
-    } else if (field_is(order, "op", "probe")) {
+    if (order)
+        agent.time_left = agent.silence;
+    if (op == ORDER_PING)
+        report(json_pack("{ss sO* sf}", "op", message_ops[REPORT_PONG], "sent",
+                         json_object_get(order, "sent"), "now", clock_wall()));
+    else if (op == ORDER_PROBE)
         probe(order);
-    } else if (field_is(order, "op", "start") && !agent.leaving) {
+    else if (op == ORDER_START && !agent.ending)
         job_start(order, report);
-    } else if (field_is(order, "op", "input")) {
+    else if (op == ORDER_INPUT)
         job_input(order);
-    } else if (field_is(order, "op", "signal")) {
+    else if (op == ORDER_SIGNAL)
         job_signal(order);
-    } else if (field_is(order, "op", "quit")) {
-        leave(NULL);
-    }
+    else if (op == ORDER_QUIT)
+        begin_ending(NULL);
     json_decref(order);
 }
 
-static void on_orders(struct reader *reader, const char *data, size_t length)
+static void on_orders(struct pipe_reader *reader, const char *data, size_t length)
 {
     lines_feed(&agent.line, data, length, on_line, NULL);
     if (!length)
-        leave("its agent's orders ended; does the launcher pass stdin?");
+        begin_ending("its agent's orders ended; does the launcher pass stdin?");
 }
 
 static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 {
-    leave("its agent was told to end, by a signal");
+    begin_ending("its agent was told to end, by a signal");
 }
 
 static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 {
-    agent.patience -= TICK;
-    if (agent.patience < 0 || !agent.reports.open)
-        leave("its agent heard nothing from io_run (\"timeouts.silence\")");
-    if (agent.leaving && (agent.leaving_for += TICK) > KILL_AFTER)
-        jobs_kill();
-    jobs_pause_output(!agent.leaving && agent.reports.queue.length > BACKLOG_LIMIT);
+    agent.time_left -= TICK;
+    if (agent.time_left < 0 || !agent.reports.open)
+        begin_ending("its agent heard nothing from io_run (\"timeouts.silence\")");
+    if (agent.ending && (agent.ending_for += TICK) > KILL_AFTER)
+        job_end_all(SIGKILL);
+    job_pause_all(!agent.ending && agent.reports.queue.length > BACKLOG_LIMIT);
 }
 
 /*
@@ -151,7 +142,7 @@ static int follow(const char *path)
 
 static void flush_reports(void)
 {
-    while (agent.reports.queue.length && agent.patience >= 0)
+    while (agent.reports.queue.length && agent.time_left >= 0)
         ev_run(EV_DEFAULT, EVRUN_ONCE);
 }
 
@@ -160,9 +151,9 @@ static void send_file(const char *path, const char *name)
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     char data[8192];
 
-    for (ssize_t length; agent.patience >= 0 && (length = read(fd, data, sizeof(data))) > 0;) {
-        report(json_pack("{ss so so}", "op", "file", "name", text_to_json(name), "data",
-                         message_pack_bytes(data, length)));
+    for (ssize_t length; agent.time_left >= 0 && (length = read(fd, data, sizeof(data))) > 0;) {
+        report(json_pack("{ss so so}", "op", message_ops[REPORT_FILE], "name", text_to_json(name),
+                         "data", message_pack_bytes(data, length)));
         flush_reports();
     }
     close(fd);
@@ -193,20 +184,20 @@ int agent_main(const char *orders, double silence)
     if (!mkdtemp(agent.scratch))
         die(EXIT_USAGE, "cannot create %s: %s; set TMPDIR", agent.scratch, strerror(errno));
     agent.silence = silence;
-    agent.patience = silence + FIRST_ORDER_WAIT;
-    reader_open(&agent.orders, input, on_orders);
-    writer_open(&agent.reports, STDOUT_FILENO);
+    agent.time_left = silence + FIRST_ORDER_WAIT;
+    pipe_reader_open(&agent.orders, input, NULL, on_orders);
+    pipe_writer_open(&agent.reports, STDOUT_FILENO);
     ev_timer_init(&tick, on_tick, TICK, TICK);
     ev_timer_start(EV_DEFAULT, &tick);
-    report(json_pack("{ss si}", "op", "hello", "protocol", MESSAGE_PROTOCOL));
+    report(json_pack("{ss si}", "op", message_ops[REPORT_HELLO], "protocol", MESSAGE_PROTOCOL));
 
-    while (!agent.leaving || (jobs_running() && agent.leaving_for < INJECTOR_WAIT))
+    while (!agent.ending || (job_any_running() && agent.ending_for < INJECTOR_WAIT))
         ev_run(EV_DEFAULT, EVRUN_ONCE);
 
     nftw(agent.scratch, clear_scratch, 4, FTW_DEPTH | FTW_PHYS);
     if (!agent.asked_to_quit)
         return EXIT_INCONCLUSIVE;
-    report(json_pack("{ss}", "op", "bye"));
+    report(json_pack("{ss}", "op", message_ops[REPORT_BYE]));
     flush_reports();
     return EXIT_PASS;
 }

@@ -1,38 +1,32 @@
 #include "runner/agent/facts.h"
+#include "common/base/link_state.h"
+#include "common/records/fields.h"
 
 #include <ifaddrs.h>
-#include <net/if.h>
 #include <netdb.h>
 #include <sched.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "common/records/records.h"
+#define POLL_SECONDS 0.01
 
-#define CARRIER 0x10000 /* IFF_LOWER_UP, whose header clashes with net/if.h */
-#define SETTLE_POLLS 150
-#define SETTLE_POLL_US 10000
-
-static bool usable(const struct sockaddr *address, int family)
-{
-    return address && address->sa_family == family &&
-           (family == AF_INET ||
-            !IN6_IS_ADDR_LINKLOCAL(&((const struct sockaddr_in6 *)address)->sin6_addr));
-}
-
+/* NULL if it has none of that family, or only a link-local one. */
 static json_t *first_address(const struct ifaddrs *entry, const char *name, int family)
 {
     char text[NI_MAXHOST];
 
     for (; entry; entry = entry->ifa_next) {
-        if (!strcmp(entry->ifa_name, name) && usable(entry->ifa_addr, family) &&
-            !getnameinfo(entry->ifa_addr,
-                         family == AF_INET ? sizeof(struct sockaddr_in)
-                                           : sizeof(struct sockaddr_in6),
-                         text, sizeof(text), NULL, 0, NI_NUMERICHOST))
+        const struct sockaddr_in6 *six = (const void *)entry->ifa_addr;
+
+        if (strcmp(entry->ifa_name, name) != 0 || !entry->ifa_addr ||
+            entry->ifa_addr->sa_family != family ||
+            (family == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&six->sin6_addr)))
+            continue;
+        if (!getnameinfo(entry->ifa_addr,
+                         family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(*six), text,
+                         sizeof(text), NULL, 0, NI_NUMERICHOST))
             return json_string(text);
     }
     return NULL;
@@ -45,13 +39,12 @@ static const struct ifaddrs *find(const struct ifaddrs *entry, const char *name)
     return entry;
 }
 
-/* A link that has just got its carrier is "running" up to a second later, and UCX needs that. */
-static bool settling(const struct ifaddrs *all, const struct strlist *names)
+static bool any_starting(const struct ifaddrs *all, const struct strlist *names)
 {
     for (size_t i = 0; i < names->count; i++) {
         const struct ifaddrs *entry = find(all, names->items[i]);
 
-        if (entry && (entry->ifa_flags & (CARRIER | IFF_RUNNING)) == CARRIER)
+        if (entry && link_state_of(entry->ifa_flags) == LINK_STARTING)
             return true;
     }
     return false;
@@ -70,25 +63,30 @@ static json_t *allowed_cpus(void)
     return cpus;
 }
 
-json_t *facts_gather(const struct strlist *names)
+json_t *facts_gather(const json_t *order)
 {
     json_t *interfaces = json_array(), *known = json_array();
     struct ifaddrs *all = NULL;
+    struct strlist names = {0};
     struct rlimit memlock;
 
-    for (int i = 0; !getifaddrs(&all) && i < SETTLE_POLLS && settling(all, names); i++) {
+    field_texts(order, "interfaces", &names);
+    for (int i = 0;
+         !getifaddrs(&all) && i * POLL_SECONDS < LINK_STARTING_SECONDS && any_starting(all, &names);
+         i++) {
         freeifaddrs(all);
         all = NULL;
-        usleep(SETTLE_POLL_US);
+        usleep(POLL_SECONDS * 1e6);
     }
-    for (size_t i = 0; i < names->count; i++) {
-        const char *name = names->items[i];
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
         const struct ifaddrs *entry = find(all, name);
+        bool up = entry && link_state_of(entry->ifa_flags) == LINK_READY;
         json_t *address = first_address(all, name, AF_INET);
 
         json_array_append_new(interfaces,
                               json_pack("{ss sb sb so*}", "name", name, "exists", entry != NULL,
-                                        "up", entry && entry->ifa_flags & IFF_RUNNING, "address",
+                                        "up", up, "address",
                                         address ? address : first_address(all, name, AF_INET6)));
     }
     for (const struct ifaddrs *entry = all; entry; entry = entry->ifa_next) {
@@ -96,6 +94,7 @@ json_t *facts_gather(const struct strlist *names)
             json_array_append_new(known, text_to_json(entry->ifa_name));
     }
     freeifaddrs(all);
+    strlist_free(&names);
 
     /* Root locks memory whatever the limit says. */
     bool limited =

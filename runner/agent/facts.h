@@ -3,15 +3,13 @@
 
 #include <jansson.h>
 
-#include "common/base/strlist.h"
-
 /*
- * interfaces  [{name, exists, up, address}] for the given names; IPv4 is preferred
+ * interfaces  [{name, exists, up, address}] for those that the order names; IPv4 is preferred
  * known       the names of all interfaces
  * cpus        the cores that this process may use
  * memlock     the hard limit on locked memory in bytes, if one applies
  */
-json_t *facts_gather(const struct strlist *interfaces);
+json_t *facts_gather(const json_t *order);
 
 /*
  * Up to `count` ports from `first` on that nothing listens on and no other agent has reserved. They

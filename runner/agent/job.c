@@ -4,34 +4,27 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/queue.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/base/child.h"
-#include "common/records/records.h"
 #include "runner/remote/message.h"
 
 #define RECORDS_FD 3
-
-struct output {
-    struct reader reader;
-    struct job *job;
-};
 
 struct job {
     LIST_ENTRY(job) link;
     int id;
     bool injector;
     ev_child child;
-    struct writer input;
-    struct output outputs[STREAM_COUNT];
+    struct pipe_writer input;
+    struct pipe_reader outputs[STREAM_COUNT];
     void (*report)(json_t *message);
 };
 
-struct setup {
+struct job_setup {
     const json_t *order;
     int records; /* becomes RECORDS_FD, unless it is -1 */
 };
@@ -43,20 +36,19 @@ static struct job *find(const json_t *order)
     struct job *job;
 
     LIST_FOREACH(job, &jobs, link) {
-        if (job->id == (int)field_amount(order, "id"))
+        if (job->id == field_integer(order, "id"))
             break;
     }
     return job;
 }
 
-static void on_output(struct reader *reader, const char *data, size_t length)
+static void on_output(struct pipe_reader *reader, const char *data, size_t length)
 {
-    struct output *output = container_of(reader, struct output, reader);
-    struct job *job = output->job;
+    struct job *job = reader->owner;
 
     if (length)
-        job->report(json_pack("{ss si si so}", "op", "output", "id", job->id, "stream",
-                              (int)(output - job->outputs), "data",
+        job->report(json_pack("{ss si si so}", "op", message_ops[REPORT_OUTPUT], "id", job->id,
+                              "stream", (int)(reader - job->outputs), "data",
                               message_pack_bytes(data, length)));
 }
 
@@ -68,10 +60,10 @@ static void on_end(struct ev_loop *loop, ev_child *watcher, int events)
     ev_child_stop(loop, watcher);
     if (!job->injector)
         kill(-watcher->pid, SIGKILL);
-    writer_close(&job->input);
+    pipe_writer_close(&job->input);
     for (int i = 0; i < STREAM_COUNT; i++)
-        reader_finish(&job->outputs[i].reader);
-    job->report(json_pack("{ss si si}", "op", "ended", "id", job->id,
+        pipe_reader_finish(&job->outputs[i]);
+    job->report(json_pack("{ss si si}", "op", message_ops[REPORT_ENDED], "id", job->id,
                           WIFEXITED(status) ? "exit" : "signal",
                           WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status)));
     LIST_REMOVE(job, link);
@@ -103,20 +95,19 @@ static void set_environment(const json_t *order)
 /* Runs in the child. RECORDS_FD is the event loop's until now, so no pipe is in the way. */
 static bool prepare(void *argument, struct error *error)
 {
-    const struct setup *setup = argument;
-    json_t *cpu = json_object_get(setup->order, "cpu");
+    const struct job_setup *setup = argument;
+    int cpu = (int)field_integer(setup->order, "cpu");
     struct rlimit memlock;
 
     set_environment(setup->order);
     if (!getrlimit(RLIMIT_MEMLOCK, &memlock))
         setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){memlock.rlim_max, memlock.rlim_max});
-    if (cpu) {
+    if (json_object_get(setup->order, "cpu")) {
         cpu_set_t set = {0};
 
-        CPU_SET(json_integer_value(cpu), &set);
+        CPU_SET(cpu, &set);
         if (sched_setaffinity(0, sizeof(set), &set))
-            return error_set(error, "cannot pin to core %d: %s", (int)json_integer_value(cpu),
-                             strerror(errno));
+            return error_set(error, "cannot pin to core %d: %s", cpu, strerror(errno));
     }
     return setup->records < 0 || dup2(setup->records, RECORDS_FD) >= 0 ||
            error_set(error, "cannot pass the pipe for records: %s", strerror(errno));
@@ -124,8 +115,8 @@ static bool prepare(void *argument, struct error *error)
 
 void job_start(const json_t *order, void (*report)(json_t *message))
 {
-    bool injector = json_is_true(json_object_get(order, "injector"));
-    int id = (int)field_amount(order, "id"), input[2], log[2], records[2];
+    bool injector = field_flag(order, "injector");
+    int id = (int)field_integer(order, "id"), input[2], log[2], records[2];
     struct strlist argv = {0};
     struct error error = {"the command is empty"};
 
@@ -143,7 +134,7 @@ void job_start(const json_t *order, void (*report)(json_t *message))
         .new_session = true,
         .orphan_signal = injector ? SIGTERM : SIGKILL,
         .prepare = prepare,
-        .argument = &(struct setup){order, injector ? -1 : records[1]},
+        .argument = &(struct job_setup){.order = order, .records = injector ? -1 : records[1]},
     };
     pid_t pid = argv.count ? child_start(&spec, &error) : -1;
 
@@ -155,21 +146,21 @@ void job_start(const json_t *order, void (*report)(json_t *message))
         close(input[1]);
         close(log[0]);
         close(records[0]);
-        report(json_pack("{ss si so}", "op", "ended", "id", id, "error", text_to_json(error.text)));
+        report(json_pack("{ss si so}", "op", message_ops[REPORT_ENDED], "id", id, "error",
+                         text_to_json(error.text)));
         return;
     }
 
     struct job *job = xcalloc(1, sizeof(*job));
 
     *job = (struct job){.id = id, .injector = injector, .report = report};
-    job->outputs[STREAM_LOG].job = job->outputs[STREAM_RECORDS].job = job;
-    writer_open(&job->input, input[1]);
-    reader_open(&job->outputs[STREAM_LOG].reader, log[0], on_output);
-    reader_open(&job->outputs[STREAM_RECORDS].reader, records[0], on_output);
+    pipe_writer_open(&job->input, input[1]);
+    pipe_reader_open(&job->outputs[STREAM_LOG], log[0], job, on_output);
+    pipe_reader_open(&job->outputs[STREAM_RECORDS], records[0], job, on_output);
     ev_child_init(&job->child, on_end, pid, 0);
     ev_child_start(EV_DEFAULT, &job->child);
     LIST_INSERT_HEAD(&jobs, job, link);
-    report(json_pack("{ss si si}", "op", "started", "id", id, "pid", pid));
+    report(json_pack("{ss si si}", "op", message_ops[REPORT_STARTED], "id", id, "pid", pid));
 }
 
 void job_input(const json_t *order)
@@ -178,9 +169,9 @@ void job_input(const json_t *order)
     const char *text = field_text(order, "text");
 
     if (job && *text)
-        writer_add(&job->input, text, strlen(text));
+        pipe_writer_add(&job->input, text, strlen(text));
     else if (job)
-        writer_close(&job->input);
+        pipe_writer_close(&job->input);
 }
 
 void job_signal(const json_t *order)
@@ -188,41 +179,31 @@ void job_signal(const json_t *order)
     struct job *job = find(order);
 
     if (job)
-        kill(-job->child.pid, (int)field_amount(order, "signal"));
+        kill(-job->child.pid, (int)field_integer(order, "signal"));
 }
 
-bool jobs_running(void)
+bool job_any_running(void)
 {
     return !LIST_EMPTY(&jobs);
 }
 
-void jobs_pause_output(bool paused)
+void job_pause_all(bool paused)
 {
     struct job *job;
 
     LIST_FOREACH(job, &jobs, link) {
         for (int i = 0; i < STREAM_COUNT; i++)
-            reader_pause(&job->outputs[i].reader, paused && !job->injector);
+            pipe_reader_pause(&job->outputs[i], paused && !job->injector);
     }
 }
 
-void jobs_interrupt(void)
+void job_end_all(int signal)
 {
     struct job *job;
 
     LIST_FOREACH(job, &jobs, link) {
-        writer_close(&job->input);
+        pipe_writer_close(&job->input);
         if (!job->injector)
-            kill(-job->child.pid, SIGINT);
-    }
-}
-
-void jobs_kill(void)
-{
-    struct job *job;
-
-    LIST_FOREACH(job, &jobs, link) {
-        if (!job->injector)
-            kill(-job->child.pid, SIGKILL);
+            kill(-job->child.pid, signal);
     }
 }

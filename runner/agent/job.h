@@ -14,7 +14,8 @@ void job_start(const json_t *order, void (*report)(json_t *message));
 void job_input(const json_t *order);
 void job_signal(const json_t *order);
 
-bool jobs_running(void);
-void jobs_pause_output(bool paused);
-void jobs_interrupt(void);
-void jobs_kill(void);
+bool job_any_running(void);
+void job_pause_all(bool paused);
+
+/* Sends each io_demo the signal, and the injector the end of its input. */
+void job_end_all(int signal);

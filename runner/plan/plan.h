@@ -23,6 +23,8 @@ struct plan_host {
     size_t processes[TRAFFIC_ROLES]; /* how many it runs */
     json_t *faults;                  /* the steps for its injector; empty if it needs none */
 
+    int lab_network;     /* a descriptor of its namespace, once the lab exists */
+    bool checked;        /* the preflight has filled in what follows, and the interfaces */
     char *scratch;       /* the agent's folder */
     struct strlist cpus; /* those it may use */
     bool stock[TRAFFIC_ROLES];

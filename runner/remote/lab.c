@@ -46,109 +46,115 @@ static int new_network(void)
 }
 
 /* The namespaces stay open in `ip`, which names them by descriptor. */
-static bool keep_networks(void *hosts, struct error *error)
+static bool keep_networks(void *argument, struct error *error)
 {
-    for (const struct lab_host *host = hosts; host->name; host++)
-        fcntl(host->network, F_SETFD, 0);
+    const struct plan *plan = argument;
+
+    for (size_t i = 0; i < plan->host_count; i++)
+        fcntl(plan->hosts[i].lab_network, F_SETFD, 0);
     return true;
 }
 
-/* Runs the commands in the current namespace, and empties the list. */
-static bool run_ip(struct strlist *commands, struct lab_host *hosts, struct error *error)
+/* A script for run_ip. */
+static int new_script(void)
+{
+    int script = memfd_create("script", MFD_CLOEXEC);
+
+    dprintf(script, "link set lo up\n");
+    return script;
+}
+
+/* Runs the script in the current namespace, and closes it. */
+static bool run_ip(int script, struct plan *plan, struct error *error)
 {
     const char *path = getenv("PATH");
     char *search = xasprintf("PATH=%s:/usr/sbin:/sbin", path ? path : "/usr/bin:/bin");
-    int script = memfd_create("script", MFD_CLOEXEC), said = memfd_create("said", MFD_CLOEXEC);
-    int status = -1;
+    int output = memfd_create("output", MFD_CLOEXEC), status = -1;
     char text[256] = "";
+    struct child_spec spec = {
+        .argv = (char *[]){"ip", "-batch", "-", NULL},
+        .env = (char *[]){search, NULL},
+        .in = script,
+        .out = output,
+        .err = output,
+        .new_session = true,
+        .prepare = keep_networks,
+        .argument = plan,
+    };
 
-    for (size_t i = 0; i < commands->count; i++)
-        dprintf(script, "%s\n", commands->items[i]);
     lseek(script, 0, SEEK_SET);
 
-    pid_t pid = child_start(&(struct child_spec){(char *[]){"ip", "-batch", "-", NULL},
-                                                 (char *[]){search, NULL}, script, said, said,
-                                                 .new_session = true, .prepare = keep_networks,
-                                                 .argument = hosts},
-                            error);
+    pid_t pid = child_start(&spec, error);
 
     if (pid < 0)
         error_format(error, "%s; install iproute2", error->text);
     else if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || status)
         error_format(error, "ip failed to make its veth and bridge devices: %.*s. " NEEDS,
-                     pread(said, text, sizeof(text) - 1, 0) > 0 ? (int)strcspn(text, "\n") : 0,
+                     pread(output, text, sizeof(text) - 1, 0) > 0 ? (int)strcspn(text, "\n") : 0,
                      text);
     close(script);
-    close(said);
+    close(output);
     free(search);
-    strlist_free(commands);
     return !status;
 }
 
-static bool wire_switch(const struct plan *plan, struct lab_host *hosts, struct error *error)
+static bool wire_switch(struct plan *plan, struct error *error)
 {
-    struct strlist commands = {0};
+    int script = new_script();
 
-    strlist_add(&commands, "link set lo up");
-    for (size_t j = 0; j < plan->hosts[0].interface_count; j++)
-        strlist_addf(&commands, "link add bridge%zu up type bridge", j);
-    for (size_t i = 0; hosts[i].name; i++) {
-        const struct plan_interface *interfaces = plan->hosts[i].interfaces;
-
-        for (size_t j = 0; j < plan->hosts[i].interface_count; j++)
-            strlist_addf(&commands,
-                         "link add %s master bridge%zu up type veth peer name %s "
-                         "netns /proc/self/fd/%d",
-                         interfaces[j].switch_port, j, interfaces[j].name, hosts[i].network);
+    for (size_t i = 0; i < plan->hosts[0].interface_count; i++)
+        dprintf(script, "link add bridge%zu up type bridge\n", i);
+    for (struct plan_host *host = plan->hosts; host < plan->hosts + plan->host_count; host++) {
+        for (size_t i = 0; i < host->interface_count; i++)
+            dprintf(
+                script,
+                "link add %s master bridge%zu up type veth peer name %s netns /proc/self/fd/%d\n",
+                host->interfaces[i].switch_port, i, host->interfaces[i].name, host->lab_network);
     }
-    return run_ip(&commands, hosts, error);
+    return run_ip(script, plan, error);
 }
 
-static bool configure_host(const struct plan_host *host, struct lab_host *hosts,
-                           struct error *error)
+static bool configure_host(struct plan *plan, const struct plan_host *host, struct error *error)
 {
-    struct strlist commands = {0};
+    int script = new_script();
 
-    strlist_add(&commands, "link set lo up");
-    for (size_t j = 0; j < host->interface_count; j++) {
-        const struct plan_interface *interface = &host->interfaces[j];
-
-        strlist_addf(&commands, "address add %s/24 dev %s", interface->address, interface->name);
-        strlist_addf(&commands, "link set dev %s up", interface->name);
-    }
-    return run_ip(&commands, hosts, error);
+    for (size_t i = 0; i < host->interface_count; i++)
+        dprintf(script, "address add %s/24 dev %s\nlink set dev %s up\n",
+                host->interfaces[i].address, host->interfaces[i].name, host->interfaces[i].name);
+    return run_ip(script, plan, error);
 }
 
-static bool join(const struct lab_host *host, struct error *error)
+static bool join(const struct plan_host *host, struct error *error)
 {
-    return !setns(host->network, CLONE_NEWNET) ||
-           error_set(error, "cannot enter the namespace of %s: %s", host->name, strerror(errno));
+    return !setns(host->lab_network, CLONE_NEWNET) ||
+           error_set(error, "cannot enter the namespace of %s: %s", host->spec->name,
+                     strerror(errno));
 }
 
-bool lab_create(const struct plan *plan, struct lab_host *hosts, struct error *error)
+bool lab_create(struct plan *plan, struct error *error)
 {
-    size_t count = plan->host_count;
+    for (size_t i = 0; i < plan->host_count; i++) {
+        int network = new_network();
 
-    for (size_t i = 0; i < count; i++) {
-        hosts[i] = (struct lab_host){plan->hosts[i].spec->name, new_network()};
-        if (i == 0 && hosts[i].network < 0 && errno == EPERM && gain_rights())
-            hosts[i].network = new_network();
-        if (hosts[i].network < 0)
+        if (i == 0 && network < 0 && errno == EPERM && gain_rights())
+            network = new_network();
+        if (network < 0)
             return error_set(error, "cannot create a network namespace: %s. " NEEDS,
                              strerror(errno));
+        plan->hosts[i].lab_network = network;
     }
 
     /* The switch is the last host, so this process is in it now, and ends in it. */
-    bool ok = wire_switch(plan, hosts, error);
+    bool ok = wire_switch(plan, error);
 
-    for (size_t i = 0; ok && i < count; i++)
-        ok = join(&hosts[i], error) && configure_host(&plan->hosts[i], hosts, error);
+    for (size_t i = 0; ok && i < plan->host_count; i++)
+        ok = join(&plan->hosts[i], error) && configure_host(plan, &plan->hosts[i], error);
     return ok;
 }
 
 bool lab_enter(void *argument, struct error *error)
 {
-    const struct lab_host *host = argument;
+    const struct plan_host *host = argument;
 
     if (!join(host, error))
         return false;
@@ -157,7 +163,7 @@ bool lab_enter(void *argument, struct error *error)
     /* UCX finds interfaces in sysfs, which shows those of the namespace that mounted it. */
     if (unshare(CLONE_NEWNS | CLONE_NEWUTS) || mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) ||
         mount("sysfs", "/sys", "sysfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) ||
-        sethostname(host->name, strlen(host->name)))
+        sethostname(host->spec->name, strlen(host->spec->name)))
         return error_set(error, "cannot give the host a /sys of its own: %s. " NEEDS,
                          strerror(errno));
     return true;

@@ -6,17 +6,11 @@
 
 #include "runner/plan/plan.h"
 
-struct lab_host {
-    const char *name;
-    int network; /* a descriptor of its namespace */
-};
-
 /*
  * Moves this process into the switch for good, and into a user namespace if it lacks the rights
- * otherwise. `hosts` is zeroed, with an item for each host of the plan and one more. Call this
- * before the event loop exists.
+ * otherwise. Call this before the event loop exists.
  */
-bool lab_create(const struct plan *plan, struct lab_host *hosts, struct error *error);
+bool lab_create(struct plan *plan, struct error *error);
 
-/* A `prepare` for common/base/child.h, which puts the child on a struct lab_host. */
+/* A `prepare` for common/base/child.h, which puts the child on a struct plan_host. */
 bool lab_enter(void *host, struct error *error);

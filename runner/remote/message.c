@@ -2,14 +2,26 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-void message_send(struct writer *writer, const char *mark, json_t *message)
+const char *const message_ops[MESSAGE_UNKNOWN + 1] = {
+    [ORDER_PING] = "ping",        [ORDER_PROBE] = "probe",    [ORDER_START] = "start",
+    [ORDER_INPUT] = "input",      [ORDER_SIGNAL] = "signal",  [ORDER_QUIT] = "quit",
+    [REPORT_HELLO] = "hello",     [REPORT_PONG] = "pong",     [REPORT_FACTS] = "facts",
+    [REPORT_STARTED] = "started", [REPORT_OUTPUT] = "output", [REPORT_ENDED] = "ended",
+    [REPORT_FILE] = "file",       [REPORT_BYE] = "bye",       [REPORT_ABANDON] = "abandon",
+};
+
+enum message_op message_op_of(const json_t *message)
+{
+    return name_index(message_ops, field_text(message, "op"));
+}
+
+void message_send(struct pipe_writer *writer, const char *mark, json_t *message)
 {
     char *body = json_dumps(message, JSON_COMPACT | JSON_ENSURE_ASCII);
     char *line = xasprintf("%s%s\n", mark, body ? body : "{}");
 
-    writer_add(writer, line, strlen(line));
+    pipe_writer_add(writer, line, strlen(line));
     free(line);
     free(body);
     json_decref(message);

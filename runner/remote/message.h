@@ -2,25 +2,13 @@
  * What io_run and its agent on a host say to each other: JSON objects with an "op", in ASCII, one
  * to a line, after a mark. A launcher may put text before the mark and lines of its own between.
  *
- *   Orders, to the agent                          Reports, from it
- *                                                 hello   protocol
- *   ping    sent                                  pong    sent, now
- *   probe   interfaces, port, ports               facts   (see facts.h)
- *   start   id, argv, env, defaults,              started id, pid
- *           library_path, cpu, injector           output  id, stream, data
- *   input   id, text (none closes it)             ended   id, and exit, signal or error
- *   signal  id, signal
- *   quit                                          file    name, data; from the scratch folder
- *                                                 bye
- *                                                 abandon why; it is ending everything unasked
- *
  * A process has three streams: its stdout, its stderr if it is the injector (otherwise that goes
  * with stdout), and descriptor 3. All its output comes before its "ended".
  */
 #pragma once
 
 #include "common/base/lines.h"
-#include "common/records/fields.h"
+#include "common/records/vocabulary.h"
 #include "runner/remote/pipe.h"
 
 #define MESSAGE_PROTOCOL 1
@@ -29,17 +17,41 @@
 #define MESSAGE_ORDER "@io_run>"
 #define MESSAGE_REPORT "@io_run<"
 
-enum stream {
+/* Orders go to the agent, and reports come from it. Each has the fields named beside it. */
+enum message_op {
+    ORDER_PING,   /* sent */
+    ORDER_PROBE,  /* interfaces, port, ports */
+    ORDER_START,  /* id, argv, env, defaults, library_path, cpu, injector */
+    ORDER_INPUT,  /* id, text (none closes it) */
+    ORDER_SIGNAL, /* id, signal */
+    ORDER_QUIT,
+    REPORT_HELLO,   /* protocol */
+    REPORT_PONG,    /* sent, now */
+    REPORT_FACTS,   /* those of runner/agent/facts.h, scratch, ports */
+    REPORT_STARTED, /* id, pid */
+    REPORT_OUTPUT,  /* id, stream, data */
+    REPORT_ENDED,   /* id, and exit, signal or error */
+    REPORT_FILE,    /* name, data; from the scratch folder */
+    REPORT_BYE,
+    REPORT_ABANDON, /* why; the agent is ending everything unasked */
+    MESSAGE_UNKNOWN,
+};
+
+extern const char *const message_ops[];
+
+enum task_stream {
     STREAM_LOG,
     STREAM_RECORDS,
     STREAM_COUNT
 };
 
 /* Consumes the message. */
-void message_send(struct writer *writer, const char *mark, json_t *message);
+void message_send(struct pipe_writer *writer, const char *mark, json_t *message);
 
 /* The message in a line, or NULL. */
 json_t *message_parse(const char *mark, const char *line);
+
+enum message_op message_op_of(const json_t *message);
 
 /* Any bytes as a JSON string, and back. */
 json_t *message_pack_bytes(const char *data, size_t length);

@@ -14,7 +14,7 @@ static void set_nonblocking(int fd)
 }
 
 /* Returns whether there may be more. */
-static bool read_once(struct reader *reader)
+static bool read_once(struct pipe_reader *reader)
 {
     char data[READ_SIZE];
     ssize_t length = TEMP_FAILURE_RETRY(read(reader->watcher.fd, data, sizeof(data)));
@@ -22,40 +22,41 @@ static bool read_once(struct reader *reader)
     if (length < 0 && errno == EAGAIN)
         return false;
     if (length <= 0)
-        reader_close(reader);
+        pipe_reader_close(reader);
     reader->on_data(reader, data, length < 0 ? 0 : length);
     return length > 0;
 }
 
 static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
 {
-    read_once(container_of(watcher, struct reader, watcher));
+    read_once(container_of(watcher, struct pipe_reader, watcher));
 }
 
-void reader_open(struct reader *reader, int fd,
-                 void (*on_data)(struct reader *reader, const char *data, size_t length))
+void pipe_reader_open(struct pipe_reader *reader, int fd, void *owner,
+                      void (*on_data)(struct pipe_reader *reader, const char *data, size_t length))
 {
     set_nonblocking(fd);
-    reader->open = true;
-    reader->on_data = on_data;
+    *reader = (struct pipe_reader){.open = true, .owner = owner, .on_data = on_data};
     ev_io_init(&reader->watcher, on_readable, fd, EV_READ);
     ev_io_start(EV_DEFAULT, &reader->watcher);
 }
 
-void reader_pause(struct reader *reader, bool paused)
+void pipe_reader_pause(struct pipe_reader *reader, bool paused)
 {
-    if (reader->open)
-        (paused ? ev_io_stop : ev_io_start)(EV_DEFAULT, &reader->watcher);
+    if (paused)
+        ev_io_stop(EV_DEFAULT, &reader->watcher);
+    else if (reader->open)
+        ev_io_start(EV_DEFAULT, &reader->watcher);
 }
 
-void reader_finish(struct reader *reader)
+void pipe_reader_finish(struct pipe_reader *reader)
 {
     for (int i = 0; i < FINISH_READS && reader->open && read_once(reader); i++)
         continue;
-    reader_close(reader);
+    pipe_reader_close(reader);
 }
 
-void reader_close(struct reader *reader)
+void pipe_reader_close(struct pipe_reader *reader)
 {
     if (!reader->open)
         return;
@@ -66,25 +67,28 @@ void reader_close(struct reader *reader)
 
 static void on_writable(struct ev_loop *loop, ev_io *watcher, int events)
 {
-    struct writer *writer = container_of(watcher, struct writer, watcher);
+    struct pipe_writer *writer = container_of(watcher, struct pipe_writer, watcher);
     ssize_t length = write(watcher->fd, writer->queue.data, writer->queue.length);
 
     if (length < 0 && errno != EAGAIN && errno != EINTR) {
-        writer_close(writer);
+        pipe_writer_close(writer);
         return;
     }
     bytes_drop(&writer->queue, length < 0 ? 0 : length);
-    (writer->queue.length ? ev_io_start : ev_io_stop)(loop, watcher);
+    if (writer->queue.length)
+        ev_io_start(loop, watcher);
+    else
+        ev_io_stop(loop, watcher);
 }
 
-void writer_open(struct writer *writer, int fd)
+void pipe_writer_open(struct pipe_writer *writer, int fd)
 {
     set_nonblocking(fd);
     writer->open = true;
     ev_io_init(&writer->watcher, on_writable, fd, EV_WRITE);
 }
 
-void writer_add(struct writer *writer, const void *data, size_t length)
+void pipe_writer_add(struct pipe_writer *writer, const void *data, size_t length)
 {
     if (!writer->open)
         return;
@@ -93,7 +97,7 @@ void writer_add(struct writer *writer, const void *data, size_t length)
         on_writable(EV_DEFAULT, &writer->watcher, EV_WRITE);
 }
 
-void writer_close(struct writer *writer)
+void pipe_writer_close(struct pipe_writer *writer)
 {
     if (!writer->open)
         return;

@@ -4,17 +4,18 @@
 #include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/base/child.h"
 #include "common/base/clock.h"
 #include "runner/plan/command.h"
+#include "runner/remote/lab.h"
 
 #define TICK 0.5
 #define CLOCK_SAMPLES 8
-#define SAID_LINES 4
+#define STRAY_LINES 4
+#define LONGEST_OUTPUT (4 << 20)
 
 static void order(struct remote *remote, json_t *message)
 {
@@ -23,23 +24,23 @@ static void order(struct remote *remote, json_t *message)
 
 static void ping(struct remote *remote)
 {
-    order(remote, json_pack("{ss sf}", "op", "ping", "sent", clock_wall()));
+    order(remote, json_pack("{ss sf}", "op", message_ops[ORDER_PING], "sent", clock_wall()));
 }
 
 static void end_task(struct task *task)
 {
     LIST_REMOVE(task, link);
     task->running = false;
-    if (task->on_end)
-        task->on_end(task);
+    if (task->ops)
+        task->ops->on_end(task);
 }
 
 /* The agent takes the end of its orders, or of their file, as the end of the run. */
-static void hang_up(struct remote *remote, enum remote_state state)
+static void disconnect(struct remote *remote, enum remote_state state)
 {
     remote->state = state;
     ev_timer_stop(EV_DEFAULT, &remote->tick);
-    writer_close(&remote->orders);
+    pipe_writer_close(&remote->orders);
     if (remote->orders_path)
         unlink(remote->orders_path);
     while (!LIST_EMPTY(&remote->tasks))
@@ -54,24 +55,22 @@ static bool is_live(const struct remote *remote)
 /* why_lost has been set. */
 static void lose(struct remote *remote)
 {
-    for (size_t i = 0; i < remote->said.count; i++)
+    for (size_t i = 0; i < remote->stray_lines.count; i++)
         error_format(&remote->why_lost, "%s%s%s", remote->why_lost.text, i ? " / " : ": ",
-                     remote->said.items[i]);
-    hang_up(remote, REMOTE_LOST);
+                     remote->stray_lines.items[i]);
+    disconnect(remote, REMOTE_LOST);
 }
 
 static void on_hello(struct remote *remote, const json_t *report)
 {
     const struct plan_host *host = remote->host;
-    json_t *interfaces = json_array();
 
-    for (size_t i = 0; i < host->interface_count; i++)
-        json_array_append_new(interfaces, json_string(host->interfaces[i].name));
-    remote->greeted = true;
+    remote->heard_hello = true;
     order(remote,
-          json_pack("{ss so si si}", "op", "probe", "interfaces", interfaces, "port",
+          json_pack("{ss so si si}", "op", message_ops[ORDER_PROBE], "interfaces",
+                    texts_to_json(host->spec->interfaces.items), "port",
                     (int)remote->scenario->port, "ports", (int)host->processes[ROLE_SERVER]));
-    if (field_amount(report, "protocol") != MESSAGE_PROTOCOL) {
+    if (field_integer(report, "protocol") != MESSAGE_PROTOCOL) {
         error_format(&remote->why_lost, "its io_run is of another release; install %s there",
                      IODEMO_VERSION);
         lose(remote);
@@ -81,12 +80,12 @@ static void on_hello(struct remote *remote, const json_t *report)
 /* The quickest exchange gives the best reading, and an offset within its error counts as none. */
 static void on_pong(struct remote *remote, const json_t *report)
 {
-    double sent = field_amount(report, "sent"), round_trip = clock_wall() - sent;
-    double offset = field_amount(report, "now") - (sent + round_trip / 2);
+    double sent = field_number(report, "sent"), round_trip = clock_wall() - sent;
+    double offset = field_number(report, "now") - (sent + round_trip / 2);
 
     if (round_trip >= 0 && round_trip < remote->best_round_trip) {
         remote->best_round_trip = round_trip;
-        remote->clock_offset = fabs(offset) <= round_trip / 2 ? 0 : offset;
+        remote->host->clock_offset = fabs(offset) <= round_trip / 2 ? 0 : offset;
     }
     if (remote->state != REMOTE_STARTING || !remote->facts)
         return;
@@ -110,23 +109,27 @@ static void on_file(const struct remote *remote, const json_t *report, const str
 
 static void on_task_report(struct remote *remote, const json_t *report, const struct bytes *data)
 {
-    struct task *task;
+    enum task_stream stream = field_integer(report, "stream") ? STREAM_RECORDS : STREAM_LOG;
+    enum message_op op = message_op_of(report);
+    struct task *task = LIST_FIRST(&remote->tasks);
 
-    LIST_FOREACH(task, &remote->tasks, link) {
-        if (task->id == (int)field_amount(report, "id"))
-            break;
-    }
+    while (task && task->id != field_integer(report, "id"))
+        task = LIST_NEXT(task, link);
     if (!task)
         return;
-    if (field_is(report, "op", "started")) {
-        task->pid = (pid_t)field_amount(report, "pid");
-    } else if (field_is(report, "op", "output")) {
-        task->on_output(task, field_amount(report, "stream") != 0 ? STREAM_RECORDS : STREAM_LOG,
-                        data->data, data->length);
-    } else if (field_is(report, "op", "ended")) {
+    if (op == REPORT_STARTED) {
+        task->pid = (pid_t)field_integer(report, "pid");
+        if (task->ops)
+            task->ops->on_start(task);
+    } else if (op == REPORT_OUTPUT) {
+        if (task->ops)
+            task->ops->on_output(task, stream, data->data, data->length);
+        else if (task->output[stream].length < LONGEST_OUTPUT)
+            bytes_add(&task->output[stream], data->data, data->length);
+    } else if (op == REPORT_ENDED) {
         if (json_object_get(report, "exit"))
-            task->exit = (int)field_amount(report, "exit");
-        task->signal = (int)field_amount(report, "signal");
+            task->exit = (int)field_integer(report, "exit");
+        task->signal = (int)field_integer(report, "signal");
         error_format(&task->failure, "%s", field_text(report, "error"));
         end_task(task);
     }
@@ -134,44 +137,45 @@ static void on_task_report(struct remote *remote, const json_t *report, const st
 
 static void on_report(struct remote *remote, json_t *report)
 {
+    enum message_op op = message_op_of(report);
     struct bytes data = {0};
 
-    remote->patience = remote->scenario->silence;
+    remote->time_left = remote->scenario->silence;
     if (remote->state == REMOTE_STARTING)
-        remote->patience = fmax(remote->patience, remote->scenario->start_timeout);
+        remote->time_left = fmax(remote->time_left, remote->scenario->start_timeout);
     remote->last_heard = clock_wall();
     message_unpack_bytes(field_text(report, "data"), &data);
-    if (field_is(report, "op", "hello")) {
+    if (op == REPORT_HELLO) {
         on_hello(remote, report);
-    } else if (field_is(report, "op", "facts") && !remote->facts) {
+    } else if (op == REPORT_FACTS && !remote->facts) {
         remote->facts = json_incref(report);
         ping(remote);
-    } else if (field_is(report, "op", "pong")) {
+    } else if (op == REPORT_PONG) {
         on_pong(remote, report);
-    } else if (field_is(report, "op", "file")) {
+    } else if (op == REPORT_FILE) {
         on_file(remote, report, &data);
-    } else if (field_is(report, "op", "abandon")) {
+    } else if (op == REPORT_ABANDON) {
         error_format(&remote->why_lost, "%s", field_text(report, "why"));
         lose(remote);
-    } else if (field_is(report, "op", "bye")) {
-        hang_up(remote, REMOTE_DONE);
+    } else if (op == REPORT_BYE) {
+        disconnect(remote, REMOTE_DONE);
     } else {
         on_task_report(remote, report, &data);
     }
     bytes_free(&data);
 }
 
-static void on_other_line(void *context, const char *line)
+static void on_stray_line(void *context, const char *line)
 {
-    struct strlist *said = &((struct remote *)context)->said;
+    struct strlist *kept = &((struct remote *)context)->stray_lines;
 
     if (!line[strspn(line, " \t-")])
         return;
-    if (said->count == SAID_LINES) {
-        free(said->items[0]);
-        memmove(said->items, said->items + 1, said->count-- * sizeof(*said->items));
+    if (kept->count == STRAY_LINES) {
+        free(kept->items[0]);
+        memmove(kept->items, kept->items + 1, kept->count-- * sizeof(*kept->items));
     }
-    strlist_addf(said, "%.240s", line);
+    strlist_addf(kept, "%.240s", line);
 }
 
 static void on_line(void *context, const char *line)
@@ -186,23 +190,23 @@ static void on_line(void *context, const char *line)
         error_format(&remote->why_lost, "the launcher cut or mixed up the agent's output");
         lose(remote);
     } else {
-        on_other_line(remote, line);
+        on_stray_line(remote, line);
     }
     json_decref(report);
 }
 
-static void on_reports(struct reader *reader, const char *data, size_t length)
+static void on_stdout(struct pipe_reader *reader, const char *data, size_t length)
 {
-    struct remote *remote = container_of(reader, struct remote, reports);
+    struct remote *remote = reader->owner;
 
     lines_feed(&remote->report_line, data, length, on_line, remote);
 }
 
-static void on_errors(struct reader *reader, const char *data, size_t length)
+static void on_stderr(struct pipe_reader *reader, const char *data, size_t length)
 {
-    struct remote *remote = container_of(reader, struct remote, errors);
+    struct remote *remote = reader->owner;
 
-    lines_feed(&remote->error_line, length ? data : "\n", length ? length : 1, on_other_line,
+    lines_feed(&remote->error_line, length ? data : "\n", length ? length : 1, on_stray_line,
                remote);
 }
 
@@ -212,8 +216,8 @@ static void on_launcher_end(struct ev_loop *loop, ev_child *watcher, int events)
     int status = watcher->rstatus;
 
     ev_child_stop(loop, watcher);
-    reader_finish(&remote->reports);
-    reader_finish(&remote->errors);
+    pipe_reader_finish(&remote->reports);
+    pipe_reader_finish(&remote->errors);
     if (!is_live(remote))
         return;
     remote->launcher_died = true;
@@ -229,12 +233,12 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     struct remote *remote = container_of(watcher, struct remote, tick);
     bool starting = remote->state == REMOTE_STARTING;
 
-    if ((remote->patience -= TICK) < 0) {
+    if ((remote->time_left -= TICK) < 0) {
         error_format(&remote->why_lost, "no answer for %g s (\"timeouts.%s\")",
                      starting ? remote->scenario->start_timeout : remote->scenario->silence,
                      starting ? "start" : "silence");
         lose(remote);
-    } else if (remote->greeted) {
+    } else if (remote->heard_hello) {
         ping(remote);
     }
 }
@@ -246,7 +250,7 @@ static int open_orders(struct remote *remote)
 
     if (remote->host->spec->launcher.passes_stdin) {
         pipe_make(fds);
-        writer_open(&remote->orders, fds[1]);
+        pipe_writer_open(&remote->orders, fds[1]);
         return fds[0];
     }
     remote->orders_path = xasprintf("%s/.orders.XXXXXX", remote->directory);
@@ -256,12 +260,12 @@ static int open_orders(struct remote *remote)
                      strerror(errno));
         return -1;
     }
-    writer_open(&remote->orders, fds[1]);
+    pipe_writer_open(&remote->orders, fds[1]);
     return 0;
 }
 
-void remote_open(struct remote *remote, const struct plan *plan, const struct plan_host *host,
-                 struct lab_host *lab, const char *directory)
+void remote_open(struct remote *remote, const struct plan *plan, struct plan_host *host,
+                 const char *directory)
 {
     struct strlist argv = {0};
     int reports[2], errors[2];
@@ -271,7 +275,7 @@ void remote_open(struct remote *remote, const struct plan *plan, const struct pl
         .directory = directory,
         .state = REMOTE_STARTING,
         .scenario = plan->scenario,
-        .patience = plan->scenario->start_timeout,
+        .time_left = plan->scenario->start_timeout,
         .best_round_trip = INFINITY,
     };
 
@@ -286,18 +290,24 @@ void remote_open(struct remote *remote, const struct plan *plan, const struct pl
     command_agent(plan, host, remote->orders_path, &argv);
 
     /* No signal when io_run dies: srun would answer it by killing the agent before it cleans up. */
-    pid_t pid = child_start(
-        &(struct child_spec){argv.items, NULL, input, reports[1], errors[1], .new_session = true,
-                             .prepare = lab ? lab_enter : NULL, .argument = lab},
-        &remote->why_lost);
+    struct child_spec spec = {
+        .argv = argv.items,
+        .in = input,
+        .out = reports[1],
+        .err = errors[1],
+        .new_session = true,
+        .prepare = plan->scenario->lab ? lab_enter : NULL,
+        .argument = host,
+    };
+    pid_t pid = child_start(&spec, &remote->why_lost);
 
     strlist_free(&argv);
     if (input)
         close(input);
     close(reports[1]);
     close(errors[1]);
-    reader_open(&remote->reports, reports[0], on_reports);
-    reader_open(&remote->errors, errors[0], on_errors);
+    pipe_reader_open(&remote->reports, reports[0], remote, on_stdout);
+    pipe_reader_open(&remote->errors, errors[0], remote, on_stderr);
     if (pid < 0) {
         lose(remote);
         return;
@@ -308,12 +318,17 @@ void remote_open(struct remote *remote, const struct plan *plan, const struct pl
     ev_timer_start(EV_DEFAULT, &remote->tick);
 }
 
+bool remote_is_busy(const struct remote *remote)
+{
+    return remote->state == REMOTE_STARTING || !LIST_EMPTY(&remote->tasks);
+}
+
 void remote_quit(struct remote *remote)
 {
-    if (is_live(remote) && remote->greeted)
-        order(remote, json_pack("{ss}", "op", "quit"));
+    if (is_live(remote) && remote->heard_hello)
+        order(remote, json_pack("{ss}", "op", message_ops[ORDER_QUIT]));
     else if (is_live(remote))
-        hang_up(remote, REMOTE_DONE);
+        disconnect(remote, REMOTE_DONE);
 }
 
 bool remote_launcher_running(const struct remote *remote)
@@ -327,23 +342,27 @@ void remote_close(struct remote *remote)
         kill(-remote->launcher.pid, SIGTERM);
         ev_child_stop(EV_DEFAULT, &remote->launcher);
     }
+    while (!LIST_EMPTY(&remote->tasks))
+        task_forget(LIST_FIRST(&remote->tasks));
     if (is_live(remote))
-        hang_up(remote, REMOTE_DONE);
-    reader_close(&remote->reports);
-    reader_close(&remote->errors);
+        disconnect(remote, REMOTE_DONE);
+    pipe_reader_close(&remote->reports);
+    pipe_reader_close(&remote->errors);
     lines_free(&remote->report_line);
     lines_free(&remote->error_line);
-    strlist_free(&remote->said);
+    strlist_free(&remote->stray_lines);
     json_decref(remote->facts);
     free(remote->orders_path);
 }
 
-void task_start(struct task *task, struct remote *remote, json_t *command)
+void task_start(struct task *task, const struct task_ops *ops, struct remote *remote,
+                json_t *command)
 {
-    *task = (struct task){task->on_output,         task->on_end,    .remote = remote,
-                          .id = ++remote->last_id, .running = true, .exit = -1};
+    *task = (struct task){
+        .ops = ops, .remote = remote, .id = ++remote->last_id, .running = true, .exit = -1};
     LIST_INSERT_HEAD(&remote->tasks, task, link);
-    json_object_update_new(command, json_pack("{ss si}", "op", "start", "id", task->id));
+    json_object_update_new(command,
+                           json_pack("{ss si}", "op", message_ops[ORDER_START], "id", task->id));
     order(remote, command);
     if (!is_live(remote))
         end_task(task);
@@ -352,14 +371,20 @@ void task_start(struct task *task, struct remote *remote, json_t *command)
 void task_input(struct task *task, const char *text)
 {
     if (task->running)
-        order(task->remote, json_pack("{ss si ss*}", "op", "input", "id", task->id, "text", text));
+        order(task->remote, json_pack("{ss si ss*}", "op", message_ops[ORDER_INPUT], "id", task->id,
+                                      "text", text));
 }
 
 void task_signal(struct task *task, int signal)
 {
     if (task->running)
-        order(task->remote,
-              json_pack("{ss si si}", "op", "signal", "id", task->id, "signal", signal));
+        order(task->remote, json_pack("{ss si si}", "op", message_ops[ORDER_SIGNAL], "id", task->id,
+                                      "signal", signal));
+}
+
+const char *task_output(const struct task *task, enum task_stream stream)
+{
+    return task->output[stream].data ? task->output[stream].data : "";
 }
 
 void task_forget(struct task *task)
@@ -367,15 +392,21 @@ void task_forget(struct task *task)
     if (task->running)
         LIST_REMOVE(task, link);
     task->running = false;
+    bytes_free(&task->output[STREAM_LOG]);
+    bytes_free(&task->output[STREAM_RECORDS]);
 }
 
-char *task_describe_end(const struct task *task)
+struct error task_describe_end(const struct task *task)
 {
+    struct error how;
+
     if (*task->failure.text)
-        return xasprintf("did not start: %s", task->failure.text);
-    if (task->signal)
-        return xasprintf("was ended by signal %d (%s)", task->signal, strsignal(task->signal));
-    if (task->exit >= 0)
-        return xasprintf("exited with status %d", task->exit);
-    return xstrdup(task->running ? "did not end in time" : "was lost with its host");
+        error_format(&how, "did not start: %s", task->failure.text);
+    else if (task->signal)
+        error_format(&how, "was ended by signal %d (%s)", task->signal, strsignal(task->signal));
+    else if (task->exit >= 0)
+        error_format(&how, "exited with status %d", task->exit);
+    else
+        error_format(&how, "%s", task->running ? "did not end in time" : "was lost with its host");
+    return how;
 }

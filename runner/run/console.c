@@ -1,38 +1,56 @@
 #include "runner/run/console.h"
 
-#include <ctype.h>
 #include <poll.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-static bool status_shown;
+#include "common/base/clock.h"
+#include "common/base/escape.h"
+
+#define STAMP "%7.1f s  "
+
+static double clock_start, last_progress; /* on the monotonic clock; or 0 */
+static bool progress_shown;
 
 static bool has_room(void)
 {
-    return poll(&(struct pollfd){STDOUT_FILENO, POLLOUT}, 1, 0) > 0;
+    return poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, 0) > 0;
 }
 
-bool console_is_terminal(void)
+void console_start_clock(void)
 {
-    const char *term = getenv("TERM");
-
-    return isatty(STDOUT_FILENO) && !(term && !strcmp(term, "dumb"));
+    clock_start = last_progress = clock_mono();
 }
 
-void console_status(const char *text)
+static void replace_progress(const char *line)
 {
     struct winsize size = {0};
 
-    if ((!*text && !status_shown) || !console_is_terminal() || !has_room())
+    if ((!*line && !progress_shown) || !has_room())
         return;
     ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    printf("\r\033[K%.*s", size.ws_col ? size.ws_col - 1 : 79, text);
+    printf("\r\033[K%.*s", size.ws_col ? size.ws_col - 1 : 79, line);
     fflush(stdout);
-    status_shown = *text;
+    progress_shown = *line;
+}
+
+void console_progress(const char *text, double period)
+{
+    const char *term = getenv("TERM");
+    char line[128];
+
+    if (!*text) {
+        replace_progress("");
+    } else if (isatty(STDOUT_FILENO) && !(term && !strcmp(term, "dumb"))) {
+        snprintf(line, sizeof(line), STAMP "%s", clock_mono() - clock_start, text);
+        replace_progress(line);
+    } else if (clock_mono() - last_progress >= period) {
+        console_event("%s", text);
+        last_progress = clock_mono();
+    }
 }
 
 __attribute__((format(printf, 3, 0))) static void print(FILE *file, const char *prefix,
@@ -42,12 +60,10 @@ __attribute__((format(printf, 3, 0))) static void print(FILE *file, const char *
 
     if (vasprintf(&text, format, args) < 0)
         return;
-    console_status("");
-    for (char *c = text; *c; c++) {
-        if (iscntrl((unsigned char)*c) || !strncasecmp(c, "##vso[", 6) || !strncmp(c, "##[", 3))
-            *c = '?';
-    }
-    fprintf(file, "%s%s\n", prefix, text);
+    replace_progress("");
+    fputs(prefix, file);
+    escape_put(file, AS_PLAIN, text);
+    putc('\n', file);
     fflush(file);
     free(text);
 }
@@ -70,16 +86,16 @@ void console_error(const char *format, ...)
     va_end(args);
 }
 
-void console_event(double elapsed, const char *format, ...)
+void console_event(const char *format, ...)
 {
-    char prefix[32] = "";
+    char stamp[32] = "";
     va_list args;
 
     if (!has_room())
         return;
-    if (elapsed >= 0)
-        snprintf(prefix, sizeof(prefix), "%7.1f s  ", elapsed);
+    if (clock_start != 0)
+        snprintf(stamp, sizeof(stamp), STAMP, clock_mono() - clock_start);
     va_start(args, format);
-    print(stdout, prefix, format, args);
+    print(stdout, stamp, format, args);
     va_end(args);
 }

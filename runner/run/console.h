@@ -1,7 +1,4 @@
-/*
- * What io_run prints. Text from users and hosts stays text: control characters are replaced, and
- * Azure's logging commands are broken up.
- */
+/* What io_run prints. Text from users and hosts stays text (common/base/escape.h). */
 #pragma once
 
 #include "common/base/base.h"
@@ -11,11 +8,14 @@ PRINTF(1) void console_line(const char *format, ...);
 PRINTF(1) void console_error(const char *format, ...);
 
 /*
- * A line about a run that is under way, after the seconds of traffic so far if that is not
- * negative. It is dropped if stdout is full, since a stalled io_run would lose its hosts.
+ * A line about a run that is under way, after the seconds since console_start_clock if that has
+ * been called. It is dropped if stdout is full, since a stalled io_run would lose its hosts.
  */
-PRINTF(2) void console_event(double elapsed, const char *format, ...);
+PRINTF(1) void console_event(const char *format, ...);
+void console_start_clock(void);
 
-/* On a terminal, a line that the next one replaces; "" removes it. Elsewhere it does nothing. */
-void console_status(const char *text);
-bool console_is_terminal(void);
+/*
+ * On a terminal, an event that the next line replaces; "" removes it. Elsewhere a plain one, if
+ * `period` seconds have passed since the last.
+ */
+void console_progress(const char *text, double period);

@@ -1,9 +1,7 @@
 #include "runner/run/faults.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -14,8 +12,8 @@
 #define OVERDUE_AFTER 600.0 /* the injector keeps its own deadlines; this is for one that hangs */
 #define LIMIT_MARGIN 1.5    /* for the analyzer to see its limit passed */
 
-struct sequence {
-    struct run *run;
+struct fault_sequence {
+    struct supervisor *run;
     double origin, last_end; /* of the schedule, and of its latest fault, on the monotonic clock */
     int kill_records;        /* -1 before the first kill */
     json_int_t kills, targets;
@@ -49,41 +47,32 @@ static size_t count_owed(const struct plan *plan)
     return owed;
 }
 
-static bool traffic_flows(const struct run *run, const void *unused)
+static bool traffic_flows(const struct supervisor *run)
 {
-    for (size_t i = 0; i < run->plan->process_count; i++) {
-        const struct process *process = &run->processes[i];
+    for (size_t i = 0; i < run->process_count; i++) {
+        const struct run_process *process = &run->processes[i];
 
-        if (process->role == ROLE_CLIENT && process->task.running && !process->traffic.flowing)
+        if (process->role == ROLE_CLIENT && process->task.running && !process->meter.flowing)
             return false;
     }
     return true;
 }
 
-static bool is_idle(const struct run *run, const void *injector)
+static bool await_traffic(struct supervisor *run, double deadline)
 {
-    return !((const struct process *)injector)->busy;
+    while (!traffic_flows(run) && supervisor_poll(run, deadline))
+        continue;
+    return traffic_flows(run) && !supervisor_is_over(run);
 }
 
-static bool has_ended(const struct run *run, const void *process)
+static void write_kill_record(struct fault_sequence *sequence, enum record_type type,
+                              json_t *fields)
 {
-    return !((const struct process *)process)->task.running;
-}
-
-static bool is_back(const struct run *run, const void *argument)
-{
-    const struct process *process = argument;
-
-    return process->role == ROLE_SERVER ? process->ready : process->task.pid != 0;
-}
-
-static void write_kill_record(struct sequence *sequence, enum record_type type, json_t *fields)
-{
-    struct run *run = sequence->run;
+    struct supervisor *run = sequence->run;
     struct error error;
 
     if (sequence->kill_records < 0) {
-        char *path = xasprintf("%s/" KILL_RECORDS, run->directory);
+        char *path = xasprintf("%s/" KILL_RECORDS, run->state.directory);
 
         sequence->kill_records = records_open(path, &error);
         free(path);
@@ -91,56 +80,66 @@ static void write_kill_record(struct sequence *sequence, enum record_type type, 
                       json_pack("{si ss sI}", "pid", getpid(), "version", IODEMO_VERSION, "seed",
                                 (json_int_t)run->scenario->seed));
     }
-    if (!records_write(sequence->kill_records, type, fields) || sequence->kill_records < 0) {
-        run_problem(run, "cannot write " KILL_RECORDS ": %s", strerror(errno));
-        run_stop(run, "rig");
-    }
+    if (!records_write(sequence->kill_records, type, fields) || sequence->kill_records < 0)
+        state_problem(&run->state, STOP_RIG, "cannot write " KILL_RECORDS ": %s", strerror(errno));
 }
 
-/* A state is also the name of the field that says when it was reached. */
-static void reach_state(struct sequence *sequence, json_t *record, const char *state)
+static void reach_state(struct fault_sequence *sequence, json_t *record, enum fault_state state)
 {
-    json_object_update_new(record, json_pack("{ss sf}", "state", state, state, clock_wall()));
+    field_set_text(record, "state", fault_state_names[state]);
+    if (state == FAULT_NOT_RESTORED)
+        field_set_text(record, "error", "the process did not come back in time");
+    else
+        json_object_set_new(record, fault_state_names[state], json_real(clock_wall()));
     write_kill_record(sequence, RECORD_FAULT, json_incref(record));
 }
 
-static void kill_and_restart(struct sequence *sequence, struct process *victim, double downtime)
+static bool is_back(const struct run_process *process)
 {
-    struct run *run = sequence->run;
-    double now = clock_wall(), restart = clock_mono() + downtime;
-    double timeout = run->scenario->start_timeout;
-    json_t *record =
-        json_pack("{sI ss so ss sf sf}", "id", sequence->kills++, "kind", "kill", "target",
-                  json_sprintf("pid %d", victim->task.pid), "process", victim->plan->name,
-                  "planned_start", now, "planned_end", now + downtime);
+    return process->role == ROLE_SERVER ? process->ready : process->task.pid != 0;
+}
 
-    reach_state(sequence, record, "applied");
-    process_end(victim, SIGKILL, "fault");
-    if (run_wait(run, has_ended, victim, clock_mono() + timeout)) {
-        reach_state(sequence, record, "confirmed");
-        run_wait(run, NULL, NULL, restart);
+static void kill_and_restart(struct fault_sequence *sequence, struct run_process *victim,
+                             double downtime)
+{
+    struct supervisor *run = sequence->run;
+    double now = clock_wall(), restart = clock_mono() + downtime;
+    double deadline = clock_mono() + run->scenario->start_timeout;
+    json_t *record = json_pack(
+        "{sI ss so ss sf sf}", "id", sequence->kills++, "kind", fault_kinds[FAULT_KILL].name,
+        "target", json_sprintf("pid %d", victim->task.pid), "process", victim->plan->name,
+        "planned_start", now, "planned_end", now + downtime);
+
+    reach_state(sequence, record, FAULT_APPLIED);
+    process_end(victim, ENDED_BY_FAULT);
+    while (victim->task.running && supervisor_poll(run, deadline))
+        continue;
+    if (!victim->task.running && !supervisor_is_over(run)) {
+        reach_state(sequence, record, FAULT_CONFIRMED);
+        supervisor_sleep(run, restart);
     }
-    if (!run->stopped_early && !victim->task.running) {
-        reach_state(sequence, record, "reverted");
+    if (!run->state.stopped_early && !victim->task.running) {
+        reach_state(sequence, record, FAULT_REVERTED);
         process_start(victim);
-        if (run_wait(run, is_back, victim, clock_mono() + timeout))
-            reach_state(sequence, record, "restored");
+        deadline = clock_mono() + run->scenario->start_timeout;
+        while (!is_back(victim) && supervisor_poll(run, deadline))
+            continue;
+        if (is_back(victim) && !supervisor_is_over(run))
+            reach_state(sequence, record, FAULT_RESTORED);
     }
-    if (!run->stopped_early && !json_object_get(record, "restored")) {
-        json_object_update_new(record, json_pack("{ss ss}", "state", "not_restored", "error",
-                                                 "the process did not come back in time"));
-        write_kill_record(sequence, RECORD_FAULT, json_incref(record));
-        run->path_lost = true;
+    if (!run->state.stopped_early && fault_state_of(record) != FAULT_RESTORED) {
+        reach_state(sequence, record, FAULT_NOT_RESTORED);
+        run->state.fault_not_restored = true;
     }
     json_decref(record);
 }
 
-static void inject(struct run *run, const struct timeline_fault *fault,
-                   const struct process *victim)
+static void inject(struct supervisor *run, const struct timeline_fault *fault,
+                   const struct run_process *victim)
 {
     const struct schedule_step *step = &run->scenario->schedule.steps[fault->step];
-    const struct plan_step *bound = &run->plan->steps[fault->step];
-    struct process *injector = &run->injectors[bound->host - run->plan->hosts];
+    const struct plan_step *bound = &run->state.plan->steps[fault->step];
+    struct run_process *injector = supervisor_injector(run, bound->host);
     json_t *order =
         json_pack("{si sf}", "step", (int)bound->injector_step, "downtime", fault->downtime);
 
@@ -160,69 +159,67 @@ static void inject(struct run *run, const struct timeline_fault *fault,
 
     injector->busy = plan_count_targets(fault);
     task_input(&injector->task, line);
-    if (!run_wait(run, is_idle, injector, overdue) && clock_mono() >= overdue) {
-        run_problem(run, "%s has not finished its fault", injector->label);
-        run_stop(run, "rig");
-    }
+    while (injector->busy && supervisor_poll(run, overdue))
+        continue;
+    if (injector->busy && clock_mono() >= overdue)
+        state_problem(&run->state, STOP_RIG, "%s has not finished its fault", injector->label);
     free(line);
     free(text);
     json_decref(order);
 }
 
-static void apply(struct sequence *sequence, const struct timeline_fault *fault)
+static void apply(struct fault_sequence *sequence, const struct timeline_fault *fault)
 {
-    struct run *run = sequence->run;
-    const struct plan_process *target = run->plan->steps[fault->step].process;
-    struct process *victim = target ? &run->processes[target - run->plan->processes] : NULL;
-    char *text = plan_describe_fault(run->plan, fault);
-    bool kills = run->scenario->schedule.steps[fault->step].kind == FAULT_KILL;
+    struct supervisor *run = sequence->run;
+    struct run_state *state = &run->state;
+    const struct plan_process *target = state->plan->steps[fault->step].process;
+    struct run_process *victim = target ? &run->processes[target - state->plan->processes] : NULL;
+    char *text = plan_describe_fault(state->plan, fault);
+    bool by_runner = fault_kinds[run->scenario->schedule.steps[fault->step].kind].by_runner;
 
     if (victim && !victim->task.running) {
-        console_event(run_elapsed(run), "left out, since the process has ended: %s", text);
-        if (sequence->owed && !run->failed)
-            run_problem(run, "%s had ended before its fault", victim->label);
-        free(text);
-        return;
+        console_event("left out, since the process has ended: %s", text);
+        if (sequence->owed && !state->process_failed)
+            state_problem(state, STOP_NONE, "%s had ended before its fault", victim->label);
+    } else if (victim && !by_runner && victim->reported_pid &&
+               victim->reported_pid != victim->task.pid) {
+        state_problem(state, STOP_RIG,
+                      "%s cannot be paused: its \"wrapper\" or \"program\" must exec io_demo",
+                      victim->label);
+    } else {
+        console_event("fault %zu: %s", ++state->faults_done, text);
+        sequence->targets += (json_int_t)plan_count_targets(fault);
+        run->under_fault = true;
+        if (victim && by_runner)
+            kill_and_restart(sequence, victim, fault->downtime);
+        else
+            inject(run, fault, victim);
+        run->under_fault = false;
+        for (size_t i = 0; i < run->process_count; i++)
+            meter_watch(&run->processes[i].meter, clock_mono());
     }
-    if (victim && !kills && victim->reported_pid && victim->reported_pid != victim->task.pid) {
-        run_problem(run, "%s cannot be paused: its \"wrapper\" or \"program\" must exec io_demo",
-                    victim->label);
-        run_stop(run, "rig");
-        free(text);
-        return;
-    }
-    console_event(run_elapsed(run), "fault %zu: %s", ++run->faults_done, text);
     free(text);
-    sequence->targets += (json_int_t)plan_count_targets(fault);
-    run->under_fault = true;
-    if (victim && kills)
-        kill_and_restart(sequence, victim, fault->downtime);
-    else
-        inject(run, fault, victim);
-    run->under_fault = false;
-    for (size_t i = 0; i < run->plan->process_count; i++)
-        traffic_watch(&run->processes[i].traffic, clock_mono());
 }
 
 /* When the analyzer is sure to fail traffic that has not recovered from the latest fault. */
-static double recovery_limit(const struct sequence *sequence)
+static double recovery_limit(const struct fault_sequence *sequence)
 {
     return sequence->last_end + sequence->run->scenario->no_traffic + LIMIT_MARGIN;
 }
 
 /* Returns why it ended, in case that was before the last planned fault. */
-static const char *follow_schedule(struct sequence *sequence)
+static const char *follow_schedule(struct fault_sequence *sequence)
 {
-    struct run *run = sequence->run;
+    struct supervisor *run = sequence->run;
     const struct scenario *scenario = run->scenario;
-    double patience = fmax(scenario->duration, scenario->no_traffic + LIMIT_MARGIN), next = 0;
+    double timeout = fmax(scenario->duration, scenario->no_traffic + LIMIT_MARGIN), next = 0;
     struct timeline timeline;
     struct timeline_fault fault;
 
     /* A fault before the first I/O would prove nothing. */
-    if (!run_wait(run, traffic_flows, NULL, run->start + patience))
+    if (!await_traffic(run, run->start + timeout))
         return "not every connection was seen to move data";
-    plan_start_timeline(run->plan, &timeline);
+    plan_start_timeline(run->state.plan, &timeline);
     for (bool first = true; timeline_next(&timeline, &fault); first = false) {
         struct timeline_fault planned = fault;
 
@@ -231,61 +228,62 @@ static const char *follow_schedule(struct sequence *sequence)
             sequence->origin = fmax(sequence->origin, clock_mono() - fault.start);
         else
             fault.start = next - sequence->origin;
-        if (!plan_fit_fault(run->plan, &fault)) {
+        if (!plan_fit_fault(run->state.plan, &fault)) {
             /* So do slow recoveries, rather than cost a step its only turn. */
-            if (!sequence->owed || !plan_fit_fault(run->plan, &planned))
+            if (!sequence->owed || !plan_fit_fault(run->state.plan, &planned))
                 break;
             fault = planned;
             sequence->origin = next - fault.start;
         }
-        run_wait(run, NULL, NULL, sequence->origin + fault.start);
-        if (run_is_over(run))
+        supervisor_sleep(run, sequence->origin + fault.start);
+        if (supervisor_is_over(run))
             break;
         apply(sequence, &fault);
         sequence->last_end = clock_mono();
-        sequence->owed -= sequence->owed > 0;
-        if (run->path_lost)
+        if (sequence->owed)
+            sequence->owed--;
+        if (run->state.fault_not_restored)
             return "one was not restored";
         if (scenario->schedule.steps[fault.step].wait_for_recovery) {
             double end = sequence->origin + scenario->duration;
 
-            if (!run_wait(run, traffic_flows, NULL,
-                          sequence->owed ? fmax(end, recovery_limit(sequence)) : end))
+            if (!await_traffic(run, sequence->owed ? fmax(end, recovery_limit(sequence)) : end))
                 return "traffic has not recovered";
-            console_event(run_elapsed(run), "traffic flows again");
+            console_event("traffic flows again");
         }
         next = clock_mono() + fault.uptime;
     }
     return "the next would not end in time";
 }
 
-void faults_run(struct run *run)
+void faults_run(struct supervisor *run)
 {
     const struct scenario *scenario = run->scenario;
-    struct sequence sequence = {run, .origin = run->start, .kill_records = -1};
+    struct fault_sequence sequence = {.run = run, .origin = run->start, .kill_records = -1};
     const char *why = NULL;
 
     if (scenario->schedule.count) {
-        sequence.owed = count_owed(run->plan);
+        sequence.owed = count_owed(run->state.plan);
         why = follow_schedule(&sequence);
     }
-    if (why && sequence.targets < run->faults_planned && !run_is_over(run))
-        console_event(run_elapsed(run), "no more faults: %s", why);
-    run_wait(run, NULL, NULL, sequence.origin + scenario->duration);
+    if (why && sequence.targets < run->state.faults_planned && !supervisor_is_over(run))
+        console_event("no more faults: %s", why);
+    supervisor_sleep(run, sequence.origin + scenario->duration);
 
     /* An outage that is still within its limit is neither a pass nor a failure yet. */
     double limit = recovery_limit(&sequence);
 
-    if (sequence.targets && !run_is_over(run) && !traffic_flows(run, NULL) &&
+    if (sequence.targets && !supervisor_is_over(run) && !traffic_flows(run) &&
         clock_mono() < limit) {
-        console_event(run_elapsed(run), "waiting up to %.0f s more for traffic to recover",
+        console_event("waiting up to %.0f s more for traffic to recover",
                       ceil(limit - clock_mono()));
-        run_wait(run, traffic_flows, NULL, limit);
+        await_traffic(run, limit);
     }
     /* The analyzer fails the run that never recovered, and minds the one that had no fault. */
-    if (sequence.owed && sequence.targets && !run->stopped_early && !run->failed &&
-        !run->path_lost && traffic_flows(run, NULL))
-        run_problem(run, "the run ended before each step of the schedule had had its turn");
+    if (sequence.owed && sequence.targets && !run->state.stopped_early &&
+        !run->state.process_failed && !run->state.fault_not_restored && traffic_flows(run))
+        state_problem(&run->state, STOP_NONE,
+                      "the run ended before each step of the schedule had had its turn");
     if (sequence.kill_records >= 0) {
         write_kill_record(&sequence, RECORD_SUMMARY, json_pack("{sI}", "faults", sequence.kills));
         close(sequence.kill_records);

@@ -1,7 +1,7 @@
 /* Runs the schedule: one fault at a time, on whichever host it belongs to. */
 #pragma once
 
-#include "runner/run/run.h"
+#include "runner/run/supervisor.h"
 
 /* Returns when the traffic's time is over, or the run has to stop. */
-void faults_run(struct run *run);
+void faults_run(struct supervisor *run);

@@ -6,11 +6,10 @@
 #pragma once
 
 #include <jansson.h>
-
-#include "common/base/base.h"
+#include <stdbool.h>
 
 /* A zeroed one has been watching since time 0. Times are those at which reports arrive. */
-struct traffic {
+struct traffic_meter {
     double bytes_per_second;
     double last_report;
     double watched_from;
@@ -19,10 +18,10 @@ struct traffic {
 };
 
 /* Clears `flowing` until reports that begin after `now` show every connection moving. */
-void traffic_watch(struct traffic *traffic, double now);
+void meter_watch(struct traffic_meter *meter, double now);
 
 /* An "interval" record. */
-void traffic_add_interval(struct traffic *traffic, const json_t *record, double now);
+void meter_add_interval(struct traffic_meter *meter, const json_t *record, double now);
 
 /* Any line of a client that writes no records. */
-void traffic_add_line(struct traffic *traffic, const char *line, double now);
+void meter_add_line(struct traffic_meter *meter, const char *line, double now);

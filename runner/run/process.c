@@ -3,32 +3,29 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/records/life.h"
 #include "runner/plan/command.h"
 #include "runner/run/console.h"
-#include "runner/run/run.h"
 
-#define STOCK_SIGNALLED 255 /* how the stock client exits after SIGINT */
-
-static void fail(struct process *process, const char *reason)
+static void fail(struct run_process *process, enum stop_reason reason)
 {
-    process->run->failed = true;
-    if (!process->run->scenario->keep_going)
-        run_stop(process->run, reason);
+    process->state->process_failed = true;
+    if (!process->state->plan->scenario->keep_going)
+        state_stop(process->state, reason);
 }
 
-static void on_corruption(struct process *process)
+static void on_corruption(struct run_process *process)
 {
-    console_event(run_elapsed(process->run), "%s found corrupt data", process->label);
-    fail(process, "corruption");
+    console_event("%s found corrupt data", process->label);
+    fail(process, STOP_CORRUPTION);
 }
 
 static void on_log_line(void *context, const char *line)
 {
-    struct process *process = context;
+    struct run_process *process = context;
 
     if (*line && !process->refused_usage) {
         process->refused_usage = process->stock && !strncmp(line, "Usage: ", 7);
@@ -37,8 +34,8 @@ static void on_log_line(void *context, const char *line)
     }
     /* A developer's build of UCX waits for a debugger after a crash. */
     if (strstr(line, "Process frozen")) {
-        console_event(run_elapsed(process->run), "%s crashed, and is frozen", process->label);
-        fail(process, "crash");
+        console_event("%s crashed, and is frozen", process->label);
+        fail(process, STOP_CRASH);
     }
     if (!process->stock)
         return;
@@ -46,50 +43,51 @@ static void on_log_line(void *context, const char *line)
         process->ready = true;
     if (strstr(line, "ERROR") && strstr(line, "data corruption"))
         on_corruption(process);
-    traffic_add_line(&process->traffic, line, clock_mono());
+    meter_add_line(&process->meter, line, clock_mono());
 }
 
-static void on_fault_record(struct process *injector, const json_t *record)
+static void on_fault_record(struct run_process *injector, const json_t *record)
 {
-    struct run *run = injector->run;
-    bool lost = field_is(record, "state", "not_restored");
-    bool failed = lost || field_is(record, "state", "not_applied");
+    enum fault_state state = fault_state_of(record);
+    bool failed = state == FAULT_NOT_RESTORED || state == FAULT_NOT_APPLIED;
 
     if (failed)
-        console_event(run_elapsed(run), "the fault on %s was not %s: %s",
-                      field_text(record, "target"), lost ? "restored" : "applied",
+        console_event("the fault on %s was not %s: %s", field_text(record, "target"),
+                      state == FAULT_NOT_RESTORED ? "restored" : "applied",
                       field_text(record, "error"));
-    if ((failed || field_is(record, "state", "restored")) && injector->busy)
+    if ((failed || state == FAULT_RESTORED) && injector->busy)
         injector->busy--;
-    run->path_lost |= lost;
+    if (state == FAULT_NOT_RESTORED)
+        injector->state->fault_not_restored = true;
 }
 
 static void on_record(void *context, const char *line)
 {
-    struct process *process = context;
+    struct run_process *process = context;
     json_t *record = json_loads(line, 0, NULL);
+    enum record_type type = record_type_of(record);
 
-    if (field_is(record, "type", "start"))
-        process->reported_pid = (pid_t)field_amount(record, "pid");
-    if (field_is(record, "type", process->role == ROLE_INJECTOR ? "start" : "listen"))
+    if (type == RECORD_START)
+        process->reported_pid = (pid_t)field_integer(record, "pid");
+    if (type == (process->role == ROLE_INJECTOR ? RECORD_START : RECORD_LISTEN))
         process->ready = true;
-    else if (field_is(record, "type", "interval") && process->role == ROLE_CLIENT)
-        traffic_add_interval(&process->traffic, record, clock_mono());
-    else if (field_is(record, "type", "corruption"))
+    else if (type == RECORD_INTERVAL && process->role == ROLE_CLIENT)
+        meter_add_interval(&process->meter, record, clock_mono());
+    else if (type == RECORD_CORRUPTION)
         on_corruption(process);
-    else if (field_is(record, "type", "fault"))
+    else if (type == RECORD_FAULT)
         on_fault_record(process, record);
     json_decref(record);
 }
 
-static void lose_file(struct process *process, enum stream stream)
+static void lose_file(struct run_process *process, enum task_stream stream)
 {
-    run_problem(process->run, "cannot write %s/%s: %s", process->run->directory,
-                process->files[stream], strerror(errno));
-    run_stop(process->run, "rig");
+    state_problem(process->state, STOP_RIG, "cannot write %s/%s: %s", process->state->directory,
+                  process->files[stream], strerror(errno));
 }
 
-static void save(struct process *process, enum stream stream, const char *data, size_t length)
+static void save(struct run_process *process, enum task_stream stream, const char *data,
+                 size_t length)
 {
     while (length && process->fds[stream] >= 0) {
         ssize_t written = TEMP_FAILURE_RETRY(write(process->fds[stream], data, length));
@@ -105,157 +103,141 @@ static void save(struct process *process, enum stream stream, const char *data, 
     }
 }
 
-static void on_output(struct task *task, enum stream stream, const char *data, size_t length)
+static void on_output(struct task *task, enum task_stream stream, const char *data, size_t length)
 {
-    struct process *process = container_of(task, struct process, task);
+    struct run_process *process = container_of(task, struct run_process, task);
 
     save(process, stream, data, length);
     lines_feed(&process->lines[stream], data, length,
                stream == STREAM_LOG ? on_log_line : on_record, process);
 }
 
-/* The process ended with nobody asking it to. */
-static void judge_end(struct process *process, const char *how)
+static void on_start(struct task *task)
 {
-    const struct task *task = &process->task;
-    struct run *run = process->run;
-    bool refused = task->exit == EXIT_USAGE || process->refused_usage || *task->failure.text ||
-                   (process->role != ROLE_CLIENT && !process->ready && task->exit > 0);
-
-    if (refused || process->role == ROLE_INJECTOR) {
-        run_problem(run, "%s %s%s%s", process->label, how, *process->last_line.text ? ": " : "",
-                    process->last_line.text);
-        run->bad_setup |= refused && !run->faults_done && !run->failed;
-        run_stop(run, "rig");
-        return;
-    }
-    console_event(run_elapsed(run), "%s %s", process->label, how);
-    if (task->exit != EXIT_PASS || process->role == ROLE_SERVER)
-        fail(process, task->exit == EXIT_CORRUPTION ? "corruption" : "crash");
+    field_set_number(container_of(task, struct run_process, task)->life, "pid", task->pid);
 }
 
-/* As the analyzer sees it: a wrapper, or a process that has only just started, dies of SIGINT. */
-static bool stopped_cleanly(const struct process *process)
+/* Whether its end is the set-up's fault, and says nothing of the library. */
+static bool was_refused(const struct run_process *process)
 {
-    if (process->task.signal == SIGINT && !strcmp(process->ended_by, "stop"))
-        return true;
-    return process->task.exit == EXIT_PASS || (process->stock && process->role == ROLE_CLIENT &&
-                                               process->task.exit == STOCK_SIGNALLED);
+    const struct task *task = &process->task;
+
+    return task->exit == EXIT_USAGE || process->refused_usage || *task->failure.text ||
+           (process->role != ROLE_CLIENT && !process->ready && task->exit > 0);
+}
+
+static void react_to_end(struct run_process *process)
+{
+    struct run_state *state = process->state;
+    struct error how = task_describe_end(&process->task);
+    struct life life = life_of(process->life);
+
+    if (life.ended_by != ENDED_BY_SELF) {
+        if (life_ended_in_order(&life))
+            return;
+        console_event("%s %s", process->label, how.text);
+        if (process->plan && !state->stopped_early)
+            state->process_failed = true;
+    } else if (was_refused(process) || process->role == ROLE_INJECTOR) {
+        if (was_refused(process) && !state->faults_done && !state->process_failed)
+            state->bad_setup = true;
+        state_problem(state, STOP_RIG, "%s %s%s%s", process->label, how.text,
+                      *process->last_line.text ? ": " : "", process->last_line.text);
+    } else {
+        console_event("%s %s", process->label, how.text);
+        if (!life_ended_in_order(&life))
+            fail(process, process->task.exit == EXIT_CORRUPTION ? STOP_CORRUPTION : STOP_CRASH);
+    }
 }
 
 static void on_end(struct task *task)
 {
-    struct process *process = container_of(task, struct process, task);
+    struct run_process *process = container_of(task, struct run_process, task);
 
     /* So that a restart does not continue a torn line. */
     for (int stream = 0; stream < STREAM_COUNT; stream++) {
-        if (lines_unfinished(&process->lines[stream]) && !strcmp(process->ended_by, "fault"))
+        if (lines_unfinished(&process->lines[stream]) && process->ended_by == ENDED_BY_FAULT)
             on_output(task, stream, "\n", 1);
     }
-    if (task->pid)
-        json_object_set_new(process->entry, "pid", json_integer(task->pid));
     if (task->remote->state == REMOTE_LOST)
         return;
 
     /* A crash that comes just before the kill is still a crash. */
-    if (!strcmp(process->ended_by, "fault") && task->signal != SIGKILL)
-        process->ended_by = "self";
-    json_object_update_new(process->entry,
+    if (process->ended_by == ENDED_BY_FAULT && task->signal != SIGKILL)
+        process->ended_by = ENDED_BY_SELF;
+    json_object_update_new(process->life,
                            json_pack("{sf ss so* so*}", "ended", clock_wall(), "ended_by",
-                                     process->ended_by, "exit",
+                                     ended_by_names[process->ended_by], "exit",
                                      task->exit >= 0 ? json_integer(task->exit) : NULL, "signal",
                                      task->signal ? json_integer(task->signal) : NULL));
-
-    char *how = task_describe_end(task);
-
-    if (!strcmp(process->ended_by, "self")) {
-        judge_end(process, how);
-    } else if (!stopped_cleanly(process) && strcmp(process->ended_by, "fault") != 0) {
-        console_event(run_elapsed(process->run), "%s %s", process->label, how);
-        process->run->failed |= process->plan && !process->run->stopped_early;
-    }
+    react_to_end(process);
     process->ready = false;
-    free(how);
 }
 
-void process_init(struct process *process, struct run *run, const struct plan_process *plan,
-                  struct remote *remote)
+void process_init(struct run_process *process, struct run_state *state,
+                  const struct plan_process *plan, struct remote *remote)
 {
-    const char *host = run->plan->hosts[remote - run->remotes].spec->name;
+    const char *host = remote->host->spec->name;
 
-    *process = (struct process){
-        .run = run,
+    *process = (struct run_process){
+        .state = state,
         .role = plan ? plan->role : ROLE_INJECTOR,
         .plan = plan,
         .remote = remote,
-        .task = {on_output, on_end},
         .label = xasprintf("%s on %s", plan ? plan->tag : "the injector", host),
         .files = {plan ? xasprintf("%s.log", plan->name) : xasprintf("injector_%s.log", host),
                   plan ? xasprintf("%s.jsonl", plan->name) : xasprintf("faults_%s.jsonl", host)},
         .fds = {-1, -1},
+        .stock = plan && plan->host->stock[plan->role],
     };
 }
 
-static bool create_files(struct process *process)
+static bool create_file(struct run_process *process, enum task_stream stream)
 {
-    for (int stream = 0; stream < (process->stock ? 1 : STREAM_COUNT); stream++) {
-        char *path = xasprintf("%s/%s", process->run->directory, process->files[stream]);
+    char *path = xasprintf("%s/%s", process->state->directory, process->files[stream]);
 
-        process->fds[stream] = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0644);
-        if (process->fds[stream] < 0)
-            lose_file(process, stream);
-        free(path);
-        if (process->fds[stream] < 0)
-            return false;
-    }
-    return true;
+    process->fds[stream] = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0644);
+    if (process->fds[stream] < 0)
+        lose_file(process, stream);
+    free(path);
+    return process->fds[stream] >= 0;
 }
 
-void process_start(struct process *process)
+void process_start(struct run_process *process)
 {
-    struct run *run = process->run;
+    static const struct task_ops ops = {
+        .on_start = on_start, .on_output = on_output, .on_end = on_end};
+    struct run_state *state = process->state;
     const struct plan_host *host = process->remote->host;
 
-    process->stock = process->plan && host->stock[process->role];
-    if (!process->entry && !create_files(process))
+    if (!process->life && !(create_file(process, STREAM_LOG) &&
+                            (process->stock || create_file(process, STREAM_RECORDS))))
         return;
 
-    json_t *command = process->plan ? command_traffic(run->plan, process->plan, run->directory)
-                                    : command_injector(run->plan, host, INJECTOR_RUN);
-    json_t *argv = json_object_get(process->entry ? process->entry : command, "argv");
+    json_t *command = process->plan ? command_traffic(state->plan, process->plan, state->directory)
+                                    : command_injector(state->plan, host, INJECTOR_RUN);
+    json_t *argv = json_object_get(process->life ? process->life : command, "argv");
 
-    process->entry =
+    process->life =
         json_pack("{ss ss sO ss ss* sf}", "role", role_names[process->role], "host",
                   host->spec->name, "argv", argv, "log", process->files[STREAM_LOG], "events",
                   process->stock ? NULL : process->files[STREAM_RECORDS], "started", clock_wall());
-    json_array_append_new(run->history, process->entry);
-    process->ended_by = "self";
+    json_array_append_new(state->lives, process->life);
+    process->ended_by = ENDED_BY_SELF;
     process->reported_pid = 0;
     *process->last_line.text = 0;
-    task_start(&process->task, process->remote, command);
+    task_start(&process->task, &ops, process->remote, command);
 }
 
-void process_end(struct process *process, int signal, const char *ended_by)
+void process_end(struct run_process *process, enum ended_by ended_by)
 {
     if (!process->task.running)
         return;
     /* One that a fault has just killed may not have been reported yet. */
-    if (strcmp(process->ended_by, "fault") != 0)
+    if (process->ended_by != ENDED_BY_FAULT)
         process->ended_by = ended_by;
     if (process->role == ROLE_INJECTOR)
         task_input(&process->task, NULL);
     else
-        task_signal(&process->task, signal);
-}
-
-void process_free(struct process *process)
-{
-    for (int stream = 0; stream < STREAM_COUNT; stream++) {
-        if (process->fds[stream] >= 0)
-            close(process->fds[stream]);
-        free(process->files[stream]);
-        lines_free(&process->lines[stream]);
-    }
-    traffic_watch(&process->traffic, 0);
-    free(process->label);
+        task_signal(&process->task, ended_by == ENDED_BY_STOP ? SIGINT : SIGKILL);
 }

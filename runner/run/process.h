@@ -1,12 +1,12 @@
-/* An io_demo or an injector of a run: keeps its logs, and reacts to what they say and to its end.
- */
+/* An io_demo or an injector of a run: keeps its logs, and notes what they say and how it ends. */
 #pragma once
 
 #include "runner/remote/remote.h"
 #include "runner/run/meter.h"
+#include "runner/run/state.h"
 
-struct process {
-    struct run *run;
+struct run_process {
+    struct run_state *state;
     enum role role;
     const struct plan_process *plan; /* NULL for an injector */
     struct remote *remote;
@@ -18,22 +18,24 @@ struct process {
     struct lines lines[STREAM_COUNT];
     struct error last_line;
 
-    json_t *entry;        /* in the run's history; NULL before the first start */
-    const char *ended_by; /* what run.json will say */
-    bool ready;           /* a server listens; an injector takes orders */
-    size_t busy;          /* an injector: the targets of its fault that have no last record yet */
-    pid_t reported_pid;   /* io_demo's own word, or 0; not the task's if a wrapper forked */
+    json_t *life;           /* its latest in run.json; NULL before the first start */
+    enum ended_by ended_by; /* what that will say */
+    bool ready;             /* a server listens; an injector takes orders */
+    size_t busy;            /* an injector: the targets of its fault that have no last record yet */
+    pid_t reported_pid;     /* io_demo's own word, or 0; not the task's if a wrapper forked */
     bool stock, refused_usage;
-    struct traffic traffic;
+    struct traffic_meter meter;
 };
 
-void process_init(struct process *process, struct run *run, const struct plan_process *plan,
-                  struct remote *remote);
+/* The remote has been opened. Like the run, the process is never freed. */
+void process_init(struct run_process *process, struct run_state *state,
+                  const struct plan_process *plan, struct remote *remote);
 
 /* Starts it, or starts it again. A failure stops the run. */
-void process_start(struct process *process);
+void process_start(struct run_process *process);
 
-/* Sends the signal, and notes why it is going to end. An injector is sent the end of its input. */
-void process_end(struct process *process, int signal, const char *ended_by);
-
-void process_free(struct process *process);
+/*
+ * Asks it to stop, with SIGINT, or else kills it, and notes why it is going to end. An injector is
+ * sent the end of its input.
+ */
+void process_end(struct run_process *process, enum ended_by ended_by);

@@ -1,243 +1,204 @@
 #include "runner/run/run.h"
 
-#include <math.h>
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "runner/plan/command.h"
+#include "runner/remote/lab.h"
 #include "runner/run/console.h"
 #include "runner/run/faults.h"
-#include "runner/run/mend.h"
 #include "runner/run/preflight.h"
-#include "runner/run/progress.h"
 #include "runner/run/rundir.h"
 #include "runner/run/script.h"
 
 #define TICK 0.25
-#define ORPHAN_WAIT 1.5 /* for each role, once io_run has been killed */
-#define UNDO_WAIT 1.0   /* before clients are stopped; the injectors are waited for again later */
+#define PROGRESS_LINES 20 /* in a run with no terminal, and from 5 s to a minute apart */
+#define ORPHAN_WAIT 1.5   /* for each role, once io_run has been killed */
+#define UNDO_WAIT 1.0     /* before clients are stopped; the injectors are waited for again later */
 #define INJECTOR_WAIT 120.0 /* a site's command may be slow to raise a port */
+#define DEATH_WAIT 1.0      /* a journal is the old injector's until that has died */
 
-double run_elapsed(const struct run *run)
+static void add_processes(struct supervisor *run)
 {
-    return run->start != 0 ? clock_mono() - run->start : -1;
-}
+    const struct plan *plan = run->state.plan;
 
-void run_problem(struct run *run, const char *format, ...)
-{
-    char text[2048];
-    va_list args;
-
-    va_start(args, format);
-    vsnprintf(text, sizeof(text), format, args);
-    va_end(args);
-    if (strlist_contains(&run->problems, text))
-        return;
-    strlist_add(&run->problems, text);
-    console_error("%s", text);
-}
-
-void run_stop(struct run *run, const char *reason)
-{
-    if (run->stopped_early || run->stopping)
-        return;
-    run->stopped_early = reason;
-    if (run->under_way && !run->bad_setup)
-        console_event(run_elapsed(run), "stopping early: %s",
-                      strcmp(reason, "rig") ? reason : "the rig has failed");
-}
-
-static size_t count_processes(const struct run *run)
-{
-    return run->plan->process_count + run->plan->host_count;
-}
-
-static bool role_has_ended(const struct run *run, const void *role)
-{
-    for (size_t i = 0; i < count_processes(run); i++) {
-        if (run->processes[i].role == *(const enum role *)role && run->processes[i].task.running)
-            return false;
-    }
-    return true;
-}
-
-bool run_is_over(const struct run *run)
-{
-    bool restarting = false;
-
-    for (size_t i = 0; i < run->plan->process_count; i++) {
-        const struct process *process = &run->processes[i];
-
-        restarting |= process->entry && !strcmp(process->ended_by, "fault");
-    }
-    return run->stopped_early ||
-           (run->start != 0 && !restarting && role_has_ended(run, &(enum role){ROLE_CLIENT}));
-}
-
-/* The preflight reports the hosts that it loses, with everything else that it finds. */
-static void notice_lost_hosts(struct run *run)
-{
-    for (size_t i = 0; run->under_way && i < run->plan->host_count; i++) {
-        const struct remote *remote = &run->remotes[i];
-
-        if (remote->state != REMOTE_LOST)
-            continue;
-        run_problem(run, "lost %s: %s", remote->host->spec->name, remote->why_lost.text);
-        run_stop(run, "rig");
-        /* What the others logged after that may be no more than the host's absence. */
-        if (run->started != 0 && run->ended == 0)
-            run->ended = fmax(remote->last_heard, run->started);
+    run->processes = xcalloc(plan->process_count + plan->host_count, sizeof(*run->processes));
+    for (size_t i = 0; i < plan->process_count; i++)
+        process_init(&run->processes[run->process_count++], &run->state, &plan->processes[i],
+                     &run->remotes[plan->processes[i].host - plan->hosts]);
+    for (size_t i = 0; i < plan->host_count; i++) {
+        if (json_array_size(plan->hosts[i].faults))
+            process_init(&run->processes[run->process_count++], &run->state, NULL,
+                         &run->remotes[i]);
     }
 }
 
-static void on_deadline(struct ev_loop *loop, ev_timer *watcher, int events)
+static void start_role(struct supervisor *run, enum role role)
 {
-}
-
-bool run_wait(struct run *run, bool (*condition)(const struct run *run, const void *argument),
-              const void *argument, double deadline)
-{
-    ev_timer timer;
-    bool holds = false;
-
-    ev_now_update(EV_DEFAULT);
-    ev_timer_init(&timer, on_deadline, fmin(deadline - clock_mono(), 1e9), 0);
-    ev_timer_start(EV_DEFAULT, &timer);
-    for (;;) {
-        notice_lost_hosts(run);
-        if (!run->stopping && run_is_over(run))
-            break;
-        holds = condition && condition(run, argument);
-        if (holds || clock_mono() >= deadline)
-            break;
-        ev_run(EV_DEFAULT, EVRUN_ONCE);
-    }
-    ev_timer_stop(EV_DEFAULT, &timer);
-    return holds;
-}
-
-static bool all_ready(const struct run *run, const void *unused)
-{
-    for (size_t i = 0; i < count_processes(run); i++) {
-        if (run->processes[i].task.running && !run->processes[i].ready)
-            return false;
-    }
-    return true;
-}
-
-static void start_role(struct run *run, enum role role)
-{
-    for (size_t i = 0; i < count_processes(run) && !run->stopped_early; i++) {
-        struct process *process = &run->processes[i];
-
-        if (process->role == role &&
-            (process->plan || json_array_size(run->plan->hosts[process - run->injectors].faults)))
-            process_start(process);
-    }
-}
-
-/* An injector locks its targets now, and is given its first fault once traffic flows. */
-static bool start_servers_and_injectors(struct run *run)
-{
-    double timeout = run->scenario->start_timeout;
-
-    start_role(run, ROLE_SERVER);
-    start_role(run, ROLE_INJECTOR);
-    if (!run_wait(run, all_ready, NULL, clock_mono() + timeout) && !run->stopped_early) {
-        for (size_t i = 0; i < count_processes(run); i++) {
-            const struct process *process = &run->processes[i];
-
-            if (process->task.running && !process->ready)
-                run_problem(run, "%s is not ready after %g s (\"timeouts.start\"); see %s",
-                            process->label, timeout, process->files[STREAM_LOG]);
-        }
-        run_stop(run, "rig");
-    }
-    run_wait(run, NULL, NULL, clock_mono() + run->scenario->client_wait);
-    return !run->stopped_early;
-}
-
-static bool end_role(struct run *run, enum role role, int signal, const char *ended_by, double wait)
-{
-    for (size_t i = 0; i < count_processes(run); i++) {
+    for (size_t i = 0; i < run->process_count && !run->state.stopped_early; i++) {
         if (run->processes[i].role == role)
-            process_end(&run->processes[i], signal, ended_by);
+            process_start(&run->processes[i]);
     }
-    return run_wait(run, role_has_ended, &role, clock_mono() + wait);
 }
 
-static void stop_processes(struct run *run)
+static void await_ready(struct supervisor *run)
+{
+    double timeout = run->scenario->start_timeout, deadline = clock_mono() + timeout;
+
+    for (size_t i = 0; i < run->process_count; i++) {
+        const struct run_process *process = &run->processes[i];
+
+        while (process->task.running && !process->ready && supervisor_poll(run, deadline))
+            continue;
+        if (process->task.running && !process->ready && !run->state.stopped_early)
+            state_problem(&run->state, STOP_NONE,
+                          "%s is not ready after %g s (\"timeouts.start\"); see %s", process->label,
+                          timeout, process->files[STREAM_LOG]);
+    }
+    if (run->state.problems.count)
+        state_stop(&run->state, STOP_RIG);
+}
+
+/* Returns whether all have ended within the timeout. */
+static bool end_role(struct supervisor *run, enum role role, enum ended_by ended_by, double timeout)
+{
+    double deadline = clock_mono() + timeout;
+
+    for (size_t i = 0; i < run->process_count; i++) {
+        if (run->processes[i].role == role)
+            process_end(&run->processes[i], ended_by);
+    }
+    while (supervisor_runs(run, role) && supervisor_poll(run, deadline))
+        continue;
+    return !supervisor_runs(run, role);
+}
+
+static void stop_processes(struct supervisor *run, bool orphaned)
 {
     const struct scenario *scenario = run->scenario;
-    double patience =
-        fmin(scenario->stop_timeout, getppid() == run->parent ? INFINITY : ORPHAN_WAIT);
+    double timeout = fmin(scenario->stop_timeout, orphaned ? ORPHAN_WAIT : INFINITY);
+    struct run_state *state = &run->state;
 
-    run->stopping = true;
-    end_role(run, ROLE_INJECTOR, 0, "stop", UNDO_WAIT);
-    if (run->started != 0 && run->ended == 0)
-        run->ended = clock_wall();
+    state->phase = PHASE_STOPPING;
+    end_role(run, ROLE_INJECTOR, ENDED_BY_STOP, UNDO_WAIT);
+    if (state->started != 0 && state->ended == 0)
+        state->ended = clock_wall();
     for (int role = ROLE_CLIENT; role >= ROLE_SERVER; role--) {
-        if (!end_role(run, role, SIGINT, "stop", patience) &&
-            !end_role(run, role, SIGKILL, "kill", scenario->stop_timeout + scenario->silence))
-            run_problem(run, "a %s outlives SIGKILL", role_names[role]);
+        if (!end_role(run, role, ENDED_BY_STOP, timeout) &&
+            !end_role(run, role, ENDED_BY_KILL, scenario->stop_timeout + scenario->silence))
+            state_problem(state, STOP_NONE, "a %s outlives SIGKILL", role_names[role]);
     }
-    if (!end_role(run, ROLE_INJECTOR, 0, "stop", INJECTOR_WAIT))
-        run_problem(run, "an injector has not ended; check its host with io_injector --reset");
+    if (!end_role(run, ROLE_INJECTOR, ENDED_BY_STOP, INJECTOR_WAIT))
+        state_problem(state, STOP_NONE,
+                      "an injector has not ended; check its host with io_injector --reset");
 }
 
-static bool launchers_ended(const struct run *run, const void *unused)
+static bool succeeds(struct supervisor *run, struct remote *remote, json_t *command)
 {
-    for (size_t i = 0; i < run->plan->host_count; i++) {
-        if (run->remotes[i].state != REMOTE_LOST && remote_launcher_running(&run->remotes[i]))
-            return false;
+    double deadline = clock_mono() + run->scenario->start_timeout;
+    struct task task;
+
+    task_start(&task, NULL, remote, command);
+    while (task.running && supervisor_poll(run, deadline))
+        continue;
+    task_forget(&task);
+    return task.exit == EXIT_PASS;
+}
+
+static void close_remotes(struct supervisor *run, struct remote *remotes, size_t count,
+                          double timeout)
+{
+    double deadline = clock_mono() + timeout;
+
+    for (size_t i = 0; i < count; i++)
+        remote_quit(&remotes[i]);
+    for (struct remote *remote = remotes; remote < remotes + count; remote++) {
+        while (remote->state != REMOTE_LOST && remote_launcher_running(remote) &&
+               supervisor_poll(run, deadline))
+            continue;
     }
-    return true;
+    for (size_t i = 0; i < count; i++)
+        remote_close(&remotes[i]);
 }
 
-static void close_hosts(struct run *run)
+/*
+ * When srun dies, Slurm kills every process of its step at once: the agent, the injector and its
+ * guardian. Then only the injector's journal is left to undo a fault with, through a new launcher.
+ */
+static void replay_journal(struct supervisor *run, struct plan_host *host)
 {
-    const struct scenario *scenario = run->scenario;
+    const struct plan *plan = run->state.plan;
+    struct plan_host copy = *host; /* so that the run keeps its clock offset */
+    struct remote remote;
 
-    /* Every log is complete, so a host that is lost from here on spoils nothing. */
-    run->under_way = false;
-    run->stopping = true;
-    for (size_t i = 0; i < scenario->hosts.count; i++)
-        remote_quit(&run->remotes[i]);
-    run_wait(run, launchers_ended, NULL, clock_mono() + scenario->stop_timeout + scenario->silence);
+    supervisor_sleep(run, clock_mono() + DEATH_WAIT);
+    remote_open(&remote, plan, &copy, run->state.directory);
+    while (remote_is_busy(&remote) && supervisor_poll(run, INFINITY))
+        continue;
+    if (succeeds(run, &remote, command_injector(plan, host, INJECTOR_REPLAY)))
+        console_event("no fault is left on %s", host->spec->name);
+    else
+        state_problem(&run->state, STOP_NONE,
+                      "a fault may be left on %s; run io_injector --reset there", host->spec->name);
+    succeeds(run, &remote, json_pack("{s[ss]}", "argv", "rmdir", host->scratch));
+    close_remotes(run, &remote, 1, run->scenario->stop_timeout);
 }
 
-static void run_traffic(struct run *run)
+static void run_traffic(struct supervisor *run, pid_t parent)
 {
-    run->under_way = true;
-    rundir_write(run);
-    if (start_servers_and_injectors(run)) {
+    struct run_state *state = &run->state;
+
+    state->phase = PHASE_RUNNING;
+    add_processes(run);
+    state_save(state);
+    start_role(run, ROLE_SERVER);
+    /* An injector locks its targets now, and is given its first fault once traffic flows. */
+    start_role(run, ROLE_INJECTOR);
+    await_ready(run);
+    supervisor_sleep(run, clock_mono() + run->scenario->client_wait);
+    if (!state->stopped_early) {
         run->start = clock_mono();
-        run->started = clock_wall();
+        state->started = clock_wall();
+        console_start_clock();
         start_role(run, ROLE_CLIENT);
-        console_event(0, "servers are listening; clients started");
-        rundir_write(run);
+        console_event("servers are listening; clients started");
+        state_save(state);
         faults_run(run);
     }
-    stop_processes(run);
-    mend_hosts(run);
-    console_status("");
-    rundir_write(run);
-}
-
-static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
-{
-    run_stop(watcher->data, "interrupted");
+    stop_processes(run, getppid() != parent);
+    for (size_t i = 0; !run->scenario->lab && i < run->process_count; i++) {
+        if (run->processes[i].busy && run->processes[i].remote->launcher_died)
+            replay_journal(run, run->processes[i].remote->host);
+    }
+    console_progress("", 0);
+    state_save(state);
 }
 
 static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 {
-    progress_update(watcher->data);
+    const struct supervisor *run = watcher->data;
+    double duration = run->scenario->duration, speed = 0;
+    char text[96];
+
+    if (run->start == 0 || run->state.phase != PHASE_RUNNING)
+        return;
+    for (size_t i = 0; i < run->process_count; i++) {
+        if (run->processes[i].task.running)
+            speed += run->processes[i].meter.bytes_per_second;
+    }
+    snprintf(text, sizeof(text), "%.0f%% done, %.1f MiB/s%s",
+             fmin(100 * (clock_mono() - run->start) / duration, 100), speed / (1 << 20),
+             run->under_fault ? ", under a fault" : "");
+    console_progress(text, fmin(fmax(duration / PROGRESS_LINES, 5), 60));
+}
+
+static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
+{
+    state_stop(watcher->data, STOP_INTERRUPTED);
 }
 
 /* The caller has blocked the signals that it wants caught. */
-static void watch(struct run *run)
+static void watch(struct supervisor *run)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
     static ev_signal signals[ARRAY_SIZE(numbers)];
@@ -247,7 +208,7 @@ static void watch(struct run *run)
     sigprocmask(SIG_BLOCK, NULL, &blocked);
     for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
         ev_signal_init(&signals[i], on_signal, numbers[i]);
-        signals[i].data = run;
+        signals[i].data = &run->state;
         if (sigismember(&blocked, numbers[i]))
             ev_signal_start(EV_DEFAULT, &signals[i]);
     }
@@ -257,89 +218,56 @@ static void watch(struct run *run)
     ev_timer_start(EV_DEFAULT, &tick);
 }
 
-static int outcome(const struct run *run)
+static int outcome(const struct run_state *state)
 {
-    if (run->bad_setup)
+    if (state->bad_setup)
         return EXIT_USAGE | RUN_NOTHING_TO_JUDGE;
-    if (run->failed)
+    if (state->process_failed)
         return EXIT_FAIL;
-    return (run->problems.count || run->stopped_early || run->path_lost ? EXIT_INCONCLUSIVE
-                                                                        : EXIT_PASS) |
-           (run->started != 0 ? 0 : RUN_NOTHING_TO_JUDGE);
-}
-
-static void open_hosts(struct run *run, struct lab_host *lab)
-{
-    const struct plan *plan = run->plan;
-
-    for (size_t i = 0; i < plan->process_count; i++)
-        process_init(&run->processes[i], run, &plan->processes[i],
-                     &run->remotes[plan->processes[i].host - plan->hosts]);
-    for (size_t i = 0; i < run->plan->host_count; i++) {
-        process_init(&run->injectors[i], run, NULL, &run->remotes[i]);
-        if (run->resetting ? json_array_size(plan->hosts[i].faults) : plan_uses(&plan->hosts[i]))
-            remote_open(&run->remotes[i], plan, &plan->hosts[i],
-                        run->scenario->lab ? &lab[i] : NULL, run->directory);
-    }
-}
-
-static void free_run(struct run *run)
-{
-    for (size_t i = 0; i < count_processes(run); i++) {
-        task_forget(&run->processes[i].task);
-        process_free(&run->processes[i]);
-    }
-    for (size_t i = 0; i < run->plan->host_count; i++)
-        remote_close(&run->remotes[i]);
-    free(run->processes);
-    free(run->remotes);
-    json_decref(run->history);
-    strlist_free(&run->problems);
+    return (state->problems.count || state->stopped_early || state->fault_not_restored
+                ? EXIT_INCONCLUSIVE
+                : EXIT_PASS) |
+           (state->started != 0 ? 0 : RUN_NOTHING_TO_JUDGE);
 }
 
 int run_execute(struct plan *plan, const char *directory, enum run_mode mode, bool will_analyze)
 {
     const struct scenario *scenario = plan->scenario;
-    struct lab_host lab[HOSTS_MAX_IN_LAB + 2] = {0};
+    static struct supervisor run;
+    struct run_state *state = &run.state;
+    pid_t parent = getppid();
     struct error error;
-    static struct run run;
 
-    if (scenario->lab && !lab_create(plan, lab, &error)) {
+    if (scenario->lab && !lab_create(plan, &error)) {
         console_error("%s", error.text);
         if (mode == RUN_TRAFFIC)
             rundir_release(directory);
         return EXIT_USAGE | RUN_NOTHING_TO_JUDGE;
     }
-    run = (struct run){
+    *state = (struct run_state){
         .plan = plan,
-        .scenario = scenario,
         .directory = directory,
-        .parent = getppid(),
-        .resetting = mode == RUN_RESET,
-        .remotes = xcalloc(scenario->hosts.count, sizeof(*run.remotes)),
-        .processes = xcalloc(plan->process_count + scenario->hosts.count, sizeof(*run.processes)),
-        .history = json_array(),
+        .lives = json_array(),
         .faults_planned = will_analyze || scenario->schedule.count ? plan_count_faults(plan) : -1,
     };
-    run.injectors = run.processes + plan->process_count;
+    run.scenario = scenario;
+    run.remotes = xcalloc(plan->host_count, sizeof(*run.remotes));
     watch(&run);
-    open_hosts(&run, lab);
+    for (size_t i = 0; i < plan->host_count; i++) {
+        if (mode == RUN_RESET ? json_array_size(plan->hosts[i].faults) : plan_uses(&plan->hosts[i]))
+            remote_open(&run.remotes[i], plan, &plan->hosts[i], directory);
+    }
 
-    bool sound = preflight(&run);
+    bool ready = preflight_run(&run, mode == RUN_RESET);
 
-    if (sound && mode != RUN_RESET)
-        progress_show_hosts(&run);
-    if (sound && mode == RUN_WRITE_SCRIPTS && !script_write_all(plan, directory, &error))
-        run_problem(&run, "%s", error.text);
-    run.bad_setup = run.problems.count;
-    if (sound && mode == RUN_TRAFFIC)
-        run_traffic(&run);
+    if (ready && mode == RUN_WRITE_SCRIPTS && !script_write_all(plan, directory, &error))
+        state_problem(state, STOP_NONE, "%s", error.text);
+    state->bad_setup = state->problems.count;
+    if (ready && mode == RUN_TRAFFIC)
+        run_traffic(&run, parent);
     else if (mode == RUN_TRAFFIC)
         rundir_release(directory);
-    close_hosts(&run);
-
-    int code = outcome(&run);
-
-    free_run(&run);
-    return code;
+    state->phase = PHASE_CLOSING;
+    close_remotes(&run, run.remotes, plan->host_count, scenario->stop_timeout + scenario->silence);
+    return outcome(state);
 }

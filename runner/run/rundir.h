@@ -1,8 +1,9 @@
-/* The log directory, and what io_run itself writes in it. */
+/* The log directory, which holds one run and no other. */
 #pragma once
 
-#include "runner/run/run.h"
+#include "common/base/base.h"
 
+#define RUNDIR_MANIFEST "run.json"
 #define RUNDIR_SCENARIO "run-scenario.json"
 
 /*
@@ -11,12 +12,10 @@
  */
 char *rundir_create(const char *path, const char *name, bool must_be_unused, struct error *error);
 
-/* "03-tag-rc" for the third test of a matrix. The caller frees it. */
-char *rundir_test_name(size_t index, const char *name);
+/* TOP/03-tag-rc for the third test of a matrix. The caller frees it. */
+char *rundir_of_test(const char *top, size_t index, const char *name);
 
-/* Takes the directory for one run, by creating its run.json; and gives it up if nothing ran. */
+/* Takes the directory for one run, by creating an empty run.json; and gives it up if it still is.
+ */
 bool rundir_claim(const char *directory, struct error *error);
 void rundir_release(const char *directory);
-
-/* Replaces run.json, and the scenario that repeats the run. A failure is a problem of the run. */
-void rundir_write(struct run *run);

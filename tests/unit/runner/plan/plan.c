@@ -192,33 +192,32 @@ static void the_program_and_its_library_are_recognised(void **state)
     fixture_free(&fixture);
 }
 
-static bool flows_after(struct traffic *traffic, double now, const char *record_text)
+static bool flows_after(struct traffic_meter *meter, double now, const char *record_text)
 {
     json_t *record = json_of(record_text);
 
-    traffic_add_interval(traffic, record, now);
+    meter_add_interval(meter, record, now);
     json_decref(record);
-    return traffic->flowing;
+    return meter->flowing;
 }
 
 static void recovery_takes_every_connection_and_a_fresh_report(void **state)
 {
-    struct traffic traffic = {0};
+    struct traffic_meter meter = {0};
 
-    assert_true(flows_after(&traffic, 1, "{'peers': [{'ops': 1}]}"));
-    traffic_watch(&traffic, 1.5);
-    assert_false(flows_after(&traffic, 2, "{'peers': [{'ops': 9}, {'ops': 9}]}"));
-    assert_false(
-        flows_after(&traffic, 3, "{'peers': [{'ops': 9}, {'ops': 0}], 'stalled': [1, 2]}"));
-    assert_false(flows_after(&traffic, 4, "{'peers': [{'ops': 9}, {'ops': 9}], 'stalled': [2]}"));
-    assert_true(flows_after(&traffic, 5, "{'peers': [{'ops': 9}, {'ops': 9}], 'stalled': [0]}"));
+    assert_true(flows_after(&meter, 1, "{'peers': [{'ops': 1}]}"));
+    meter_watch(&meter, 1.5);
+    assert_false(flows_after(&meter, 2, "{'peers': [{'ops': 9}, {'ops': 9}]}"));
+    assert_false(flows_after(&meter, 3, "{'peers': [{'ops': 9}, {'ops': 0}], 'stalled': [1, 2]}"));
+    assert_false(flows_after(&meter, 4, "{'peers': [{'ops': 9}, {'ops': 9}], 'stalled': [2]}"));
+    assert_true(flows_after(&meter, 5, "{'peers': [{'ops': 9}, {'ops': 9}], 'stalled': [0]}"));
 
-    traffic_watch(&traffic, 5);
-    traffic_add_line(&traffic, "[6] [DEMO] total min:0 max:9 | read 1.5 MBs | write 2.5 MBs", 6);
-    assert_false(traffic.flowing);
-    assert_int_equal(traffic.bytes_per_second, 4 << 20);
-    traffic_add_line(&traffic, "[7] [DEMO] total min:3 max:9", 7);
-    assert_true(traffic.flowing);
+    meter_watch(&meter, 5);
+    meter_add_line(&meter, "[6] [DEMO] total min:0 max:9 | read 1.5 MBs | write 2.5 MBs", 6);
+    assert_false(meter.flowing);
+    assert_int_equal(meter.bytes_per_second, 4 << 20);
+    meter_add_line(&meter, "[7] [DEMO] total min:3 max:9", 7);
+    assert_true(meter.flowing);
 }
 
 int main(void)

@@ -1,0 +1,100 @@
+#include "runner/run/state.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "common/base/files.h"
+#include "common/records/records.h"
+#include "runner/run/console.h"
+#include "runner/run/rundir.h"
+
+void state_stop(struct run_state *state, enum stop_reason reason)
+{
+    if (reason == STOP_NONE || state->stopped_early || state->phase >= PHASE_STOPPING)
+        return;
+    state->stopped_early = reason;
+    if (state->phase == PHASE_RUNNING && !state->bad_setup)
+        console_event("stopping early: %s",
+                      reason == STOP_RIG ? "the rig has failed" : stop_reason_names[reason]);
+}
+
+void state_problem(struct run_state *state, enum stop_reason stop, const char *format, ...)
+{
+    char text[2048];
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(text, sizeof(text), format, args);
+    va_end(args);
+    if (!strlist_contains(&state->problems, text)) {
+        strlist_add(&state->problems, text);
+        console_error("%s", text);
+    }
+    state_stop(state, stop);
+}
+
+static json_t *describe_host(const struct plan_host *host)
+{
+    const char *version =
+        host->ucx_versions[host->processes[ROLE_CLIENT] ? ROLE_CLIENT : ROLE_SERVER];
+    json_t *interfaces = json_array();
+
+    for (size_t i = 0; i < host->interface_count; i++) {
+        const struct plan_interface *interface = &host->interfaces[i];
+
+        json_array_append_new(interfaces,
+                              json_pack("{ss ss ss*}", "name", interface->name, "address",
+                                        interface->address, "rdma_port", interface->rdma_port));
+    }
+    return json_pack("{ss sf ss* so}", "name", host->spec->name, "clock_offset", host->clock_offset,
+                     "ucx_version", version, "interfaces", interfaces);
+}
+
+static json_t *describe_run(const struct run_state *state)
+{
+    const struct scenario *scenario = state->plan->scenario;
+    char *repeat = xasprintf("%s/" RUNDIR_SCENARIO, state->directory);
+    json_t *hosts = json_array();
+
+    for (size_t i = 0; i < state->plan->host_count; i++) {
+        if (state->plan->hosts[i].checked)
+            json_array_append_new(hosts, describe_host(&state->plan->hosts[i]));
+    }
+
+    json_t *json = json_pack(
+        "{si ss ss sI so sO so* sf so* ss* so* so so sO}", "v", RECORDS_VERSION, "name",
+        scenario->name, "version", IODEMO_VERSION, "seed", (json_int_t)scenario->seed, "command",
+        texts_to_json((char *[]){program_invocation_name, repeat, NULL}), "scenario",
+        scenario->json, "started", state->started != 0 ? json_real(state->started) : NULL,
+        "duration", scenario->duration, "ended", state->ended != 0 ? json_real(state->ended) : NULL,
+        "stopped_early", state->stopped_early ? stop_reason_names[state->stopped_early] : NULL,
+        "faults_planned", state->faults_planned < 0 ? NULL : json_integer(state->faults_planned),
+        "problems", texts_to_json(state->problems.items), "hosts", hosts, "processes",
+        state->lives);
+
+    free(repeat);
+    return json;
+}
+
+/* Consumes the JSON. */
+static bool save(struct run_state *state, const char *name, json_t *json)
+{
+    char *path = xasprintf("%s/%s", state->directory, name);
+    char *text = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    bool ok = text && files_replace(path, text);
+
+    if (!ok)
+        state_problem(state, STOP_RIG, "cannot write %s: %s", path, strerror(errno));
+    json_decref(json);
+    free(text);
+    free(path);
+    return ok;
+}
+
+bool state_save(struct run_state *state)
+{
+    if (state->started == 0)
+        save(state, RUNDIR_SCENARIO, json_incref(state->plan->scenario->json));
+    return save(state, RUNDIR_MANIFEST, describe_run(state));
+}

@@ -1,0 +1,36 @@
+/* What has happened in one run so far, and run.json, which tells the analyzer. */
+#pragma once
+
+#include "runner/plan/plan.h"
+
+enum run_phase {
+    PHASE_PREFLIGHT,
+    PHASE_RUNNING,
+    PHASE_STOPPING, /* nothing cuts the run short any more */
+    PHASE_CLOSING,  /* every log is complete, so a host that is lost spoils nothing */
+};
+
+struct run_state {
+    struct plan *plan;
+    const char *directory; /* absolute */
+    enum run_phase phase;
+    size_t faults_done;
+    bool bad_setup, process_failed, fault_not_restored;
+
+    /* As in run.json. */
+    double started, ended; /* or 0 */
+    enum stop_reason stopped_early;
+    json_int_t faults_planned; /* -1 if faults may come from outside */
+    struct strlist problems;
+    json_t *lives; /* its "processes" */
+};
+
+/* Cuts the run short. Only the first reason counts. */
+void state_stop(struct run_state *state, enum stop_reason reason);
+
+/* Notes and prints a failure of the rig or the set-up. The run goes on if `stop` is STOP_NONE. */
+PRINTF(3)
+void state_problem(struct run_state *state, enum stop_reason stop, const char *format, ...);
+
+/* Replaces run.json, and the scenario that repeats the run. A failure is a problem of the run. */
+bool state_save(struct run_state *state);

@@ -1,0 +1,35 @@
+/*
+ * The hosts and the processes of one run, and the event loop that serves them. The run's steps are
+ * written in order, and wait like this:
+ *
+ *     while (!what_is_awaited && supervisor_poll(run, deadline))
+ *         continue;
+ *
+ * Deadlines are on the monotonic clock.
+ */
+#pragma once
+
+#include "runner/run/process.h"
+
+struct supervisor {
+    struct run_state state;
+    const struct scenario *scenario;
+    struct remote *remotes;        /* one for each host of the plan */
+    struct run_process *processes; /* those of the plan, then the injectors */
+    size_t process_count;
+    double start; /* when the clients were started, on the monotonic clock; or 0 */
+    bool under_fault;
+};
+
+/* Handles the next events. Returns false instead at the deadline, or when the run has to stop. */
+bool supervisor_poll(struct supervisor *run, double deadline);
+void supervisor_sleep(struct supervisor *run, double deadline);
+
+/* Whether it was cut short, or every client has ended. */
+bool supervisor_is_over(const struct supervisor *run);
+
+/* Whether any process of the role is running. */
+bool supervisor_runs(const struct supervisor *run, enum role role);
+
+/* NULL if the host has none. */
+struct run_process *supervisor_injector(const struct supervisor *run, const struct plan_host *host);
