@@ -1,10 +1,8 @@
 /* io_run: the command line, and from it the tests to run. */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,7 +10,6 @@
 #include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/base/random.h"
-#include "common/options/config.h"
 #include "common/options/options.h"
 #include "common/options/words.h"
 #include "runner/agent/agent.h"
@@ -22,9 +19,10 @@
 
 struct settings {
     struct suite suite;
+    struct surroundings surroundings;
     json_t *overrides;
     struct strlist only;
-    bool list, check, reset, write_scripts;
+    bool list, modes[RUN_MODES];
     double agent_silence;
     const char *agent_orders;
 };
@@ -50,76 +48,104 @@ static bool parse_set_string(const char *text, void *field, struct error *error)
 
 static const struct option_row rows[] = {
     {.type = OPTION_HEADING, .help = "Started by io_run itself, on each host"},
-    {"agent", 0, OPTION_TIME, AT(agent_silence), "TIME", .min = 1,
+    {.name = "agent",
+     .type = OPTION_TIME,
+     .offset = AT(agent_silence),
+     .value = "TIME",
+     .min = 1,
      .help = "Be the agent, which ends its processes after this long without an order"},
-    {"agent-orders", 0, OPTION_TEXT, AT(agent_orders), "FILE",
+    {.name = "agent-orders",
+     .type = OPTION_TEXT,
+     .offset = AT(agent_orders),
+     .value = "FILE",
      .help = "Take orders from this file, and not from stdin"},
     {.type = OPTION_HEADING, .help = "Options"},
-    {"log-dir", 0, OPTION_TEXT, AT(suite.log_dir), "DIR",
+    {.name = "log-dir",
+     .type = OPTION_TEXT,
+     .offset = AT(suite.log_dir),
+     .value = "DIR",
      .help = "Where logs and reports go. It must not hold an earlier run (default: a new "
              "directory under ./runs)"},
-    {"set", 0, OPTION_CUSTOM, AT(overrides), "KEY=VALUE", .parse = parse_set,
+    {.name = "set",
+     .type = OPTION_CUSTOM,
+     .offset = AT(overrides),
+     .value = "KEY=VALUE",
+     .parse = parse_set,
      .help = "Override a key, as in duration=10m, client.count=4 or env.UCX_TLS=rc_x. The value is "
              "JSON if it reads as that. Repeatable"},
-    {"set-string", 0, OPTION_CUSTOM, AT(overrides), "KEY=TEXT", .parse = parse_set_string,
+    {.name = "set-string",
+     .type = OPTION_CUSTOM,
+     .offset = AT(overrides),
+     .value = "KEY=TEXT",
+     .parse = parse_set_string,
      .help = "The same, with a value that is always a string"},
-    {"test", 0, OPTION_LIST, AT(only), "NAME",
+    {.name = "test",
+     .type = OPTION_LIST,
+     .offset = AT(only),
+     .value = "NAME",
      .help = "Run only this test of a matrix. Repeatable"},
-    {"dry-run", 0, OPTION_FLAG, AT(suite.dry_run),
+    {.name = "dry-run",
+     .type = OPTION_FLAG,
+     .offset = AT(modes[RUN_DRY]),
      .help = "Print every command and the faults, and contact no host"},
-    {"check", 0, OPTION_FLAG, AT(check), .help = "Check the hosts, and run no traffic"},
-    {"reset", 0, OPTION_FLAG, AT(reset),
+    {.name = "check",
+     .type = OPTION_FLAG,
+     .offset = AT(modes[RUN_CHECK_ONLY]),
+     .help = "Check the hosts, and run no traffic"},
+    {.name = "reset",
+     .type = OPTION_FLAG,
+     .offset = AT(modes[RUN_RESET]),
      .help = "Undo faults left on the hosts, raise the schedule's ports, and run no traffic"},
-    {"write-scripts", 0, OPTION_FLAG, AT(write_scripts),
+    {.name = "write-scripts",
+     .type = OPTION_FLAG,
+     .offset = AT(modes[RUN_WRITE_SCRIPTS]),
      .help = "Check the hosts, and write a script for each that runs its traffic by hand"},
-    {"no-analyze", 0, OPTION_FLAG, AT(suite.no_analyze),
+    {.name = "no-analyze",
+     .type = OPTION_FLAG,
+     .offset = AT(suite.no_analyze),
      .help = "Only collect the logs. Exit 0 then means that no process failed"},
-    {"azure", 0, OPTION_FLAG, AT(suite.azure), .help = "Also print Azure Pipelines annotations"},
-    {"list", 0, OPTION_FLAG, AT(list), .help = "List the shipped scenarios"},
+    {.name = "azure",
+     .type = OPTION_FLAG,
+     .offset = AT(suite.azure),
+     .help = "Also print Azure Pipelines annotations"},
+    {.name = "list", .type = OPTION_FLAG, .offset = AT(list), .help = "List the shipped scenarios"},
 };
 
 static const struct option_table table = {
-    "[options] SCENARIO",
-    "Runs verified UCX traffic through faults, on lab hosts or in network namespaces, and gives a\n"
-    "verdict. SCENARIO is a JSON file, - for stdin, or the name of a shipped one, such as demo.",
-    "Exit codes: 0 pass, 1 fail, 2 bad usage, scenario or set-up, 3 inconclusive.",
-    rows,
-    ARRAY_SIZE(rows),
+    .usage = "[options] SCENARIO",
+    .summary = "Runs verified UCX traffic through faults, on lab hosts or in network namespaces, "
+               "and gives a\n"
+               "verdict. SCENARIO is a JSON file, - for stdin, or the name of a shipped one, such "
+               "as demo.",
+    .closing = "Exit codes: 0 pass, 1 fail, 2 bad usage, scenario or set-up, 3 inconclusive.",
+    .rows = rows,
+    .count = ARRAY_SIZE(rows),
 };
 
-static _Noreturn void refuse(const struct error *error)
+/* Of a file's name without ".json". */
+static int stem_length(const char *name)
 {
-    console_error("%s", error->text);
-    exit(EXIT_USAGE);
-}
+    const char *dot = strrchr(name, '.');
 
-/* The file's name without its directory and ".json". The caller frees it. */
-static char *stem(const char *path)
-{
-    const char *name = basename(path), *dot = strrchr(name, '.');
-
-    return xstrndup(name, dot && !strcasecmp(dot, ".json") ? (size_t)(dot - name) : strlen(name));
+    return dot && !strcasecmp(dot, ".json") ? (int)(dot - name) : (int)strlen(name);
 }
 
 static void find_shipped(struct strlist *names, struct strlist *paths)
 {
-    char *directory = files_in_prefix("share/iodemo/scenarios");
-    struct dirent **entries;
-    int count = scandir(directory, &entries, NULL, alphasort);
+    char *folder = files_in_prefix("share/iodemo/scenarios");
+    struct strlist files = {0};
 
-    for (int i = 0; i < count; i++) {
-        char *name = stem(entries[i]->d_name);
+    files_list(&files, "%s", folder);
+    for (size_t i = 0; i < files.count; i++) {
+        int length = stem_length(files.items[i]);
 
-        if (strcmp(name, entries[i]->d_name) != 0) {
-            strlist_add(names, name);
-            strlist_addf(paths, "%s/%s", directory, entries[i]->d_name);
+        if (files.items[i][length]) {
+            strlist_addf(names, "%.*s", length, files.items[i]);
+            strlist_addf(paths, "%s/%s", folder, files.items[i]);
         }
-        free(name);
-        free(entries[i]);
     }
-    if (count >= 0)
-        free(entries);
-    free(directory);
+    strlist_free(&files);
+    free(folder);
 }
 
 static void list_shipped(void)
@@ -130,9 +156,8 @@ static void list_shipped(void)
     find_shipped(&names, &paths);
     for (size_t i = 0; i < names.count; i++) {
         json_t *file = config_load(paths.items[i], &error);
-        const char *description = json_string_value(json_object_get(file, "description"));
 
-        console_line("%-12s %s", names.items[i], description ? description : "");
+        console_line("%-12s %s", names.items[i], field_text(file, "description"));
         json_decref(file);
     }
     strlist_free(&names);
@@ -152,93 +177,76 @@ static json_t *load_file(const char *operand, const char *name)
         const char *const *words = (const char *const *)names.items;
         int index = words_find(words, name);
 
-        if (index < 0) {
-            error_format(&error, "%s is neither a file nor a shipped scenario; the nearest is %s",
-                         operand, words_nearest(words, name));
-            refuse(&error);
-        }
+        if (index < 0)
+            die(EXIT_USAGE, "%s is neither a file nor a shipped scenario; the nearest is %s",
+                operand, words_nearest(words, name));
         path = paths.items[index];
     }
 
     json_t *file = config_load(path, &error);
 
     if (!file)
-        refuse(&error);
+        die(EXIT_USAGE, "%s", error.text);
     strlist_free(&names);
     strlist_free(&paths);
     return file;
 }
 
-/* Every test is checked, whichever are run. */
+/* Every test is checked, and those that are wanted are kept. */
 static void load_tests(struct settings *settings, const char *operand)
 {
-    struct suite *suite = &settings->suite;
     const char *label = strcmp(operand, "-") ? operand : "stdin";
-    char *directory = get_current_dir_name();
-    static char *prefix; /* the scenarios keep it */
+    char *prefix = files_in_prefix("");
+    const struct strlist *only = &settings->only;
+    struct suite *suite = &settings->suite;
+    struct strlist names = {0};
     struct error error, where;
 
-    if (!directory)
-        die(EXIT_USAGE, "cannot find the current directory: %s", strerror(errno));
-    prefix = files_in_prefix("");
     prefix[strlen(prefix) - 1] = 0;
-    suite->name = stem(label);
+    suite->name = xstrndup(basename(label), stem_length(basename(label)));
+    settings->surroundings = (struct surroundings){
+        .name = suite->name,
+        .directory = get_current_dir_name(),
+        .prefix = prefix,
+        .environment = environ,
+        .seed = random_mix(clock_mono_ns() ^ getpid()) % 1000000000,
+    };
+    if (!settings->surroundings.directory)
+        die(EXIT_USAGE, "cannot find the current directory: %s", strerror(errno));
 
     json_t *file = load_file(operand, suite->name);
     json_t *tests = matrix_expand(file, label, settings->overrides, &suite->is_matrix, &error);
-    struct surroundings surroundings = {suite->name, directory, prefix, environ,
-                                        random_mix(clock_mono_ns() ^ getpid()) % 1000000000};
 
     if (!tests)
-        refuse(&error);
+        die(EXIT_USAGE, "%s", error.text);
     suite->tests = xcalloc(json_array_size(tests), sizeof(*suite->tests));
     for (size_t i = 0; i < json_array_size(tests); i++) {
-        struct test *test = &suite->tests[suite->count++];
+        struct suite_test *test = &suite->tests[suite->count];
 
         error_format(&where, "%s%s", label, settings->overrides ? " with --set" : "");
         if (suite->is_matrix)
             error_format(&where, "%s: matrix[%zu]", where.text, i);
         test->index = i;
-        if (!scenario_parse(&test->scenario, json_array_get(tests, i), where.text, &surroundings,
-                            &error) ||
+        if (!scenario_parse(&test->scenario, json_array_get(tests, i), where.text,
+                            &settings->surroundings, &error) ||
             !plan_make(&test->plan, &test->scenario, &error))
-            refuse(&error);
-    }
-    json_decref(tests);
-    json_decref(file);
-    free(directory);
-}
-
-static void select_tests(struct suite *suite, const struct strlist *only)
-{
-    struct strlist names = {0};
-    struct error error;
-    size_t kept = 0;
-
-    for (size_t i = 0; i < suite->count; i++)
-        strlist_add(&names, suite->tests[i].scenario.name);
-    for (size_t i = 0; i < only->count; i++) {
-        if (strlist_contains(&names, only->items[i]))
-            continue;
-        error_format(&error, "--test: there is no test \"%s\"; the nearest is \"%s\"",
-                     only->items[i],
-                     words_nearest((const char *const *)names.items, only->items[i]));
-        refuse(&error);
-    }
-    for (size_t i = 0; i < suite->count; i++) {
-        struct test *test = &suite->tests[i];
-
-        if (strlist_contains(only, test->scenario.name)) {
-            suite->tests[kept] = *test;
-            suite->tests[kept].plan.scenario = &suite->tests[kept].scenario;
-            kept++;
+            die(EXIT_USAGE, "%s", error.text);
+        strlist_add(&names, test->scenario.name);
+        if (!only->count || strlist_contains(only, test->scenario.name)) {
+            suite->count++;
         } else {
             plan_free(&test->plan);
             scenario_free(&test->scenario);
         }
     }
-    suite->count = kept;
+    for (size_t i = 0; i < only->count; i++) {
+        if (!strlist_contains(&names, only->items[i]))
+            die(EXIT_USAGE, "--test: there is no test \"%s\"; the nearest is \"%s\"",
+                only->items[i], words_nearest((const char *const *)names.items, only->items[i]));
+    }
     strlist_free(&names);
+    json_decref(tests);
+    json_decref(file);
 }
 
 /* A run holds two files for each process, and three pipes for each host. */
@@ -259,11 +267,11 @@ static void prepare_descriptors(void)
 int main(int argc, char **argv)
 {
     static struct settings settings;
-    const struct suite *suite = &settings.suite;
+    struct suite *suite = &settings.suite;
     int first = options_parse(&table, argc, argv, &settings);
 
     prepare_descriptors();
-    if (!suite->dry_run)
+    if (!settings.modes[RUN_DRY])
         signal(SIGPIPE, SIG_IGN);
     if (settings.agent_silence != 0)
         return agent_main(settings.agent_orders, settings.agent_silence);
@@ -273,16 +281,14 @@ int main(int argc, char **argv)
     }
     if (argc - first != 1)
         die(EXIT_USAGE, "give one scenario: a JSON file, or a name from --list, such as demo");
-    if (suite->dry_run + settings.check + settings.reset + settings.write_scripts > 1)
-        die(EXIT_USAGE, "give only one of --dry-run, --check, --reset and --write-scripts");
-    settings.suite.mode = settings.check           ? RUN_CHECK_ONLY
-                          : settings.reset         ? RUN_RESET
-                          : settings.write_scripts ? RUN_WRITE_SCRIPTS
-                                                   : RUN_TRAFFIC;
+    for (enum run_mode mode = 0; mode < RUN_MODES; mode++) {
+        if (settings.modes[mode] && suite->mode != RUN_TRAFFIC)
+            die(EXIT_USAGE, "give only one of --dry-run, --check, --reset and --write-scripts");
+        if (settings.modes[mode])
+            suite->mode = mode;
+    }
     load_tests(&settings, argv[first]);
-    if (settings.only.count)
-        select_tests(&settings.suite, &settings.only);
-    for (size_t i = 0; settings.write_scripts && i < suite->count; i++) {
+    for (size_t i = 0; suite->mode == RUN_WRITE_SCRIPTS && i < suite->count; i++) {
         if (suite->tests[i].scenario.lab)
             die(EXIT_USAGE, "--write-scripts: needs \"hosts\"; the local lab ends with io_run");
     }

@@ -9,11 +9,14 @@
 #include <unistd.h>
 
 #include "common/base/child.h"
+#include "common/base/clock.h"
 #include "common/base/files.h"
 #include "runner/run/console.h"
 #include "runner/run/dry_run.h"
 #include "runner/run/rundir.h"
 #include "runner/scenario/shell.h"
+
+#define UNDO_SECONDS 2 /* for hosts that have lost their supervisor to end processes and faults */
 
 static sigset_t stop_signals;
 static bool interrupted;
@@ -35,10 +38,10 @@ static void hold_signals(void)
 }
 
 /*
- * Passes signals on to the child, but for the first `spare` of them. Returns its exit code, or -1
- * after saying what ended it.
+ * Passes signals on to the child, but for the first `spare` of them. Returns its exit status, or -1
+ * if a signal ended it, and the same in words.
  */
-static int wait_for(pid_t pid, const char *what, int spare)
+static int wait_for(pid_t pid, const char *name, int spare, struct error *how)
 {
     int status;
 
@@ -51,82 +54,96 @@ static int wait_for(pid_t pid, const char *what, int spare)
         if (spare-- <= 0)
             kill(pid, number);
     }
-    if (WIFEXITED(status))
+    if (WIFEXITED(status)) {
+        error_format(how, "%s exited with status %d", name, WEXITSTATUS(status));
         return WEXITSTATUS(status);
-    console_error("%s was ended by signal %d (%s)", what, WTERMSIG(status),
-                  strsignal(WTERMSIG(status)));
+    }
+    error_format(how, "%s was ended by signal %d (%s)", name, WTERMSIG(status),
+                 strsignal(WTERMSIG(status)));
     return -1;
 }
 
-static void begin_analyzer(struct strlist *argv)
+/* Its command for one test, or with `test` NULL for a matrix. */
+static struct strlist analyzer_command(const struct suite *suite, const struct suite_test *test,
+                                       const char *directory, bool reports)
 {
     char *program = files_in_prefix("bin/io_analyzer");
-
-    strlist_add(argv, program);
-    free(program);
-}
-
-static void add_outputs(struct strlist *argv, const struct suite *suite, const char *directory)
-{
-    strlist_addf(argv, "--out=%s", directory);
-    if (suite->azure)
-        strlist_add(argv, "--azure");
-}
-
-static void analyzer_for(struct strlist *argv, const struct test *test, const char *directory)
-{
-    begin_analyzer(argv);
-    strlist_addf(argv, "--dir=%s", directory);
-    shell_append(argv, &test->scenario.analyzer_args);
-}
-
-/* Empties the argv. One signal does not stop it, so that an interrupted run is still judged. */
-static int call_analyzer(struct strlist *argv, bool quietly)
-{
-    struct error error;
-    pid_t pid = child_start(&(struct child_spec){argv->items, .out = quietly ? 0 : STDOUT_FILENO,
-                                                 .err = STDERR_FILENO, .new_session = true,
-                                                 .orphan_signal = SIGKILL},
-                            &error);
-
-    strlist_free(argv);
-    if (pid < 0) {
-        console_error("%s", error.text);
-        return EXIT_USAGE;
-    }
-
-    int code = wait_for(pid, "io_analyzer", 1);
-
-    return code < 0 || code > EXIT_INCONCLUSIVE ? EXIT_INCONCLUSIVE : code;
-}
-
-/* A bad allow-list should be found before the run, and not after it. */
-static bool analyzer_accepts(const struct test *test, const char *empty_directory)
-{
     struct strlist argv = {0};
 
-    analyzer_for(&argv, test, empty_directory);
-    return call_analyzer(&argv, true) != EXIT_USAGE;
+    strlist_add(&argv, program);
+    free(program);
+    if (test) {
+        strlist_addf(&argv, "--dir=%s", directory);
+        shell_append(&argv, &test->scenario.analyzer_args);
+    }
+    if (reports)
+        strlist_addf(&argv, "--out=%s", directory);
+    if (reports && suite->azure)
+        strlist_add(&argv, "--azure");
+    return argv;
 }
 
-static int run_in_child(const struct suite *suite, struct test *test, const char *directory)
+/* Frees the argv. One signal does not stop it, so that an interrupted run is still judged. */
+static int call_analyzer(struct strlist argv, int out)
+{
+    struct child_spec spec = {.argv = argv.items,
+                              .out = out,
+                              .err = STDERR_FILENO,
+                              .new_session = true,
+                              .orphan_signal = SIGKILL};
+    struct error how;
+    pid_t pid = child_start(&spec, &how);
+    int status = pid < 0 ? EXIT_USAGE : wait_for(pid, "io_analyzer", 1, &how);
+
+    if (pid < 0 || status < 0 || status > EXIT_INCONCLUSIVE)
+        console_error("%s", how.text);
+    strlist_free(&argv);
+    return status;
+}
+
+/* Frees the argv, and returns the exit code. The analyzer prints to `out`, or with 0 nowhere. */
+static int get_verdict(struct strlist argv, int out)
+{
+    if (out)
+        console_line("%s", "");
+
+    int status = call_analyzer(argv, out);
+
+    if (status == EXIT_PASS || status == EXIT_FAIL || status == EXIT_INCONCLUSIVE)
+        return status;
+    console_error("there is no verdict, since io_analyzer has failed");
+    return status == EXIT_USAGE ? EXIT_USAGE : EXIT_INCONCLUSIVE;
+}
+
+/* Returns the status of run_execute, with a code of its kind even if the supervisor dies. */
+static int supervise(struct run_state *state, enum run_mode mode)
 {
     pid_t parent = getpid(), pid = fork();
+    struct error how;
 
     if (pid == 0) {
-        /* It outlives a killed io_run just long enough to end the run, and to mend its hosts. */
+        /* It outlives a killed io_run just long enough to end the run, and to undo its faults. */
         prctl(PR_SET_NAME, "io_supervisor");
         prctl(PR_SET_PDEATHSIG, SIGTERM);
-        exit(getppid() == parent
-                 ? run_execute(&test->plan, directory, suite->mode, !suite->no_analyze)
-                 : EXIT_INCONCLUSIVE);
+        exit(getppid() == parent ? run_execute(state, mode) : EXIT_INCONCLUSIVE);
     }
     if (pid < 0)
         die(EXIT_USAGE, "cannot start a process: %s", strerror(errno));
 
-    int code = wait_for(pid, "the run's supervisor", 0);
+    int status = wait_for(pid, "the run's supervisor", 0, &how);
 
-    return code < 0 ? EXIT_INCONCLUSIVE | RUN_NOTHING_TO_JUDGE : code;
+    if (status >= RUN_COMPLETE && status <= (RUN_COMPLETE | EXIT_INCONCLUSIVE))
+        return status;
+    if (status >= 0)
+        error_format(&how, "%s, and had not recorded the end of the run", how.text);
+    console_error("%s", how.text);
+    state->ended = clock_wall();
+    /* The next test would find the hosts' links still down. */
+    if (status < 0)
+        sleep(UNDO_SECONDS);
+    if (mode == RUN_TRAFFIC)
+        state_save_abandoned(state, how.text);
+    return status == EXIT_FAIL || status == EXIT_USAGE ? status : EXIT_INCONCLUSIVE;
 }
 
 /* Shorter, if it lies under the current directory. */
@@ -140,7 +157,7 @@ static const char *shown(const char *directory)
     return under ? directory + length + 1 : directory;
 }
 
-static void announce(const struct suite *suite, const struct test *test)
+static void announce(const struct suite *suite, const struct suite_test *test)
 {
     const struct scenario *scenario = &test->scenario;
     char place[64] = "";
@@ -155,70 +172,82 @@ static void announce(const struct suite *suite, const struct test *test)
                  scenario->lab ? " in the local lab" : "", scenario->seed);
 }
 
-static int run_test(const struct suite *suite, struct test *test, const char *directory)
+/* Returns the status of run_execute. A test that is interrupted before it begins is recorded too.
+ */
+static int execute(const struct suite *suite, struct suite_test *test, const char *directory)
 {
-    struct strlist argv = {0};
+    bool outside_faults = suite->no_analyze && !test->scenario.schedule.count;
+    struct run_state state = {
+        .plan = &test->plan,
+        .directory = directory,
+        .stopped_early = interrupted ? STOP_INTERRUPTED : STOP_NONE,
+        .faults_planned = outside_faults ? -1 : plan_count_faults(&test->plan),
+        .lives = json_array(),
+    };
+    int status = EXIT_INCONCLUSIVE;
+
+    if (!interrupted)
+        status = supervise(&state, suite->mode);
+    else if (suite->mode == RUN_TRAFFIC)
+        state_save(&state);
+    json_decref(state.lives);
+    strlist_free(&state.problems);
+    return status;
+}
+
+static int run_test(const struct suite *suite, struct suite_test *test, const char *directory)
+{
+    bool skipped = interrupted;
     struct error error;
 
     /* The local lab's links end with each run. */
-    if (suite->mode == RUN_RESET && test->scenario.lab)
+    if (suite->mode == RUN_RESET && test->scenario.lab && !skipped)
         return EXIT_PASS;
-    if ((suite->mode == RUN_TRAFFIC || suite->mode == RUN_CHECK_ONLY) && !suite->no_analyze &&
-        !analyzer_accepts(test, directory))
-        return EXIT_USAGE;
-    if (interrupted)
-        return EXIT_INCONCLUSIVE;
+    if (suite->mode != RUN_RESET && !skipped) {
+        announce(suite, test);
+        /* A bad allow-list should be found before the run, and not after it. */
+        if (suite->mode != RUN_WRITE_SCRIPTS && !suite->no_analyze &&
+            call_analyzer(analyzer_command(suite, test, directory, false), 0) == EXIT_USAGE)
+            return EXIT_USAGE;
+    }
     if (suite->mode != RUN_TRAFFIC)
-        return run_in_child(suite, test, directory) & ~RUN_NOTHING_TO_JUDGE;
+        return execute(suite, test, directory) & ~RUN_COMPLETE;
     if (!rundir_claim(directory, &error)) {
         console_error("%s", error.text);
         return EXIT_USAGE;
     }
 
-    int code = run_in_child(suite, test, directory);
+    int status = execute(suite, test, directory);
 
-    if (code == (EXIT_INCONCLUSIVE | RUN_NOTHING_TO_JUDGE))
-        console_line("INCONCLUSIVE: the run was stopped before it could be judged");
-    if (code & RUN_NOTHING_TO_JUDGE || suite->no_analyze)
-        return code & ~RUN_NOTHING_TO_JUDGE;
-    console_line("%s", "");
-    analyzer_for(&argv, test, directory);
-    add_outputs(&argv, suite, directory);
-
-    int verdict = call_analyzer(&argv, false);
-
-    if (verdict != EXIT_PASS || code == EXIT_PASS)
-        return verdict;
-    console_line("%s after all: the logs pass, but the run did not go as planned; see above",
-                 code == EXIT_FAIL ? "FAIL" : "INCONCLUSIVE");
-    return code;
+    /* A bad set-up is not judged, nor is a run of which no run.json could be written. */
+    if (rundir_release(directory) || status == (EXIT_USAGE | RUN_COMPLETE) || suite->no_analyze)
+        return status & ~RUN_COMPLETE;
+    /* The matrix's summary is enough for a test that never began. */
+    return get_verdict(analyzer_command(suite, test, directory, true), skipped ? 0 : STDOUT_FILENO);
 }
 
 static int worse(int a, int b)
 {
     static const int rank[] = {[EXIT_INCONCLUSIVE] = 1, [EXIT_USAGE] = 2, [EXIT_FAIL] = 3};
 
-    return rank[b & 3] > rank[a & 3] ? b : a;
+    return rank[b] > rank[a] ? b : a;
 }
 
-static char *test_directory(const struct suite *suite, const struct test *test, const char *top)
+static char *test_directory(const struct suite *suite, const struct suite_test *test,
+                            const char *top)
 {
     return suite->is_matrix ? rundir_of_test(top, test->index, test->scenario.name) : xstrdup(top);
 }
 
 static void show_suite(const struct suite *suite)
 {
-    for (const struct test *test = suite->tests; test < suite->tests + suite->count; test++) {
+    for (const struct suite_test *test = suite->tests; test < suite->tests + suite->count; test++) {
         char *directory =
             test_directory(suite, test, suite->log_dir ? suite->log_dir : "<log-dir>");
-        struct strlist argv = {0};
+        struct strlist argv = analyzer_command(suite, test, directory, true);
 
-        if (!suite->no_analyze) {
-            analyzer_for(&argv, test, directory);
-            add_outputs(&argv, suite, directory);
-        }
         announce(suite, test);
-        dry_run(&test->plan, directory, &argv);
+        dry_run(&test->plan, directory, suite->no_analyze ? NULL : &argv);
         strlist_free(&argv);
         free(directory);
     }
@@ -227,38 +256,26 @@ static void show_suite(const struct suite *suite)
 static int run_tests(const struct suite *suite, const char *top)
 {
     bool judged = suite->mode == RUN_TRAFFIC && !suite->no_analyze;
-    struct strlist combine = {0};
+    struct strlist combine = analyzer_command(suite, NULL, top, true);
     struct error error;
     int code = EXIT_PASS;
 
-    begin_analyzer(&combine);
-    add_outputs(&combine, suite, top);
     strlist_add(&combine, "--combine");
-    for (struct test *test = suite->tests; test < suite->tests + suite->count; test++) {
+    for (struct suite_test *test = suite->tests; test < suite->tests + suite->count; test++) {
         char *path = test_directory(suite, test, top);
         char *directory = rundir_create(path, "", false, &error);
 
-        /* A test that did not run keeps its empty directory, and so counts as inconclusive. */
         strlist_add(&combine, path);
-        if (!directory) {
+        if (!directory)
             console_error("%s", error.text);
-            code = worse(code, EXIT_USAGE);
-        } else if (interrupted) {
-            code = worse(code, EXIT_INCONCLUSIVE);
-        } else {
-            if (suite->mode != RUN_RESET)
-                announce(suite, test);
-            code = worse(code, run_test(suite, test, directory));
-        }
+        code = worse(code, directory ? run_test(suite, test, directory) : EXIT_USAGE);
         if (suite->is_matrix && !judged)
             rmdir(path);
         free(directory);
         free(path);
     }
-    if (suite->is_matrix && judged) {
-        console_line("%s", "");
-        code = worse(code, call_analyzer(&combine, false));
-    }
+    if (suite->is_matrix && judged)
+        return worse(code, get_verdict(combine, STDOUT_FILENO));
     strlist_free(&combine);
     return code;
 }
@@ -267,7 +284,7 @@ int suite_run(const struct suite *suite)
 {
     struct error error;
 
-    if (suite->dry_run) {
+    if (suite->mode == RUN_DRY) {
         show_suite(suite);
         return EXIT_PASS;
     }

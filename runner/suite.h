@@ -1,10 +1,12 @@
-/* Runs the tests of a scenario file one after another, each in a process of its own, and has them
- * judged. */
+/*
+ * Runs the tests of a scenario file one after another, each in a supervisor process of its own.
+ * Every verdict is the analyzer's, from the files that a run has left.
+ */
 #pragma once
 
 #include "runner/run/run.h"
 
-struct test {
+struct suite_test {
     struct scenario scenario;
     struct plan plan;
     size_t index; /* in the matrix */
@@ -12,13 +14,13 @@ struct test {
 
 struct suite {
     const char *name;
-    struct test *tests;
+    struct suite_test *tests;
     size_t count;
     bool is_matrix;
 
     const char *log_dir; /* or NULL for a new one */
     enum run_mode mode;
-    bool dry_run, no_analyze, azure;
+    bool no_analyze, azure;
 };
 
 /* Returns io_run's exit code. */

@@ -9,6 +9,14 @@
 
 #define MOST_FAULTS_SHOWN 1000
 
+static void show_words(const char *label, const char *remark, const struct strlist *argv)
+{
+    char *line = shell_join(argv);
+
+    console_line("%s%s: %s", label, remark, line);
+    free(line);
+}
+
 static void show_command(const char *label, json_t *command)
 {
     char *line = script_line(command);
@@ -23,10 +31,7 @@ static void show_host(const struct plan *plan, const struct plan_host *host, con
     struct strlist argv = {0};
 
     command_agent(plan, host, orders, &argv);
-
-    char *line = shell_join(&argv);
-
-    console_line("%s%s: %s", host->spec->name, plan->scenario->lab ? " (a namespace)" : "", line);
+    show_words(host->spec->name, plan->scenario->lab ? " (a namespace)" : "", &argv);
     for (int role = 0; role < TRAFFIC_ROLES; role++) {
         if (host->processes[role])
             show_command("check", command_info(plan, host, role));
@@ -43,7 +48,6 @@ static void show_host(const struct plan *plan, const struct plan_host *host, con
         if (process->host == host)
             show_command(process->tag, command_traffic(plan, process, directory));
     }
-    free(line);
     free(orders);
     strlist_free(&argv);
 }
@@ -73,15 +77,12 @@ static void show_faults(const struct plan *plan)
 
 void dry_run(const struct plan *plan, const char *directory, const struct strlist *analyzer)
 {
-    char *line = shell_join(analyzer);
-
     for (size_t i = 0; i < plan->host_count; i++) {
         if (plan_uses(&plan->hosts[i]))
             show_host(plan, &plan->hosts[i], directory);
     }
     if (plan->scenario->schedule.count)
         show_faults(plan);
-    if (analyzer->count)
-        console_line("analyzer: %s", line);
-    free(line);
+    if (analyzer)
+        show_words("analyzer", "", analyzer);
 }

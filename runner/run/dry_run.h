@@ -3,5 +3,5 @@
 
 #include "runner/plan/plan.h"
 
-/* `analyzer` is the command that judges it; it may be empty. */
+/* `analyzer` is the command that judges it, or NULL. */
 void dry_run(const struct plan *plan, const char *directory, const struct strlist *analyzer);

@@ -8,7 +8,6 @@
 #include "runner/run/console.h"
 #include "runner/run/faults.h"
 #include "runner/run/preflight.h"
-#include "runner/run/rundir.h"
 #include "runner/run/script.h"
 
 #define TICK 0.25
@@ -83,6 +82,8 @@ static void stop_processes(struct supervisor *run, bool orphaned)
     end_role(run, ROLE_INJECTOR, ENDED_BY_STOP, UNDO_WAIT);
     if (state->started != 0 && state->ended == 0)
         state->ended = clock_wall();
+    /* Stopping can be slow, and a supervisor that dies meanwhile must not move the end. */
+    state_save(state);
     for (int role = ROLE_CLIENT; role >= ROLE_SERVER; role--) {
         if (!end_role(run, role, ENDED_BY_STOP, timeout) &&
             !end_role(run, role, ENDED_BY_KILL, scenario->stop_timeout + scenario->silence))
@@ -150,10 +151,11 @@ static void run_traffic(struct supervisor *run, pid_t parent)
 
     state->phase = PHASE_RUNNING;
     add_processes(run);
-    state_save(state);
     start_role(run, ROLE_SERVER);
     /* An injector locks its targets now, and is given its first fault once traffic flows. */
     start_role(run, ROLE_INJECTOR);
+    /* Each run.json but the last has a process with no end, so none of them can pass. */
+    state_save(state);
     await_ready(run);
     supervisor_sleep(run, clock_mono() + run->scenario->client_wait);
     if (!state->stopped_early) {
@@ -171,7 +173,6 @@ static void run_traffic(struct supervisor *run, pid_t parent)
             replay_journal(run, run->processes[i].remote->host);
     }
     console_progress("", 0);
-    state_save(state);
 }
 
 static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
@@ -218,20 +219,20 @@ static void watch(struct supervisor *run)
     ev_timer_start(EV_DEFAULT, &tick);
 }
 
-static int outcome(const struct run_state *state)
+static enum exit_code exit_code_of(const struct run_state *state)
 {
     if (state->bad_setup)
-        return EXIT_USAGE | RUN_NOTHING_TO_JUDGE;
+        return EXIT_USAGE;
     if (state->process_failed)
         return EXIT_FAIL;
-    return (state->problems.count || state->stopped_early || state->fault_not_restored
-                ? EXIT_INCONCLUSIVE
-                : EXIT_PASS) |
-           (state->started != 0 ? 0 : RUN_NOTHING_TO_JUDGE);
+    if (state->problems.count || state->stopped_early || state->fault_not_restored)
+        return EXIT_INCONCLUSIVE;
+    return EXIT_PASS;
 }
 
-int run_execute(struct plan *plan, const char *directory, enum run_mode mode, bool will_analyze)
+int run_execute(const struct run_state *initial, enum run_mode mode)
 {
+    struct plan *plan = initial->plan;
     const struct scenario *scenario = plan->scenario;
     static struct supervisor run;
     struct run_state *state = &run.state;
@@ -240,34 +241,32 @@ int run_execute(struct plan *plan, const char *directory, enum run_mode mode, bo
 
     if (scenario->lab && !lab_create(plan, &error)) {
         console_error("%s", error.text);
-        if (mode == RUN_TRAFFIC)
-            rundir_release(directory);
-        return EXIT_USAGE | RUN_NOTHING_TO_JUDGE;
+        return EXIT_USAGE | RUN_COMPLETE;
     }
-    *state = (struct run_state){
-        .plan = plan,
-        .directory = directory,
-        .lives = json_array(),
-        .faults_planned = will_analyze || scenario->schedule.count ? plan_count_faults(plan) : -1,
-    };
+    run.state = *initial;
     run.scenario = scenario;
     run.remotes = xcalloc(plan->host_count, sizeof(*run.remotes));
     watch(&run);
     for (size_t i = 0; i < plan->host_count; i++) {
         if (mode == RUN_RESET ? json_array_size(plan->hosts[i].faults) : plan_uses(&plan->hosts[i]))
-            remote_open(&run.remotes[i], plan, &plan->hosts[i], directory);
+            remote_open(&run.remotes[i], plan, &plan->hosts[i], state->directory);
     }
 
     bool ready = preflight_run(&run, mode == RUN_RESET);
 
-    if (ready && mode == RUN_WRITE_SCRIPTS && !script_write_all(plan, directory, &error))
+    if (ready && mode == RUN_WRITE_SCRIPTS && !script_write_all(plan, state->directory, &error))
         state_problem(state, STOP_NONE, "%s", error.text);
     state->bad_setup = state->problems.count;
     if (ready && mode == RUN_TRAFFIC)
         run_traffic(&run, parent);
-    else if (mode == RUN_TRAFFIC)
-        rundir_release(directory);
     state->phase = PHASE_CLOSING;
     close_remotes(&run, run.remotes, plan->host_count, scenario->stop_timeout + scenario->silence);
-    return outcome(state);
+
+    bool complete = true;
+
+    /* Last, so that no problem can arise after it. A set-up that the preflight refused is no run.
+     */
+    if (mode == RUN_TRAFFIC && (ready || !state->bad_setup))
+        complete = state_save(state) || state->bad_setup;
+    return complete ? exit_code_of(state) | RUN_COMPLETE : exit_code_of(state);
 }

@@ -4,21 +4,23 @@
  */
 #pragma once
 
-#include "runner/plan/plan.h"
+#include "runner/run/state.h"
 
 enum run_mode {
     RUN_TRAFFIC,
+    RUN_DRY,
     RUN_CHECK_ONLY,
     RUN_RESET,
-    RUN_WRITE_SCRIPTS
+    RUN_WRITE_SCRIPTS,
+    RUN_MODES,
 };
 
-/* Added to an exit code when no traffic ran, so that there is nothing to analyze. */
-#define RUN_NOTHING_TO_JUDGE 16
+/* In the exit status of a run that has left nothing unrecorded. No other way to exit sets it. */
+#define RUN_COMPLETE 16
 
 /*
- * Returns what the run itself can tell: EXIT_FAIL if a process failed, EXIT_INCONCLUSIVE if the rig
- * did or the run was interrupted, EXIT_USAGE, or else EXIT_PASS. `directory` is absolute, and for
- * RUN_TRAFFIC has been claimed (rundir.h).
+ * Returns an exit status. Its code is no verdict: EXIT_USAGE for a bad set-up, EXIT_FAIL if a
+ * process failed, EXIT_INCONCLUSIVE if the rig did or the run was interrupted, or else EXIT_PASS.
+ * For RUN_TRAFFIC the state's directory has been claimed (rundir.h).
  */
-int run_execute(struct plan *plan, const char *directory, enum run_mode mode, bool will_analyze);
+int run_execute(const struct run_state *initial, enum run_mode mode);

@@ -107,11 +107,14 @@ bool rundir_claim(const char *directory, struct error *error)
     return fd >= 0;
 }
 
-void rundir_release(const char *directory)
+bool rundir_release(const char *directory)
 {
     char *path = xasprintf("%s/" RUNDIR_MANIFEST, directory);
+    struct stat status;
+    bool empty = !stat(path, &status) && !status.st_size;
 
-    if (!*files_line("%s", path).text)
+    if (empty)
         unlink(path);
     free(path);
+    return empty;
 }

@@ -15,7 +15,8 @@ char *rundir_create(const char *path, const char *name, bool must_be_unused, str
 /* TOP/03-tag-rc for the third test of a matrix. The caller frees it. */
 char *rundir_of_test(const char *top, size_t index, const char *name);
 
-/* Takes the directory for one run, by creating an empty run.json; and gives it up if it still is.
- */
+/* Takes the directory for one run, by creating an empty run.json. */
 bool rundir_claim(const char *directory, struct error *error);
-void rundir_release(const char *directory);
+
+/* Gives it up if that is still empty, and returns whether it was. */
+bool rundir_release(const char *directory);

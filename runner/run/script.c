@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/files.h"
 #include "runner/plan/command.h"
 #include "runner/run/console.h"
 #include "runner/scenario/shell.h"
@@ -33,16 +34,16 @@ static void put_variables(FILE *out, const json_t *command)
      */
     json_object_foreach(json_object_get(command, "defaults"), name, value) {
         fprintf(out, "%s=\"${%s-", name, name);
-        if (strpbrk(json_string_value(value), "$`\\\"'{}"))
-            put_word(out, "$(printf %s ", json_string_value(value), ")}\" ");
+        if (strpbrk(text_of_json(value), "$`\\\"'{}"))
+            put_word(out, "$(printf %s ", text_of_json(value), ")}\" ");
         else
-            fprintf(out, "%s}\" ", json_string_value(value));
+            fprintf(out, "%s}\" ", text_of_json(value));
     }
     json_object_foreach(env, name, value) {
         if (json_is_null(value) || (*libraries && !strcmp(name, "LD_LIBRARY_PATH")))
             continue;
         fputs(name, out);
-        put_word(out, "=", json_string_value(value), " ");
+        put_word(out, "=", text_of_json(value), " ");
     }
     if (!*libraries)
         return;
@@ -56,21 +57,18 @@ static void put_variables(FILE *out, const json_t *command)
 
 char *script_line(json_t *command)
 {
-    char *line;
-    size_t length, i;
+    struct memory_file line;
+    FILE *out = memory_file_open(&line);
     json_t *word;
-    FILE *out = open_memstream(&line, &length);
+    size_t i;
 
-    if (!out)
-        die(EXIT_USAGE, "out of memory");
     put_variables(out, command);
     if (json_object_get(command, "cpu"))
         fprintf(out, "taskset -c %lld ", field_integer(command, "cpu"));
     json_array_foreach(json_object_get(command, "argv"), i, word)
-        put_word(out, i ? " " : "", json_string_value(word), "");
-    fclose(out);
+        put_word(out, i ? " " : "", text_of_json(word), "");
     json_decref(command);
-    return line;
+    return memory_file_close(&line);
 }
 
 /* It follows the settings, and a function start_TAG for each process. */

@@ -98,3 +98,19 @@ bool state_save(struct run_state *state)
         save(state, RUNDIR_SCENARIO, json_incref(state->plan->scenario->json));
     return save(state, RUNDIR_MANIFEST, describe_run(state));
 }
+
+void state_save_abandoned(struct run_state *state, const char *problem)
+{
+    char *path = xasprintf("%s/" RUNDIR_MANIFEST, state->directory);
+    json_t *json = json_load_file(path, 0, NULL);
+
+    free(path);
+    if (!json) {
+        save(state, RUNDIR_SCENARIO, json_incref(state->plan->scenario->json));
+        json = describe_run(state);
+    }
+    json_array_append_new(json_object_get(json, "problems"), text_to_json(problem));
+    json_object_update_missing_new(json, json_pack("{sf ss}", "ended", state->ended,
+                                                   "stopped_early", stop_reason_names[STOP_RIG]));
+    save(state, RUNDIR_MANIFEST, json);
+}

@@ -34,3 +34,9 @@ void state_problem(struct run_state *state, enum stop_reason stop, const char *f
 
 /* Replaces run.json, and the scenario that repeats the run. A failure is a problem of the run. */
 bool state_save(struct run_state *state);
+
+/*
+ * For a run whose supervisor is gone, and has not recorded the end: adds the state's `ended` and
+ * the problem to its run.json, or saves the state with them if it wrote none.
+ */
+void state_save_abandoned(struct run_state *state, const char *problem);

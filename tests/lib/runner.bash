@@ -125,3 +125,26 @@ expect_all_undone() {
         return 1
     }
 }
+
+# outputs_agree VERDICT [DIRECTORY]: the four reports there, and a later analysis, give that verdict.
+outputs_agree() {
+    local word=${1^^} folder=${2:-logs} status=0 cases
+    local -A codes=([pass]=0 [fail]=1 [inconclusive]=3) tags=([pass]=00 [fail]=10 [inconclusive]=01)
+    holds "$folder/verdict.json" ".verdict == \"$1\" and .exit == ${codes[$1]}"
+    cases=$(xmllint --xpath 'concat(count(//failure), count(//error))' "$folder/junit.xml")
+    [[ $cases == "${tags[$1]}" ]]
+    grep -q "^# $word: " "$folder/summary.md"
+    grep -q "<h1><b>$word</b>" "$folder/report.html"
+    "$BIN/io_analyzer" -d "$folder" >again || status=$?
+    ((status == codes[$1]))
+    grep -q "^$word" again
+}
+
+# expect_verdict VERDICT: the run of start_run ends, and its exit code, its one verdict line and all
+# its reports give that verdict.
+expect_verdict() {
+    local -A codes=([pass]=0 [fail]=1 [inconclusive]=3)
+    expect_exit "$RUN_PID" "${codes[$1]}"
+    [[ $(grep -oE '^(PASS|FAIL|INCONCLUSIVE)' out) == "${1^^}" ]]
+    outputs_agree "$1"
+}
