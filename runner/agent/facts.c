@@ -1,6 +1,4 @@
 #include "runner/agent/facts.h"
-#include "common/base/link_state.h"
-#include "common/records/fields.h"
 
 #include <ifaddrs.h>
 #include <netdb.h>
@@ -9,6 +7,9 @@
 #include <sys/resource.h>
 #include <sys/un.h>
 #include <unistd.h>
+
+#include "common/base/link_state.h"
+#include "common/records/fields.h"
 
 #define POLL_SECONDS 0.01
 

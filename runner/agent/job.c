@@ -1,7 +1,6 @@
 #include "runner/agent/job.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/queue.h>

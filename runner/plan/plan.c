@@ -1,6 +1,5 @@
 #include "runner/plan/plan.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 

@@ -5,7 +5,6 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/wait.h>
@@ -39,20 +38,10 @@ static bool gain_rights(void)
            write_file("/proc/self/uid_map", uid_map) && write_file("/proc/self/gid_map", gid_map);
 }
 
-/* Moves into a new namespace, and returns its descriptor or -1. */
+/* Moves into a new namespace, and returns -1 or its descriptor, which `ip` inherits. */
 static int new_network(void)
 {
-    return unshare(CLONE_NEWNET) ? -1 : open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
-}
-
-/* The namespaces stay open in `ip`, which names them by descriptor. */
-static bool keep_networks(void *argument, struct error *error)
-{
-    const struct plan *plan = argument;
-
-    for (size_t i = 0; i < plan->host_count; i++)
-        fcntl(plan->hosts[i].lab_network, F_SETFD, 0);
-    return true;
+    return unshare(CLONE_NEWNET) ? -1 : open("/proc/self/ns/net", O_RDONLY);
 }
 
 /* A script for run_ip. */
@@ -65,7 +54,7 @@ static int new_script(void)
 }
 
 /* Runs the script in the current namespace, and closes it. */
-static bool run_ip(int script, struct plan *plan, struct error *error)
+static bool run_ip(int script, struct error *error)
 {
     const char *path = getenv("PATH");
     char *search = xasprintf("PATH=%s:/usr/sbin:/sbin", path ? path : "/usr/bin:/bin");
@@ -78,8 +67,7 @@ static bool run_ip(int script, struct plan *plan, struct error *error)
         .out = output,
         .err = output,
         .new_session = true,
-        .prepare = keep_networks,
-        .argument = plan,
+
     };
 
     lseek(script, 0, SEEK_SET);
@@ -111,17 +99,17 @@ static bool wire_switch(struct plan *plan, struct error *error)
                 "link add %s master bridge%zu up type veth peer name %s netns /proc/self/fd/%d\n",
                 host->interfaces[i].switch_port, i, host->interfaces[i].name, host->lab_network);
     }
-    return run_ip(script, plan, error);
+    return run_ip(script, error);
 }
 
-static bool configure_host(struct plan *plan, const struct plan_host *host, struct error *error)
+static bool configure_host(const struct plan_host *host, struct error *error)
 {
     int script = new_script();
 
     for (size_t i = 0; i < host->interface_count; i++)
         dprintf(script, "address add %s/24 dev %s\nlink set dev %s up\n",
                 host->interfaces[i].address, host->interfaces[i].name, host->interfaces[i].name);
-    return run_ip(script, plan, error);
+    return run_ip(script, error);
 }
 
 static bool join(const struct plan_host *host, struct error *error)
@@ -147,8 +135,10 @@ bool lab_create(struct plan *plan, struct error *error)
     /* The switch is the last host, so this process is in it now, and ends in it. */
     bool ok = wire_switch(plan, error);
 
-    for (size_t i = 0; ok && i < plan->host_count; i++)
-        ok = join(&plan->hosts[i], error) && configure_host(plan, &plan->hosts[i], error);
+    for (size_t i = 0; ok && i < plan->host_count; i++) {
+        ok = join(&plan->hosts[i], error) && configure_host(&plan->hosts[i], error);
+        fcntl(plan->hosts[i].lab_network, F_SETFD, FD_CLOEXEC);
+    }
     return ok;
 }
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -195,19 +194,16 @@ static void on_line(void *context, const char *line)
     json_decref(report);
 }
 
-static void on_stdout(struct pipe_reader *reader, const char *data, size_t length)
+static void on_data(struct pipe_reader *reader, const char *data, size_t length)
 {
     struct remote *remote = reader->owner;
 
-    lines_feed(&remote->report_line, data, length, on_line, remote);
-}
-
-static void on_stderr(struct pipe_reader *reader, const char *data, size_t length)
-{
-    struct remote *remote = reader->owner;
-
-    lines_feed(&remote->error_line, length ? data : "\n", length ? length : 1, on_stray_line,
-               remote);
+    if (reader == &remote->reports)
+        lines_feed(&remote->report_line, data, length, on_line, remote);
+    else if (length)
+        lines_feed(&remote->error_line, data, length, on_stray_line, remote);
+    else /* The launcher's last words may lack their newline. */
+        lines_feed(&remote->error_line, "\n", 1, on_stray_line, remote);
 }
 
 static void on_launcher_end(struct ev_loop *loop, ev_child *watcher, int events)
@@ -306,8 +302,8 @@ void remote_open(struct remote *remote, const struct plan *plan, struct plan_hos
         close(input);
     close(reports[1]);
     close(errors[1]);
-    pipe_reader_open(&remote->reports, reports[0], remote, on_stdout);
-    pipe_reader_open(&remote->errors, errors[0], remote, on_stderr);
+    pipe_reader_open(&remote->reports, reports[0], remote, on_data);
+    pipe_reader_open(&remote->errors, errors[0], remote, on_data);
     if (pid < 0) {
         lose(remote);
         return;
@@ -368,11 +364,11 @@ void task_start(struct task *task, const struct task_ops *ops, struct remote *re
         end_task(task);
 }
 
-void task_input(struct task *task, const char *text)
+void task_input(struct task *task, const char *line)
 {
     if (task->running)
-        order(task->remote, json_pack("{ss si ss*}", "op", message_ops[ORDER_INPUT], "id", task->id,
-                                      "text", text));
+        order(task->remote, json_pack("{ss si so*}", "op", message_ops[ORDER_INPUT], "id", task->id,
+                                      "text", line ? json_sprintf("%s\n", line) : NULL));
 }
 
 void task_signal(struct task *task, int signal)

@@ -76,8 +76,8 @@ void remote_close(struct remote *remote);
 void task_start(struct task *task, const struct task_ops *ops, struct remote *remote,
                 json_t *command);
 
-/* NULL closes the task's input. */
-void task_input(struct task *task, const char *text);
+/* Sends it a line, to which this adds the newline. NULL closes its input. */
+void task_input(struct task *task, const char *line);
 void task_signal(struct task *task, int signal);
 
 const char *task_output(const struct task *task, enum task_stream stream);

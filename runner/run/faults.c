@@ -139,10 +139,12 @@ static void inject(struct supervisor *run, const struct timeline_fault *fault,
 {
     const struct schedule_step *step = &run->scenario->schedule.steps[fault->step];
     const struct plan_step *bound = &run->state.plan->steps[fault->step];
-    struct run_process *injector = supervisor_injector(run, bound->host);
+    struct run_process *injector = run->processes + run->state.plan->process_count;
     json_t *order =
         json_pack("{si sf}", "step", (int)bound->injector_step, "downtime", fault->downtime);
 
+    while (injector->remote->host != bound->host)
+        injector++;
     if (victim)
         json_object_update_new(
             order, json_pack("{si ss}", "pid", victim->task.pid, "process", victim->plan->name));
@@ -153,17 +155,15 @@ static void inject(struct supervisor *run, const struct timeline_fault *fault,
                               json_string(fault->interfaces[i]));
 
     char *text = json_dumps(order, JSON_COMPACT | JSON_REAL_PRECISION(15));
-    char *line = xasprintf("%s\n", text);
     double overdue = clock_mono() + fault->downtime + OVERDUE_AFTER + step->confirm_timeout +
                      step->restore_timeout + 10 * step->timeout;
 
     injector->busy = plan_count_targets(fault);
-    task_input(&injector->task, line);
+    task_input(&injector->task, text);
     while (injector->busy && supervisor_poll(run, overdue))
         continue;
     if (injector->busy && clock_mono() >= overdue)
         state_problem(&run->state, STOP_RIG, "%s has not finished its fault", injector->label);
-    free(line);
     free(text);
     json_decref(order);
 }

@@ -3,21 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/base/files.h"
 #include "runner/plan/command.h"
 #include "runner/run/console.h"
 #include "runner/scenario/shell.h"
-
-static void put_word(FILE *out, const char *before, const char *word, const char *after)
-{
-    char *quoted = shell_quote(word);
-
-    fprintf(out, "%s%s%s", before, quoted, after);
-    free(quoted);
-}
 
 static void put_variables(FILE *out, const json_t *command)
 {
@@ -35,7 +26,7 @@ static void put_variables(FILE *out, const json_t *command)
     json_object_foreach(json_object_get(command, "defaults"), name, value) {
         fprintf(out, "%s=\"${%s-", name, name);
         if (strpbrk(text_of_json(value), "$`\\\"'{}"))
-            put_word(out, "$(printf %s ", text_of_json(value), ")}\" ");
+            shell_put(out, "$(printf %s ", text_of_json(value), ")}\" ");
         else
             fprintf(out, "%s}\" ", text_of_json(value));
     }
@@ -43,13 +34,13 @@ static void put_variables(FILE *out, const json_t *command)
         if (json_is_null(value) || (*libraries && !strcmp(name, "LD_LIBRARY_PATH")))
             continue;
         fputs(name, out);
-        put_word(out, "=", text_of_json(value), " ");
+        shell_put(out, "=", text_of_json(value), " ");
     }
     if (!*libraries)
         return;
-    put_word(out, "LD_LIBRARY_PATH=", libraries, "");
+    shell_put(out, "LD_LIBRARY_PATH=", libraries, "");
     if (*field_text(env, "LD_LIBRARY_PATH"))
-        put_word(out, ":", field_text(env, "LD_LIBRARY_PATH"), "");
+        shell_put(out, ":", field_text(env, "LD_LIBRARY_PATH"), "");
     else if (!json_object_get(env, "LD_LIBRARY_PATH"))
         fputs("\"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\"", out);
     putc(' ', out);
@@ -66,7 +57,7 @@ char *script_line(json_t *command)
     if (json_object_get(command, "cpu"))
         fprintf(out, "taskset -c %lld ", field_integer(command, "cpu"));
     json_array_foreach(json_object_get(command, "argv"), i, word)
-        put_word(out, i ? " " : "", text_of_json(word), "");
+        shell_put(out, i ? " " : "", text_of_json(word), "");
     json_decref(command);
     return memory_file_close(&line);
 }
@@ -151,8 +142,8 @@ static bool write_script(FILE *file, const struct plan *plan, const struct plan_
 
     fputs("#!/usr/bin/env bash\n# Runs this host's share of the traffic. Written by io_run.\n\n",
           file);
-    put_word(file, "host=", host->spec->name, "\n");
-    put_word(file, "log_dir=", directory, "\n");
+    shell_put(file, "host=", host->spec->name, "\n");
+    shell_put(file, "log_dir=", directory, "\n");
     fprintf(file, "duration=%.15g\nclient_wait=%.15g\nstop_timeout=%.0f\nservers=()\nclients=()\n",
             scenario->duration, scenario->client_wait != 0 ? scenario->client_wait : 2,
             scenario->stop_timeout);

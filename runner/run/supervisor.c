@@ -2,15 +2,6 @@
 
 #include "common/base/clock.h"
 
-struct run_process *supervisor_injector(const struct supervisor *run, const struct plan_host *host)
-{
-    for (size_t i = run->state.plan->process_count; i < run->process_count; i++) {
-        if (run->processes[i].remote->host == host)
-            return &run->processes[i];
-    }
-    return NULL;
-}
-
 bool supervisor_runs(const struct supervisor *run, enum role role)
 {
     for (size_t i = 0; i < run->process_count; i++) {

@@ -30,6 +30,3 @@ bool supervisor_is_over(const struct supervisor *run);
 
 /* Whether any process of the role is running. */
 bool supervisor_runs(const struct supervisor *run, enum role role);
-
-/* NULL if the host has none. */
-struct run_process *supervisor_injector(const struct supervisor *run, const struct plan_host *host);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "common/base/bytes.h"
+#include "common/base/files.h"
 #include "common/base/text.h"
 #include "common/options/words.h"
 #include "runner/scenario/shell.h"
@@ -56,22 +56,23 @@ void launcher_expand(const struct launcher *launcher, const char *host,
 
     for (size_t i = 0; i < launcher->words.count; i++) {
         struct text rest = text_of(launcher->words.items[i]);
-        struct bytes word = {0};
+        struct memory_file word;
 
         if (!strcmp(rest.at, "{argv}")) {
             shell_append(argv, command);
             continue;
         }
+        memory_file_open(&word);
         while (text_length(rest)) {
             if (text_skip(&rest, "{host}"))
-                bytes_add(&word, host, strlen(host));
+                fputs(host, word.stream);
             else if (text_skip(&rest, "{command}"))
-                bytes_add(&word, line, strlen(line));
+                fputs(line, word.stream);
             else
-                bytes_add(&word, rest.at++, 1);
+                putc(*rest.at++, word.stream);
         }
-        strlist_add(argv, word.data ? word.data : "");
-        bytes_free(&word);
+        strlist_add(argv, memory_file_close(&word));
+        free(word.text);
     }
     free(line);
 }

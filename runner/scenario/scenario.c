@@ -1,8 +1,6 @@
 #include "runner/scenario/scenario.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/options/units.h"
 #include "common/options/words.h"

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/files.h"
+
 bool shell_split(struct strlist *words, const char *text, struct error *error)
 {
     char *word = xcalloc(strlen(text) + 1, 1), quote = 0;
@@ -33,39 +35,28 @@ bool shell_split(struct strlist *words, const char *text, struct error *error)
     return !quote || error_set(error, "the quote %c is not closed in: %s", quote, text);
 }
 
-char *shell_quote(const char *word)
+void shell_put(FILE *out, const char *before, const char *word, const char *after)
 {
-    if (*word && !word[strspn(word, SHELL_ALPHANUMERIC "_@%+=:,./-")])
-        return xstrdup(word);
+    const char *quote = *word && !word[strspn(word, SHELL_ALPHANUMERIC "_@%+=:,./-")] ? "" : "'";
 
-    char *text = xcalloc(4 * strlen(word) + 3, 1), *end = text;
-
-    *end++ = '\'';
+    fprintf(out, "%s%s", before, quote);
     for (; *word; word++) {
         if (*word == '\'')
-            end = stpcpy(end, "'\\''");
+            fputs("'\\''", out);
         else
-            *end++ = *word;
+            putc(*word, out);
     }
-    *end = '\'';
-    return text;
+    fprintf(out, "%s%s", quote, after);
 }
 
 char *shell_join(const struct strlist *words)
 {
-    struct strlist quoted = {0};
+    struct memory_file line;
 
-    for (size_t i = 0; i < words->count; i++) {
-        char *word = shell_quote(words->items[i]);
-
-        strlist_add(&quoted, word);
-        free(word);
-    }
-
-    char *text = strlist_join(&quoted, " ");
-
-    strlist_free(&quoted);
-    return text;
+    memory_file_open(&line);
+    for (size_t i = 0; i < words->count; i++)
+        shell_put(line.stream, i ? " " : "", words->items[i], "");
+    return memory_file_close(&line);
 }
 
 void shell_append(struct strlist *words, const struct strlist *from)
