@@ -163,19 +163,19 @@ static bool bind_step(struct plan *plan, struct schedule_step *step, struct plan
 {
     const struct fault_traits *kind = &fault_kinds[step->kind];
 
+    bound->host = plan->processes[0].host;
     if (step->process) {
         int index = find_name(&plan->tags, "process", step->process, error);
 
         if (index < 0)
             return error_set(error, "\"process\": %s", error->text);
         bound->process = &plan->processes[index];
+        bound->host = bound->process->host;
     }
     if (step->host && !(bound->host = find_host(plan, step->host, error)))
         return error_set(error, "\"host\": %s", error->text);
     if (kind->by_runner && !bound->process)
         return error_set(error, "\"process\" is missing");
-    if (!bound->host)
-        bound->host = bound->process ? bound->process->host : plan->processes[0].host;
     if (bound->process && bound->process->host != bound->host)
         return error_set(error, "\"host\": %s runs on %s", bound->process->tag,
                          bound->process->host->spec->name);

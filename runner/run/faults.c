@@ -177,11 +177,11 @@ static void apply(struct fault_sequence *sequence, const struct timeline_fault *
     char *text = plan_describe_fault(state->plan, fault);
     bool by_runner = fault_kinds[run->scenario->schedule.steps[fault->step].kind].by_runner;
 
-    if (victim && !victim->task.running) {
+    if (target && !victim->task.running) {
         console_event("left out, since the process has ended: %s", text);
         if (sequence->owed && !state->process_failed)
             state_problem(state, STOP_NONE, "%s had ended before its fault", victim->label);
-    } else if (victim && !by_runner && victim->reported_pid &&
+    } else if (target && !by_runner && victim->reported_pid &&
                victim->reported_pid != victim->task.pid) {
         state_problem(state, STOP_RIG,
                       "%s cannot be paused: its \"wrapper\" or \"program\" must exec io_demo",
@@ -190,7 +190,7 @@ static void apply(struct fault_sequence *sequence, const struct timeline_fault *
         console_event("fault %zu: %s", ++state->faults_done, text);
         sequence->targets += (json_int_t)plan_count_targets(fault);
         run->under_fault = true;
-        if (victim && by_runner)
+        if (target && by_runner)
             kill_and_restart(sequence, victim, fault->downtime);
         else
             inject(run, fault, victim);
