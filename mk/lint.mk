@@ -7,16 +7,19 @@ LINT_FORMAT := $(LINT_C) $(LINT_HEADERS) $(call sources,-name '*.cu')
 LINT_SHELL := .ci/run $(call sources,-name '*.sh' -o -name '*.bash' -o -name '*.bats')
 LINT_PYTHON := $(call sources,-name '*.py')
 
-.PHONY: lint lint-all lint-format lint-shell lint-python format
+.PHONY: lint lint-all lint-format lint-layers lint-shell lint-python format
 lint:
 	@scripts/deps.sh common $(TOOL_FOLDERS) test lint
 	+@$(SUBMAKE) -s -k lint-all
 	@echo "lint: clean"
 
-lint-all: lint-format lint-shell lint-python $(LINT_C:%=$(BUILD)/lint/%.ok)
+lint-all: lint-format lint-layers lint-shell lint-python $(LINT_C:%=$(BUILD)/lint/%.ok)
 
 lint-format:
 	clang-format --dry-run -Werror $(LINT_FORMAT)
+
+lint-layers:
+	scripts/lint-layers.sh $(foreach folder,common $(TOOL_FOLDERS),'$(folder) $($(folder)_LAYERS)')
 
 lint-shell:
 	shellcheck -x $(LINT_SHELL)
