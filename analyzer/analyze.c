@@ -38,7 +38,7 @@ static void for_each_process(struct analysis *analysis, void (*job)(struct judge
     const struct run *run = &analysis->run;
     size_t jobs = run->settings->jobs ? run->settings->jobs : default_jobs(), started = 0;
     struct job_pool pool = {.analysis = analysis, .job = job};
-    pthread_t *threads = xcalloc(jobs, sizeof(*threads));
+    AUTO_FREE pthread_t *threads = xcalloc(jobs, sizeof(*threads));
 
     while (started + 1 < jobs && started + 1 < run->count &&
            !pthread_create(&threads[started], NULL, work, &pool))
@@ -46,7 +46,6 @@ static void for_each_process(struct analysis *analysis, void (*job)(struct judge
     work(&pool);
     while (started)
         pthread_join(threads[--started], NULL);
-    free(threads);
 }
 
 static void read_process(struct judge *judge)

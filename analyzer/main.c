@@ -1,6 +1,4 @@
-#include <errno.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "analyzer/analyze.h"
 #include "analyzer/report/output.h"
@@ -17,19 +15,16 @@ static enum exit_code refuse(const struct error *error)
 static bool load_allow_list(const struct settings *settings, struct allow_list *list,
                             struct strlist *notes, struct error *error)
 {
-    char *shipped = files_in_prefix("share/iodemo/allowlists"), today[16];
-    char *branches = strlist_join(&settings->branches, ",");
+    AUTO_FREE char *shipped = files_in_prefix("share/iodemo/allowlists");
+    AUTO_FREE char *branches = strlist_join(&settings->branches, ",");
+    char today[16];
     struct tm date;
 
     strftime(today, sizeof(today), "%Y-%m-%d", gmtime_r(&(time_t){time(NULL)}, &date));
 
-    bool ok = settings->no_allow_list ||
-              allow_load(list, settings->allow_list_dir ? settings->allow_list_dir : shipped,
-                         branches, today, notes, error);
-
-    free(shipped);
-    free(branches);
-    return ok;
+    return settings->no_allow_list ||
+           allow_load(list, settings->allow_list_dir ? settings->allow_list_dir : shipped, branches,
+                      today, notes, error);
 }
 
 static bool load_baseline(const char *path, json_t **baseline, struct error *error)
@@ -45,8 +40,8 @@ static enum exit_code publish(const struct settings *settings, json_t *verdict,
     FILE *terminal = settings->suggest ? stderr : stdout;
     enum exit_code code = verdict_exit(verdict);
     const char *no_color = getenv("NO_COLOR");
-    char *folder = settings->out ? realpath(settings->out, NULL) : NULL;
-    char *summary = folder ? xasprintf("%s/summary.md", folder) : NULL;
+    AUTO_FREE char *folder = settings->out ? realpath(settings->out, NULL) : NULL;
+    AUTO_FREE char *summary = folder ? xasprintf("%s/summary.md", folder) : NULL;
     struct error error;
 
     /* The files first: a reader of stdout that goes away must not cost the reports. */
@@ -59,8 +54,6 @@ static enum exit_code publish(const struct settings *settings, json_t *verdict,
         render_suggestions(stdout, run, findings);
     if (fflush(stdout) && written)
         written = error_set(&error, "cannot write to stdout: %s", strerror(errno));
-    free(folder);
-    free(summary);
     json_decref(verdict);
     return written ? code : refuse(&error);
 }

@@ -1,6 +1,5 @@
 #include "analyzer/state.h"
 
-#include <errno.h>
 #include <sys/stat.h>
 
 #include "common/base/clock.h"
@@ -24,12 +23,11 @@ static json_t *compare_log(struct process *process, const json_t *earlier, doubl
 bool state_update(struct run *run, const char *path, struct error *error)
 {
     struct stat status;
-    json_t *earlier = NULL;
+    json_auto_t *earlier = NULL;
 
     if (!stat(path, &status) && status.st_size) {
         earlier = config_load(path, error);
         if (field_number(earlier, "v") != STATE_VERSION || !json_object_get(earlier, "logs")) {
-            json_decref(earlier);
             return error_set(error, "-s: %s is not a state file of io_analyzer; name another",
                              path);
         }
@@ -49,6 +47,5 @@ bool state_update(struct run *run, const char *path, struct error *error)
               error_set(error, "-s: cannot write %s: %s", path, strerror(errno));
 
     json_decref(state);
-    json_decref(earlier);
     return ok;
 }

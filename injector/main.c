@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <unistd.h>
 
 #include "injector/base/loop.h"
 #include "injector/base/report.h"

@@ -1,9 +1,6 @@
 #include "iodemo/info.h"
 
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "iodemo/memory/memory.h"
 #include "iodemo/process/log.h"
@@ -29,15 +26,14 @@ static json_t *memory_types(const struct settings *settings)
 
 int info_print(const struct settings *settings)
 {
-    json_t *transports = ucx_host_transports(), *item;
-    size_t i;
+    json_t *transports = ucx_host_transports();
 
     /* UCX logs to stdout too, so each part is printed only once it has been gathered. */
     if (!settings->info_json) {
         printf("io_demo:       %s\nUCX version:   %s\nUCX library:   %s\nVector path:   %s\n"
                "Transports:   ",
                IODEMO_VERSION, ucp_get_version_string(), ucx_path(), vector_best->name);
-        json_array_foreach(transports, i, item)
+        FOR_EACH_ITEM(item, transports)
             printf(" %s/%s", field_text(item, "transport"), field_text(item, "device"));
         putchar('\n');
     }
@@ -52,7 +48,7 @@ int info_print(const struct settings *settings)
         json_dumpf(info, stdout, JSON_COMPACT);
     } else {
         printf("Memory types: ");
-        json_array_foreach(types, i, item)
+        FOR_EACH_ITEM(item, types)
             printf(" %s", json_string_value(item));
     }
     putchar('\n');
@@ -80,7 +76,7 @@ void info_log_start(const struct settings *settings)
 
     gethostname(host, sizeof(host));
 
-    char *command = strlist_join(&settings->argv, " ");
+    AUTO_FREE char *command = strlist_join(&settings->argv, " ");
     json_t *fields = json_pack(
         "{ss so si ss ss so so ss ss so* so*}", "role",
         role_names[client ? ROLE_CLIENT : ROLE_SERVER], "host", text_to_json(host), "pid", getpid(),
@@ -99,5 +95,4 @@ void info_log_start(const struct settings *settings)
         json_object_update_new(fields, client_fields(settings));
     }
     log_record(RECORD_START, fields);
-    free(command);
 }

@@ -1,8 +1,3 @@
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "iodemo/command_line.h"
 #include "iodemo/info.h"
 #include "iodemo/process/usage.h"

@@ -1,11 +1,8 @@
 /* io_run: the command line, and from it the tests to run. */
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/files.h"
@@ -44,71 +41,38 @@ static bool parse_set_string(const char *text, void *field, struct error *error)
     return add_override(text, true, field, error);
 }
 
-#define AT(field) offsetof(struct settings, field)
+#define FIELD(its_type, member) .type = (its_type), .offset = offsetof(struct settings, member)
 
 static const struct option_row rows[] = {
     {.type = OPTION_HEADING, .help = "Started by io_run itself, on each host"},
-    {.name = "agent",
-     .type = OPTION_TIME,
-     .offset = AT(agent_silence),
-     .value = "TIME",
-     .min = 1,
+    {FIELD(OPTION_TIME, agent_silence), .name = "agent", .value = "TIME", .min = 1,
      .help = "Be the agent, which ends its processes after this long without an order"},
-    {.name = "agent-orders",
-     .type = OPTION_TEXT,
-     .offset = AT(agent_orders),
-     .value = "FILE",
+    {FIELD(OPTION_TEXT, agent_orders), .name = "agent-orders", .value = "FILE",
      .help = "Take orders from this file, and not from stdin"},
     {.type = OPTION_HEADING, .help = "Options"},
-    {.name = "log-dir",
-     .type = OPTION_TEXT,
-     .offset = AT(suite.log_dir),
-     .value = "DIR",
+    {FIELD(OPTION_TEXT, suite.log_dir), .name = "log-dir", .value = "DIR",
      .help = "Where logs and reports go. It must not hold an earlier run (default: a new "
              "directory under ./runs)"},
-    {.name = "set",
-     .type = OPTION_CUSTOM,
-     .offset = AT(overrides),
-     .value = "KEY=VALUE",
-     .parse = parse_set,
+    {FIELD(OPTION_CUSTOM, overrides), .name = "set", .value = "KEY=VALUE", .parse = parse_set,
      .help = "Override a key, as in duration=10m, client.count=4 or env.UCX_TLS=rc_x. The value is "
              "JSON if it reads as that. Repeatable"},
-    {.name = "set-string",
-     .type = OPTION_CUSTOM,
-     .offset = AT(overrides),
-     .value = "KEY=TEXT",
-     .parse = parse_set_string,
-     .help = "The same, with a value that is always a string"},
-    {.name = "test",
-     .type = OPTION_LIST,
-     .offset = AT(only),
-     .value = "NAME",
+    {FIELD(OPTION_CUSTOM, overrides), .name = "set-string", .value = "KEY=TEXT",
+     .parse = parse_set_string, .help = "The same, with a value that is always a string"},
+    {FIELD(OPTION_LIST, only), .name = "test", .value = "NAME",
      .help = "Run only this test of a matrix. Repeatable"},
-    {.name = "dry-run",
-     .type = OPTION_FLAG,
-     .offset = AT(modes[RUN_DRY]),
+    {FIELD(OPTION_FLAG, modes[RUN_DRY]), .name = "dry-run",
      .help = "Print every command and the faults, and contact no host"},
-    {.name = "check",
-     .type = OPTION_FLAG,
-     .offset = AT(modes[RUN_CHECK_ONLY]),
+    {FIELD(OPTION_FLAG, modes[RUN_CHECK_ONLY]), .name = "check",
      .help = "Check the hosts, and run no traffic"},
-    {.name = "reset",
-     .type = OPTION_FLAG,
-     .offset = AT(modes[RUN_RESET]),
+    {FIELD(OPTION_FLAG, modes[RUN_RESET]), .name = "reset",
      .help = "Undo faults left on the hosts, raise the schedule's ports, and run no traffic"},
-    {.name = "write-scripts",
-     .type = OPTION_FLAG,
-     .offset = AT(modes[RUN_WRITE_SCRIPTS]),
+    {FIELD(OPTION_FLAG, modes[RUN_WRITE_SCRIPTS]), .name = "write-scripts",
      .help = "Check the hosts, and write a script for each that runs its traffic by hand"},
-    {.name = "no-analyze",
-     .type = OPTION_FLAG,
-     .offset = AT(suite.no_analyze),
+    {FIELD(OPTION_FLAG, suite.no_analyze), .name = "no-analyze",
      .help = "Only collect the logs. Exit 0 then means that no process failed"},
-    {.name = "azure",
-     .type = OPTION_FLAG,
-     .offset = AT(suite.azure),
+    {FIELD(OPTION_FLAG, suite.azure), .name = "azure",
      .help = "Also print Azure Pipelines annotations"},
-    {.name = "list", .type = OPTION_FLAG, .offset = AT(list), .help = "List the shipped scenarios"},
+    {FIELD(OPTION_FLAG, list), .name = "list", .help = "List the shipped scenarios"},
 };
 
 static const struct option_table table = {
@@ -132,8 +96,8 @@ static int stem_length(const char *name)
 
 static void find_shipped(struct strlist *names, struct strlist *paths)
 {
-    char *folder = files_in_prefix("share/iodemo/scenarios");
-    struct strlist files = {0};
+    AUTO_FREE char *folder = files_in_prefix("share/iodemo/scenarios");
+    AUTO_STRLIST files = {0};
 
     files_list(&files, "%s", folder);
     for (size_t i = 0; i < files.count; i++) {
@@ -144,29 +108,24 @@ static void find_shipped(struct strlist *names, struct strlist *paths)
             strlist_addf(paths, "%s/%s", folder, files.items[i]);
         }
     }
-    strlist_free(&files);
-    free(folder);
 }
 
 static void list_shipped(void)
 {
-    struct strlist names = {0}, paths = {0};
+    AUTO_STRLIST names = {0}, paths = {0};
     struct error error;
 
     find_shipped(&names, &paths);
     for (size_t i = 0; i < names.count; i++) {
-        json_t *file = config_load(paths.items[i], &error);
+        json_auto_t *file = config_load(paths.items[i], &error);
 
         console_line("%-12s %s", names.items[i], field_text(file, "description"));
-        json_decref(file);
     }
-    strlist_free(&names);
-    strlist_free(&paths);
 }
 
 static json_t *load_file(const char *operand, const char *name)
 {
-    struct strlist names = {0}, paths = {0};
+    AUTO_STRLIST names = {0}, paths = {0};
     const char *path = strcmp(operand, "-") ? operand : "/dev/stdin";
     struct stat status;
     struct error error;
@@ -187,8 +146,6 @@ static json_t *load_file(const char *operand, const char *name)
 
     if (!file)
         die(EXIT_USAGE, "%s", error.text);
-    strlist_free(&names);
-    strlist_free(&paths);
     return file;
 }
 
@@ -199,7 +156,7 @@ static void load_tests(struct settings *settings, const char *operand)
     char *prefix = files_in_prefix("");
     const struct strlist *only = &settings->only;
     struct suite *suite = &settings->suite;
-    struct strlist names = {0};
+    AUTO_STRLIST names = {0};
     struct error error, where;
 
     prefix[strlen(prefix) - 1] = 0;
@@ -214,8 +171,8 @@ static void load_tests(struct settings *settings, const char *operand)
     if (!settings->surroundings.directory)
         die(EXIT_USAGE, "cannot find the current directory: %s", strerror(errno));
 
-    json_t *file = load_file(operand, suite->name);
-    json_t *tests = matrix_expand(file, label, settings->overrides, &suite->is_matrix, &error);
+    json_auto_t *file = load_file(operand, suite->name);
+    json_auto_t *tests = matrix_expand(file, label, settings->overrides, &suite->is_matrix, &error);
 
     if (!tests)
         die(EXIT_USAGE, "%s", error.text);
@@ -244,9 +201,6 @@ static void load_tests(struct settings *settings, const char *operand)
             die(EXIT_USAGE, "--test: there is no test \"%s\"; the nearest is \"%s\"",
                 only->items[i], words_nearest((const char *const *)names.items, only->items[i]));
     }
-    strlist_free(&names);
-    json_decref(tests);
-    json_decref(file);
 }
 
 /* A run holds two files for each process, and three pipes for each host. */

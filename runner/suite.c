@@ -1,19 +1,16 @@
 #include "runner/suite.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "common/base/child.h"
 #include "common/base/clock.h"
 #include "common/base/files.h"
+#include "common/base/shell.h"
 #include "runner/run/console.h"
 #include "runner/run/dry_run.h"
 #include "runner/run/rundir.h"
-#include "runner/scenario/shell.h"
 
 #define UNDO_SECONDS 2 /* for hosts that have lost their supervisor to end processes and faults */
 
@@ -66,11 +63,10 @@ static int wait_for(pid_t pid, const char *name, int spare, struct error *how)
 static struct strlist analyzer_command(const struct suite *suite, const struct suite_test *test,
                                        const char *directory, bool reports)
 {
-    char *program = files_in_prefix("bin/io_analyzer");
+    AUTO_FREE char *program = files_in_prefix("bin/io_analyzer");
     struct strlist argv = {0};
 
     strlist_add(&argv, program);
-    free(program);
     if (test) {
         strlist_addf(&argv, "--dir=%s", directory);
         shell_append(&argv, &test->scenario.analyzer_args);
@@ -82,10 +78,10 @@ static struct strlist analyzer_command(const struct suite *suite, const struct s
     return argv;
 }
 
-/* Frees the argv. One signal does not stop it, so that an interrupted run is still judged. */
-static int call_analyzer(struct strlist argv, int out)
+/* One signal does not stop it, so that an interrupted run is still judged. */
+static int call_analyzer(const struct strlist *argv, int out)
 {
-    struct child_spec spec = {.argv = argv.items,
+    struct child_spec spec = {.argv = argv->items,
                               .out = out,
                               .err = STDERR_FILENO,
                               .new_session = true,
@@ -96,12 +92,11 @@ static int call_analyzer(struct strlist argv, int out)
 
     if (pid < 0 || status < 0 || status > EXIT_INCONCLUSIVE)
         console_error("%s", how.text);
-    strlist_free(&argv);
     return status;
 }
 
-/* Frees the argv, and returns the exit code. The analyzer prints to `out`, or with 0 nowhere. */
-static int get_verdict(struct strlist argv, int out)
+/* Returns the exit code. The analyzer prints to `out`, or with 0 nowhere. */
+static int get_verdict(const struct strlist *argv, int out)
 {
     if (out)
         console_line("%s", "");
@@ -148,11 +143,10 @@ static int supervise(struct run_state *state, enum run_mode mode)
 /* Shorter, if it lies under the current directory. */
 static const char *shown(const char *directory)
 {
-    char *here = get_current_dir_name();
+    AUTO_FREE char *here = get_current_dir_name();
     size_t length = here ? strlen(here) : 0;
     bool under = here && !strncmp(directory, here, length) && directory[length] == '/';
 
-    free(here);
     return under ? directory + length + 1 : directory;
 }
 
@@ -171,8 +165,7 @@ static void announce(const struct suite *suite, const struct suite_test *test)
                  scenario->lab ? " in the local lab" : "", scenario->seed);
 }
 
-/* Returns the status of run_execute. A test that is interrupted before it begins is recorded too.
- */
+/* Returns the status of run_execute. A test interrupted before it begins is recorded too. */
 static int execute(const struct suite *suite, struct suite_test *test, const char *directory)
 {
     bool outside_faults = suite->no_analyze && !test->scenario.schedule.count;
@@ -196,6 +189,8 @@ static int execute(const struct suite *suite, struct suite_test *test, const cha
 
 static int run_test(const struct suite *suite, struct suite_test *test, const char *directory)
 {
+    AUTO_STRLIST trial = analyzer_command(suite, test, directory, false);
+    AUTO_STRLIST judge = analyzer_command(suite, test, directory, true);
     bool skipped = interrupted;
     struct error error;
 
@@ -206,7 +201,7 @@ static int run_test(const struct suite *suite, struct suite_test *test, const ch
         announce(suite, test);
         /* A bad allow-list should be found before the run, and not after it. */
         if (suite->mode != RUN_WRITE_SCRIPTS && !suite->no_analyze &&
-            call_analyzer(analyzer_command(suite, test, directory, false), 0) == EXIT_USAGE)
+            call_analyzer(&trial, 0) == EXIT_USAGE)
             return EXIT_USAGE;
     }
     if (suite->mode != RUN_TRAFFIC)
@@ -222,7 +217,7 @@ static int run_test(const struct suite *suite, struct suite_test *test, const ch
     if (rundir_release(directory) || status == (EXIT_USAGE | RUN_COMPLETE) || suite->no_analyze)
         return status & ~RUN_COMPLETE;
     /* The matrix's summary is enough for a test that never began. */
-    return get_verdict(analyzer_command(suite, test, directory, true), skipped ? 0 : STDOUT_FILENO);
+    return get_verdict(&judge, skipped ? 0 : STDOUT_FILENO);
 }
 
 static int worse(int a, int b)
@@ -241,28 +236,26 @@ static char *test_directory(const struct suite *suite, const struct suite_test *
 static void show_suite(const struct suite *suite)
 {
     for (const struct suite_test *test = suite->tests; test < suite->tests + suite->count; test++) {
-        char *directory =
+        AUTO_FREE char *directory =
             test_directory(suite, test, suite->log_dir ? suite->log_dir : "<log-dir>");
-        struct strlist argv = analyzer_command(suite, test, directory, true);
+        AUTO_STRLIST argv = analyzer_command(suite, test, directory, true);
 
         announce(suite, test);
         dry_run(&test->plan, directory, suite->no_analyze ? NULL : &argv);
-        strlist_free(&argv);
-        free(directory);
     }
 }
 
 static int run_tests(const struct suite *suite, const char *top)
 {
     bool judged = suite->mode == RUN_TRAFFIC && !suite->no_analyze;
-    struct strlist combine = analyzer_command(suite, NULL, top, true);
+    AUTO_STRLIST combine = analyzer_command(suite, NULL, top, true);
     struct error error;
     int code = EXIT_PASS;
 
     strlist_add(&combine, "--combine");
     for (struct suite_test *test = suite->tests; test < suite->tests + suite->count; test++) {
-        char *path = test_directory(suite, test, top);
-        char *directory = rundir_create(path, "", false, &error);
+        AUTO_FREE char *path = test_directory(suite, test, top);
+        AUTO_FREE char *directory = rundir_create(path, "", false, &error);
 
         strlist_add(&combine, path);
         if (!directory)
@@ -270,12 +263,9 @@ static int run_tests(const struct suite *suite, const char *top)
         code = worse(code, directory ? run_test(suite, test, directory) : EXIT_USAGE);
         if (suite->is_matrix && !judged)
             rmdir(path);
-        free(directory);
-        free(path);
     }
     if (suite->is_matrix && judged)
-        return worse(code, get_verdict(combine, STDOUT_FILENO));
-    strlist_free(&combine);
+        return worse(code, get_verdict(&combine, STDOUT_FILENO));
     return code;
 }
 
@@ -289,8 +279,9 @@ int suite_run(const struct suite *suite)
     }
 
     bool existed = suite->log_dir && !access(suite->log_dir, F_OK);
-    char *top = rundir_create(suite->log_dir, suite->name,
-                              suite->mode == RUN_TRAFFIC || suite->mode == RUN_CHECK_ONLY, &error);
+    AUTO_FREE char *top =
+        rundir_create(suite->log_dir, suite->name,
+                      suite->mode == RUN_TRAFFIC || suite->mode == RUN_CHECK_ONLY, &error);
 
     if (!top) {
         console_error("%s", error.text);
@@ -304,6 +295,5 @@ int suite_run(const struct suite *suite)
         console_line("The hosts are ready.");
     if ((existed || rmdir(top)) && suite->mode == RUN_TRAFFIC && (code != EXIT_USAGE || !existed))
         console_line("Logs: %s", shown(top));
-    free(top);
     return code;
 }

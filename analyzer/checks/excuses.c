@@ -218,10 +218,9 @@ static bool continues_crash(struct excuses *excuses, const struct log_line *line
 
         if (crash->shape == excuses->crash_group && crash->count == 1 &&
             crash->detail.count < BACKTRACE_LINES && !text_starts(line->message, "====")) {
-            char *quote = text_quote(line->message);
+            AUTO_FREE char *quote = text_quote(line->message);
 
             strlist_add(&crash->detail, quote);
-            free(quote);
         }
     }
     return true;

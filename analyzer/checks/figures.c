@@ -1,8 +1,5 @@
 #include "analyzer/checks/figures.h"
 
-#include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <time.h>
 
 #include "common/base/base.h"

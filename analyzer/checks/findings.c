@@ -1,7 +1,5 @@
 #include "analyzer/checks/findings.h"
 
-#include <stdarg.h>
-
 /* Past this many groups, further shapes share one group for each check. */
 #define FINDINGS_MAX 200
 #define OTHER_SHAPES 0
@@ -48,13 +46,10 @@ void findings_add(struct findings *list, enum check check, struct place place, c
 {
     struct finding *first = findings_count(list, check, text_hash(text_of(format)), place);
     char message[1024];
-    va_list args;
 
     if (!first)
         return;
-    va_start(args, format);
-    vsnprintf(message, sizeof(message), format, args);
-    va_end(args);
+    FORMAT_INTO(message, format);
     first->message = xstrdup(message);
 }
 
@@ -62,11 +57,8 @@ void findings_add_shaped(struct findings *list, enum check check, struct place p
                          const char *format, ...)
 {
     char message[2048], shape[sizeof(message)];
-    va_list args;
 
-    va_start(args, format);
-    vsnprintf(message, sizeof(message), format, args);
-    va_end(args);
+    FORMAT_INTO(message, format);
 
     struct text shaped = {shape, text_shape(text_of(message), shape)};
     struct finding *first = findings_count(list, check, text_hash(shaped), place);

@@ -22,10 +22,9 @@ void check_max_counts(const struct run *run, struct findings *out)
 void check_baseline(const struct run *run, struct findings *out)
 {
     double limit = run->settings->max_regression;
-    json_t *rows = baseline_compare(run), *row;
-    size_t index;
+    json_auto_t *rows = baseline_compare(run);
 
-    json_array_foreach(rows, index, row) {
+    FOR_EACH_ITEM(row, rows) {
         const struct metric *metric = metric_named(field_text(row, "metric"));
         double then = field_number(row, "baseline"), now = field_number(row, "current");
         double worse = metric->more_is_better ? then - now : now - then;
@@ -36,7 +35,6 @@ void check_baseline(const struct run *run, struct findings *out)
                                 metric->label, metric->figure(now).text, metric->figure(then).text,
                                 100 * limit);
     }
-    json_decref(rows);
 }
 
 static void unmeasured(const struct run *run, const char *flag, const char *needs,
@@ -103,10 +101,9 @@ static void note_thin_evidence(const struct run *run, struct strlist *notes)
 
 void check_unmeasured(const struct run *run, struct findings *out)
 {
-    json_t *rows = baseline_compare(run);
+    json_auto_t *rows = baseline_compare(run);
     bool nothing_in_common = rows && !json_array_size(rows);
 
-    json_decref(rows);
     check_fault_limits(run, out);
     note_thin_evidence(run, &out->notes);
     if (nothing_in_common && !isnan(run->settings->max_regression))

@@ -7,13 +7,10 @@
 
 void check_rig(const struct run *run, struct findings *out)
 {
-    size_t index;
-    json_t *problem;
-
     if (*run->manifest->unreadable.text)
         findings_add_shaped(out, CHECK_RIG, IN_MANIFEST, "cannot read how the run ended: %s",
                             run->manifest->unreadable.text);
-    json_array_foreach(run->manifest->problems, index, problem) {
+    FOR_EACH_ITEM(problem, run->manifest->problems) {
         findings_add_shaped(out, CHECK_RIG, IN_MANIFEST, "the rig failed: %.1000s",
                             text_of_json(problem));
     }

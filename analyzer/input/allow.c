@@ -1,7 +1,6 @@
 #include "analyzer/input/allow.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <sys/stat.h>
 
 #include "common/options/config.h"
@@ -9,6 +8,7 @@
 #define ALLOW_VERSION 1
 #define ENTRIES_MAX 10000
 #define DEFAULT_LIST "default"
+#define AUTO_ALLOW_LIST __attribute__((cleanup(allow_free))) struct allow_list
 
 struct loader {
     char *folder; /* with no links in it */
@@ -22,15 +22,14 @@ struct loader {
 /* The path of a list that is a file inside the folder, whatever dots and links the name has. */
 static char *find_file(const struct loader *loader, const char *name)
 {
-    char *wanted = xasprintf("%s/%s.json", loader->folder, name), *path = realpath(wanted, NULL);
+    AUTO_FREE char *wanted = xasprintf("%s/%s.json", loader->folder, name),
+                   *path = realpath(wanted, NULL);
     size_t length = strlen(loader->folder);
     struct stat status;
 
-    free(wanted);
     if (path && !strncmp(path, loader->folder, length) && path[length] == '/' &&
         !stat(path, &status) && S_ISREG(status.st_mode))
-        return path;
-    free(path);
+        return xstrdup(path);
     return NULL;
 }
 
@@ -47,7 +46,7 @@ static char *resolve(const struct loader *loader, const char *branch)
     if (text_ends(text, ".json"))
         text.end -= strlen(".json");
     for (int spelling = 0; spelling < 4 && !path; spelling++) {
-        char *name = xstrndup(text.at, text_length(text));
+        AUTO_FREE char *name = xstrndup(text.at, text_length(text));
 
         for (char *c = name; *c; c++) {
             if (spelling & 1 && *c == '/')
@@ -56,7 +55,6 @@ static char *resolve(const struct loader *loader, const char *branch)
                 *c = (char)tolower((unsigned char)*c);
         }
         path = find_file(loader, name);
-        free(name);
     }
     return path;
 }
@@ -102,21 +100,16 @@ static bool merge(struct allow_list *into, struct allow_list *from, bool ids_may
     return ok;
 }
 
-/* A string, or an array of them. */
 static bool get_names(json_t *object, const char *path, const char *key, struct strlist *names,
                       struct error *error)
 {
-    json_t *value = config_given(object, key);
-    size_t count = json_is_array(value) ? json_array_size(value) : 1;
+    json_auto_t *items = config_items(object, key);
 
-    for (size_t i = 0; value && i < count; i++) {
-        const char *name =
-            json_string_value(json_is_array(value) ? json_array_get(value, i) : value);
-
-        if (!name)
+    FOR_EACH_ITEM(name, items) {
+        if (!json_is_string(name))
             return error_set(error, "%s: \"%s\": must be a string or an array of strings", path,
                              key);
-        strlist_add(names, name);
+        strlist_add(names, json_string_value(name));
     }
     return true;
 }
@@ -126,19 +119,14 @@ static bool load_file(struct loader *loader, const char *path, struct allow_list
 static bool inherit(struct loader *loader, const char *path, const char *name,
                     struct allow_list *inherited)
 {
-    char *parent_path = resolve(loader, name);
-    struct allow_list parent = {0};
+    AUTO_FREE char *parent_path = resolve(loader, name);
+    AUTO_ALLOW_LIST parent = {0};
 
     if (!parent_path)
         return error_set(loader->error, "%s: \"extends\": there is no list \"%s\" in %s", path,
                          name, loader->folder);
-
-    bool ok =
-        load_file(loader, parent_path, &parent) && merge(inherited, &parent, false, loader->error);
-
-    allow_free(&parent);
-    free(parent_path);
-    return ok;
+    return load_file(loader, parent_path, &parent) &&
+           merge(inherited, &parent, false, loader->error);
 }
 
 static bool remove_entry(struct allow_list *list, const char *path, const char *id,
@@ -185,8 +173,8 @@ static bool load_object(struct loader *loader, const char *path, json_t *root,
     static const char *const keys[] = {"version", "description", "extends",
                                        "remove",  "entries",     NULL};
     struct error *error = loader->error;
-    struct strlist parents = {0}, removals = {0};
-    struct allow_list inherited = {0};
+    AUTO_STRLIST parents = {0}, removals = {0};
+    AUTO_ALLOW_LIST inherited = {0};
     json_t *entries = NULL;
     const char *description;
     bool ok = config_check_keys(root, path, keys, error) &&
@@ -200,20 +188,15 @@ static bool load_object(struct loader *loader, const char *path, json_t *root,
         ok = inherit(loader, path, parents.items[i], &inherited);
     for (size_t i = 0; ok && i < removals.count; i++)
         ok = remove_entry(&inherited, path, removals.items[i], error);
-    ok = ok && add_entries(loader, path, entries, list) && merge(list, &inherited, false, error);
-    allow_free(&inherited);
-    strlist_free(&parents);
-    strlist_free(&removals);
-    return ok;
+    return ok && add_entries(loader, path, entries, list) && merge(list, &inherited, false, error);
 }
 
 static bool load_file(struct loader *loader, const char *path, struct allow_list *list)
 {
     if (strlist_contains(&loader->chain, path)) {
-        char *chain = strlist_join(&loader->chain, " -> ");
+        AUTO_FREE char *chain = strlist_join(&loader->chain, " -> ");
 
         error_format(loader->error, "%s: \"extends\" makes a cycle: %s -> %s", path, chain, path);
-        free(chain);
         return false;
     }
     if (++loader->loads > 256)
@@ -221,7 +204,7 @@ static bool load_file(struct loader *loader, const char *path, struct allow_list
     if (!strlist_contains(loader->files, path))
         strlist_add(loader->files, path);
 
-    json_t *root = config_load(path, loader->error);
+    json_auto_t *root = config_load(path, loader->error);
 
     strlist_add(&loader->chain, path);
 
@@ -229,15 +212,14 @@ static bool load_file(struct loader *loader, const char *path, struct allow_list
 
     free(loader->chain.items[--loader->chain.count]);
     loader->chain.items[loader->chain.count] = NULL;
-    json_decref(root);
     return ok;
 }
 
 static bool load_branch(struct loader *loader, const char *branch, struct allow_list *list,
                         struct strlist *notes)
 {
-    char *path = resolve(loader, branch);
-    struct allow_list one = {0};
+    AUTO_FREE char *path = resolve(loader, branch);
+    AUTO_ALLOW_LIST one = {0};
 
     if (!path) {
         strlist_addf(notes, "There is no allow-list for \"%.200s\", so the default was used.",
@@ -247,12 +229,7 @@ static bool load_branch(struct loader *loader, const char *branch, struct allow_
     if (!path)
         return error_set(loader->error, "%s has no list for \"%s\", and no " DEFAULT_LIST ".json",
                          loader->folder, branch);
-
-    bool ok = load_file(loader, path, &one) && merge(list, &one, true, loader->error);
-
-    allow_free(&one);
-    free(path);
-    return ok;
+    return load_file(loader, path, &one) && merge(list, &one, true, loader->error);
 }
 
 bool allow_load(struct allow_list *list, const char *folder, const char *branches,
@@ -260,7 +237,7 @@ bool allow_load(struct allow_list *list, const char *folder, const char *branche
 {
     struct loader loader = {
         .folder = realpath(folder, NULL), .today = today, .files = &list->files, .error = error};
-    struct strlist names = {0};
+    AUTO_STRLIST names = {0};
     bool ok = true;
 
     if (!loader.folder)
@@ -270,7 +247,6 @@ bool allow_load(struct allow_list *list, const char *folder, const char *branche
         strlist_add(&names, DEFAULT_LIST);
     for (size_t i = 0; ok && i < names.count; i++)
         ok = load_branch(&loader, names.items[i], list, notes);
-    strlist_free(&names);
     strlist_free(&loader.chain);
     free(loader.folder);
     return ok;

@@ -41,18 +41,15 @@ static bool require_text(json_t *object, const char *where, const char *key, con
 
 static bool get_when(json_t *object, const char *where, unsigned *when, struct error *error)
 {
-    json_t *value = config_given(object, "when");
-    size_t count = json_is_array(value) ? json_array_size(value) : 1;
+    json_auto_t *words = config_items(object, "when");
 
-    if (!value)
+    if (!config_given(object, "when"))
         return true;
     *when = 0;
-    for (size_t i = 0; i < count || !*when; i++) {
-        const char *word =
-            json_string_value(json_is_array(value) ? json_array_get(value, i) : value);
+    for (size_t i = 0; i < json_array_size(words) || !*when; i++) {
         int index;
 
-        if (!words_choose(when_names, word ? word : "", &index, error))
+        if (!words_choose(when_names, text_of_json(json_array_get(words, i)), &index, error))
             return error_set(error, "%s: \"when\": %s", where, error->text);
         *when |= WHEN_BIT(index);
     }

@@ -5,14 +5,13 @@ static json_t *shown_fields(const struct source *source, const json_t *record)
 {
     static const char *const keys[] = {"kind",      "target",   "process",     "error", "matched",
                                        "rdma_port", "counters", "port_events", "gids"};
-    json_t *shown = json_object(), *port_event;
-    size_t index;
+    json_t *shown = json_object();
 
     /* Setting a field to NULL sets nothing. */
     for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
         json_object_set(shown, keys[i], json_object_get(record, keys[i]));
     json_object_set(shown, "host", source->faults.host);
-    json_array_foreach(json_object_get(shown, "port_events"), index, port_event)
+    FOR_EACH_ITEM(port_event, json_object_get(shown, "port_events"))
         field_set_number(port_event, "t", field_time(port_event, "t", source->clock_offset));
     return shown;
 }
@@ -109,14 +108,13 @@ static void read_corrupter_line(struct source *source, struct text line, struct 
         source_defect(source, event, EVENT_BAD_FAULT_FILE, source->place.line,
                       "this line has no time such as 2026-12-25T17:08:25.754Z in front");
     } else if (text_skip(&rest, "down")) {
-        json_t *record = json_pack("{ss ss}", "kind", fault_kinds[FAULT_CORRUPTER].name, "state",
-                                   fault_state_names[FAULT_APPLIED]);
+        json_auto_t *record = json_pack("{ss ss}", "kind", fault_kinds[FAULT_CORRUPTER].name,
+                                        "state", fault_state_names[FAULT_APPLIED]);
 
         if (text_skip_past(&rest, "sleep "))
             text_number(&rest, &planned);
         json_object_clear(source->faults.first_lines);
         read_fault(source, record, event);
-        json_decref(record);
         fault->applied = time;
         fault->planned_end = time + fmin(planned, 1e9);
         event->fault = *fault;

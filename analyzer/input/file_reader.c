@@ -1,9 +1,7 @@
 #include "analyzer/input/file_reader.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* Small enough to stay in the cache, and large enough that zlib reads plain files in place. */
 #define BLOCK_SIZE (128 << 10)

@@ -1,10 +1,8 @@
 #include "analyzer/input/inputs.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static bool is_named(const char *name, const char *glob)
 {
@@ -56,12 +54,11 @@ static struct process_files *append_process(struct inputs *inputs, const char *n
 /* The process that a log or a file of records belongs to. It is added if it is new. */
 static struct process_files *process_of(struct inputs *inputs, const char *name, enum role role)
 {
-    char *stem = stem_of(name);
+    AUTO_FREE char *stem = stem_of(name);
     size_t i = 0;
 
     while (i < inputs->count && strcmp(inputs->processes[i].stem, stem) != 0)
         i++;
-    free(stem);
     return i < inputs->count ? &inputs->processes[i] : append_process(inputs, name, role);
 }
 
@@ -126,10 +123,9 @@ static bool list_directory(struct inputs *inputs, struct error *error)
     if (count < 0)
         return error_set(error, "-d: %s: %s", folder, strerror(errno));
     for (int i = 0; i < count; i++) {
-        char *path = xasprintf("%s/%s", folder, entries[i]->d_name);
+        AUTO_FREE char *path = xasprintf("%s/%s", folder, entries[i]->d_name);
 
         add_entry(inputs, path, entries[i]->d_name);
-        free(path);
         free(entries[i]);
     }
     free(entries);
@@ -166,12 +162,11 @@ static bool add_file(struct inputs *inputs, const char *path, struct error *erro
                          path);
 
     struct process_files *process = append_process(inputs, name, role);
-    char *records = xasprintf("%.*s%s.jsonl", (int)(name - path), path, process->stem);
+    AUTO_FREE char *records = xasprintf("%.*s%s.jsonl", (int)(name - path), path, process->stem);
 
     process->path = xstrdup(path);
     if (!access(records, F_OK))
         add_records(process, records);
-    free(records);
     return true;
 }
 

@@ -1,6 +1,5 @@
 #include "analyzer/input/line.h"
 
-#include <math.h>
 #include <time.h>
 
 #define HUMAN_STAMP "[Fri Dec 25 17:02:56]"

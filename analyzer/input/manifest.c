@@ -1,8 +1,5 @@
 #include "analyzer/input/manifest.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "common/base/files.h"
 #include "common/base/text.h"
 #include "common/records/records.h"
@@ -12,12 +9,11 @@
 /* Not config_load: a long run with many restarts outgrows the limit for files that people write. */
 json_t *stored_json_load(const char *path, struct error *error)
 {
-    struct bytes file = {0};
+    AUTO_BYTES file = {0};
     json_error_t why;
 
     if (!files_read(path, STORED_JSON_MAX, &file)) {
         error_format(error, "%s", strerror(errno));
-        bytes_free(&file);
         return NULL;
     }
 
@@ -27,7 +23,6 @@ json_t *stored_json_load(const char *path, struct error *error)
 
     json_t *json = json_loadb(text.at, text_length(text), 0, &why);
 
-    bytes_free(&file);
     if (!json)
         error_format(error, "line %d: %s", why.line, why.text);
     else if (!json_is_object(json))
@@ -42,7 +37,7 @@ json_t *stored_json_load(const char *path, struct error *error)
 
 void manifest_load(struct manifest *manifest, const char *folder)
 {
-    char *path = folder ? xasprintf("%s/run.json", folder) : NULL;
+    AUTO_FREE char *path = folder ? xasprintf("%s/run.json", folder) : NULL;
     struct error unreadable = {0};
     json_t *json = path && !access(path, F_OK) ? stored_json_load(path, &unreadable) : NULL;
     json_t *entries = json_object_get(json, "processes");
@@ -64,7 +59,6 @@ void manifest_load(struct manifest *manifest, const char *folder)
     };
     for (size_t i = 0; i < manifest->life_count; i++)
         manifest->lives[i] = life_of(json_array_get(entries, i));
-    free(path);
 }
 
 void manifest_free(struct manifest *manifest)
@@ -98,10 +92,7 @@ const char *manifest_host_of_records(const struct manifest *manifest, const char
 
 static const json_t *find_host(const struct manifest *manifest, const char *name)
 {
-    size_t index;
-    json_t *host;
-
-    json_array_foreach(json_object_get(manifest->json, "hosts"), index, host) {
+    FOR_EACH_ITEM(host, json_object_get(manifest->json, "hosts")) {
         if (field_is(host, "name", name))
             return host;
     }

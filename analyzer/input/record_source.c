@@ -25,7 +25,7 @@ static double known_amount(const json_t *record, const char *key)
 
 static void read_start(struct source *source, const json_t *record, struct event *event)
 {
-    struct strlist argv = {0};
+    AUTO_STRLIST argv = {0};
 
     field_texts(record, "argv", &argv);
     free(source->records.command);
@@ -35,7 +35,6 @@ static void read_start(struct source *source, const json_t *record, struct event
     event->start.interval = known_amount(record, "interval");
     event->start.stall_time = known_amount(record, "stall_time");
     read_peers(source, json_object_get(record, "servers"), event);
-    strlist_free(&argv);
 }
 
 static void read_conn(const struct source *source, const json_t *record, struct event *event)

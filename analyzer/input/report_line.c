@@ -1,8 +1,5 @@
 #include "analyzer/input/report_line.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 #include "common/options/units.h"
 
 struct op_counts {
@@ -96,10 +93,9 @@ static double option_time(struct text command, const char *letter, const char *n
         if (!text_length(word) && !take_word(&command, &word))
             break;
 
-        char *copy = xstrndup(word.at, text_length(word));
+        AUTO_FREE char *copy = xstrndup(word.at, text_length(word));
 
         units_parse_time(copy, 1, &value, &ignored);
-        free(copy);
     }
     return value;
 }

@@ -1,7 +1,5 @@
 #include "analyzer/input/source.h"
 
-#include <stdarg.h>
-
 #include "common/records/records.h"
 
 void source_open(struct source *source, const char *path, const char *name, double clock_offset)
@@ -15,11 +13,7 @@ void source_open(struct source *source, const char *path, const char *name, doub
 void source_defect(struct source *source, struct event *event, enum event_type type, uint64_t line,
                    const char *format, ...)
 {
-    va_list args;
-
-    va_start(args, format);
-    vsnprintf(source->phrase.text, sizeof(source->phrase.text), format, args);
-    va_end(args);
+    FORMAT_INTO(source->phrase.text, format);
     event->type = type;
     event->place.line = line;
     event->text = text_of(source->phrase.text);

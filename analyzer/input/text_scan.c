@@ -1,7 +1,6 @@
 #include "analyzer/input/text_scan.h"
 
 #include <endian.h>
-#include <math.h>
 #include <time.h>
 
 #include "common/base/random.h"

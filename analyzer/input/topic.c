@@ -58,13 +58,6 @@ static const char *const sign_patterns[SIGN_COUNT] = {
 };
 
 static pcre2_code *signs[SIGN_COUNT];
-static pthread_key_t thread_matcher;
-
-static void free_matcher(void *matcher)
-{
-    matcher_free(matcher);
-    free(matcher);
-}
 
 static void compile_signs(void)
 {
@@ -75,7 +68,6 @@ static void compile_signs(void)
         if (!signs[i])
             die(EXIT_USAGE, "built-in pattern %d: %s", i, error.text);
     }
-    pthread_key_create(&thread_matcher, free_matcher);
 }
 
 static bool shows(struct text message, enum sign sign)
@@ -84,14 +76,12 @@ static bool shows(struct text message, enum sign sign)
 
     pthread_once(&once, compile_signs);
 
-    struct matcher *matcher = pthread_getspecific(thread_matcher);
+    /* Seldom called, since the answer is kept for each shape. These patterns need no limits. */
+    struct matcher matcher = {.data = pcre2_match_data_create(1, NULL)};
+    enum match match = regex_search(signs[sign], message, &matcher);
 
-    if (!matcher) {
-        matcher = xcalloc(1, sizeof(*matcher));
-        matcher_init(matcher);
-        pthread_setspecific(thread_matcher, matcher);
-    }
-    return regex_search(signs[sign], message, matcher) == MATCH_YES;
+    matcher_free(&matcher);
+    return match == MATCH_YES;
 }
 
 bool topic_complains(struct text message)

@@ -1,7 +1,5 @@
 #include "analyzer/model/growth.h"
 
-#include <math.h>
-
 #define PARTS 3
 
 void growth_add(struct growth *growth, uint64_t cycle, double value)

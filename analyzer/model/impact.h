@@ -1,8 +1,6 @@
 /* What one fault did to the traffic. The threads that read logs may add to it at the same time. */
 #pragma once
 
-#include <math.h>
-
 #include "common/base/base.h"
 
 /* How many of the worst connections and paths are kept for each fault. */

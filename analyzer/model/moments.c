@@ -1,8 +1,5 @@
 #include "analyzer/model/moments.h"
 
-#include <math.h>
-#include <stdlib.h>
-
 #define MOMENT 0.25
 
 void moments_add(struct moments *moments, double time)

@@ -36,12 +36,11 @@ bool phases_churn(const struct run *run, double from, double to, double grace)
 
 bool phases_given_up(const struct run *run, struct text address, double time)
 {
-    char *key = text_quote(address);
+    AUTO_FREE char *key = text_quote(address);
     bool given_up = false;
 
     for (size_t i = 0; i < run->count && !given_up; i++)
         given_up = time >= field_number(run->processes[i].given_up, key) - FAULT_LEAD;
-    free(key);
     return given_up && history_excuses(&run->history, time, LATE_NOTICE);
 }
 

@@ -10,7 +10,7 @@ static int compare_numbers(const void *left, const void *right)
 
 static void add_recovery_totals(const struct run *run, json_t *totals)
 {
-    double *times = xcalloc(run->history.count, sizeof(*times));
+    AUTO_FREE double *times = xcalloc(run->history.count, sizeof(*times));
     size_t count = 0;
 
     for (size_t i = 0; i < run->history.count; i++) {
@@ -24,12 +24,11 @@ static void add_recovery_totals(const struct run *run, json_t *totals)
                          (times[(count - 1) / 2] + times[count / 2]) / 2);
         field_set_number(totals, "max_recovery", times[count - 1]);
     }
-    free(times);
 }
 
 json_t *run_totals(const struct run *run)
 {
-    struct histogram *latency = xcalloc(1, sizeof(*latency));
+    AUTO_FREE struct histogram *latency = xcalloc(1, sizeof(*latency));
     json_t *totals = json_object();
     double ops = 0, bytes = 0, throughput = NAN;
 
@@ -57,6 +56,5 @@ json_t *run_totals(const struct run *run)
         field_set_number(totals, "max_ns", (double)latency->max);
     }
     add_recovery_totals(run, totals);
-    free(latency);
     return totals;
 }

@@ -21,23 +21,19 @@ void traffic_init(struct traffic *traffic, const char *log, struct history *hist
 
 struct flow *traffic_peer(struct traffic *traffic, struct text name)
 {
-    char *peer = text_quote(name);
+    AUTO_FREE char *peer = text_quote(name);
 
     for (size_t i = 0; i < traffic->peer_count; i++) {
-        if (!strcmp(traffic->peers[i].peer, peer)) {
-            free(peer);
+        if (!strcmp(traffic->peers[i].peer, peer))
             return &traffic->peers[i];
-        }
     }
-    if (traffic->peer_count == PEERS_MAX) {
-        free(peer);
+    if (traffic->peer_count == PEERS_MAX)
         return NULL;
-    }
     traffic->peers = xreallocarray(traffic->peers, traffic->peer_count + 1, sizeof(struct flow));
 
     struct flow *flow = &traffic->peers[traffic->peer_count++];
 
-    *flow = (struct flow){.peer = peer};
+    *flow = (struct flow){.peer = xstrdup(peer)};
     flow_moved(flow, traffic->all.moved);
     return flow;
 }

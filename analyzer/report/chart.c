@@ -234,7 +234,7 @@ static void draw_faults(const struct plot *plot)
 
 static void draw_curve(const struct plot *plot, const struct curve *curve)
 {
-    json_t *name = text_to_json(curve->name);
+    json_auto_t *name = text_to_json(curve->name);
     double last_y = NAN;
 
     fprintf(plot->out, "<path class=\"curve %s\" d=\"", curve->style);
@@ -248,7 +248,6 @@ static void draw_curve(const struct plot *plot, const struct curve *curve)
         last_y = y;
     }
     escape_printf(plot->out, AS_XML, "\"><title>%s</title></path>\n", json_string_value(name));
-    json_decref(name);
 }
 
 static void draw_findings(const struct plot *plot)

@@ -14,7 +14,7 @@ json_t *verdict_load(const char *path, struct error *error)
 
 static json_t *missing_verdict(const char *directory, const char *why)
 {
-    char *reason = xasprintf("there is no verdict: %s/verdict.json: %s", directory, why);
+    AUTO_FREE char *reason = xasprintf("there is no verdict: %s/verdict.json: %s", directory, why);
     json_t *verdict = json_pack("{si}", "v", VERDICT_VERSION);
 
     field_set_text(verdict, "name", directory);
@@ -23,15 +23,15 @@ static json_t *missing_verdict(const char *directory, const char *why)
     json_object_set_new(verdict, "findings",
                         json_pack("[{ss ss so si}]", "check", checks[CHECK_RIG].name, "outcome",
                                   "inconclusive", "message", text_to_json(reason), "count", 1));
-    free(reason);
     return verdict;
 }
 
 /* The way from one directory to another, or NULL if either is not there. */
 static char *relative_path(const char *from_directory, const char *to_directory)
 {
-    char *from = realpath(from_directory, NULL), *to = realpath(to_directory, NULL), *way = NULL;
-    struct strlist from_parts = {0}, to_parts = {0}, parts = {0};
+    AUTO_FREE char *from = realpath(from_directory, NULL), *to = realpath(to_directory, NULL);
+    char *way = NULL;
+    AUTO_STRLIST from_parts = {0}, to_parts = {0}, parts = {0};
     size_t shared = 0;
 
     if (from && to) {
@@ -47,18 +47,13 @@ static char *relative_path(const char *from_directory, const char *to_directory)
             strlist_add(&parts, to_parts.items[i]);
         way = strlist_join(&parts, "/");
     }
-    strlist_free(&from_parts);
-    strlist_free(&to_parts);
-    strlist_free(&parts);
-    free(from);
-    free(to);
     return way;
 }
 
 static json_t *load_test(const char *directory, const char *out)
 {
-    char *path = xasprintf("%s/verdict.json", directory);
-    char *way = out ? relative_path(out, directory) : NULL;
+    AUTO_FREE char *path = xasprintf("%s/verdict.json", directory);
+    AUTO_FREE char *way = out ? relative_path(out, directory) : NULL;
     struct error error;
     json_t *test = verdict_load(path, &error);
 
@@ -67,8 +62,6 @@ static json_t *load_test(const char *directory, const char *out)
     if (!test)
         test = missing_verdict(directory, error.text);
     field_set_text(test, "directory", way ? way : directory);
-    free(path);
-    free(way);
     return test;
 }
 
@@ -85,8 +78,9 @@ json_t *verdict_combine(const struct strlist *directories, const char *out)
         json_array_append_new(tests, test);
     }
 
-    char *reason = xasprintf("%zu passed, %zu failed, %zu inconclusive", counts[EXIT_PASS],
-                             counts[EXIT_FAIL], counts[EXIT_INCONCLUSIVE]);
+    AUTO_FREE char *reason =
+        xasprintf("%zu passed, %zu failed, %zu inconclusive", counts[EXIT_PASS], counts[EXIT_FAIL],
+                  counts[EXIT_INCONCLUSIVE]);
 
     if (counts[EXIT_FAIL])
         verdict_set(verdict, EXIT_FAIL);
@@ -94,6 +88,5 @@ json_t *verdict_combine(const struct strlist *directories, const char *out)
         verdict_set(verdict, counts[EXIT_INCONCLUSIVE] ? EXIT_INCONCLUSIVE : EXIT_PASS);
     field_set_text(verdict, "reason", reason);
     json_object_set_new(verdict, "tests", tests);
-    free(reason);
     return verdict;
 }

@@ -3,6 +3,7 @@
 #include "analyzer/report/chart.h"
 #include "analyzer/report/render.h"
 #include "analyzer/report/views.h"
+#include "common/base/shell.h"
 
 #define FAULTS_SHOWN 500
 #define FAULTS_UNFOLDED 20
@@ -74,15 +75,15 @@ static void put_folded(FILE *out, const char *summary, struct table table)
 static void put_findings(FILE *out, const json_t *verdict)
 {
     const json_t *findings = json_object_get(verdict, "findings");
-    size_t index, line_index;
-    json_t *finding, *line;
+    size_t index;
+    json_t *finding;
 
     if (!json_array_size(findings))
         return;
     fputs("<h2>Findings</h2>\n<ol>\n", out);
     json_array_foreach(findings, index, finding) {
         const json_t *detail = json_object_get(finding, "detail");
-        char *place = view_place(verdict, finding);
+        AUTO_FREE char *place = view_place(verdict, finding);
 
         if (index == FINDINGS_UNFOLDED)
             fprintf(out, "</ol><details><summary>%zu more</summary><ol start=\"%zu\">\n",
@@ -93,10 +94,9 @@ static void put_findings(FILE *out, const json_t *verdict)
                       field_text(finding, "message"));
         put_element(out, "<div class=\"dim\">", place, "</div>");
         fputs(detail ? "<pre>" : "", out);
-        json_array_foreach(detail, line_index, line)
+        FOR_EACH_ITEM(line, detail)
             put_element(out, "", json_string_value(line), "\n");
         fputs(detail ? "</pre></li>\n" : "</li>\n", out);
-        free(place);
     }
     fputs(json_array_size(findings) > FINDINGS_UNFOLDED ? "</ol></details>\n" : "</ol>\n", out);
 }
@@ -120,7 +120,7 @@ static void put_faults(FILE *out, const json_t *verdict)
 
 static void put_allow_list(FILE *out, const json_t *verdict)
 {
-    char *summary = view_allow_summary(verdict);
+    AUTO_FREE char *summary = view_allow_summary(verdict);
 
     fputs("<h2>Allow-list</h2>\n", out);
     if (!summary)
@@ -128,29 +128,29 @@ static void put_allow_list(FILE *out, const json_t *verdict)
     table_draw(out, AS_XML, view_allow_entries(verdict, "used"));
     put_section(out, "Expired allow-list entries", view_allow_entries(verdict, "expired"));
     put_folded(out, "Unused entries", view_allow_entries(verdict, "unused"));
-    free(summary);
 }
 
-static void put_command(FILE *out, const char *heading, const json_t *arguments)
+static void put_command(FILE *out, const char *heading, const json_t *verdict, const char *key)
 {
-    char *command = view_command(arguments);
+    AUTO_STRLIST words = {0};
 
-    if (*command)
+    field_texts(verdict, key, &words);
+
+    AUTO_FREE char *command = shell_join(&words);
+
+    if (words.count)
         escape_printf(out, AS_XML, "<h2>%s</h2>\n<pre>%s</pre>\n", heading, command);
-    free(command);
 }
 
 static void put_test(FILE *out, const json_t *verdict, const struct run *run)
 {
-    char *totals = view_totals(verdict);
-    size_t index;
-    json_t *note;
+    AUTO_FREE char *totals = view_totals(verdict);
 
     put_element(out, "<p class=\"dim\">", totals, "");
     if (field_amount(verdict, "started"))
         fprintf(out, ". Started %s", figure_date(field_number(verdict, "started")).text);
     fputs(".</p>\n", out);
-    json_array_foreach(json_object_get(verdict, "notes"), index, note)
+    FOR_EACH_ITEM(note, json_object_get(verdict, "notes"))
         put_element(out, "<p class=\"dim\">Note: ", json_string_value(note), "</p>\n");
     fputs("</header>\n", out);
     put_findings(out, verdict);
@@ -165,28 +165,23 @@ static void put_test(FILE *out, const json_t *verdict, const struct run *run)
     else
         put_section(out, "Processes", view_processes(verdict));
     put_allow_list(out, verdict);
-    put_command(out, "To repeat the run", json_object_get(verdict, "command"));
-    put_command(out, "To repeat the analysis", json_object_get(verdict, "analyzer_command"));
+    put_command(out, "To repeat the run", verdict, "command");
+    put_command(out, "To repeat the analysis", verdict, "analyzer_command");
     if (!json_object_get(verdict, "command"))
         put_folded(out, "The command line in each log", view_command_lines(verdict));
-    free(totals);
 }
 
 static void put_tests(FILE *out, const json_t *tests)
 {
-    size_t index;
-    json_t *test;
-
     fputs("</header>\n<ol>\n", out);
-    json_array_foreach(tests, index, test) {
-        char *totals = view_totals(test);
+    FOR_EACH_ITEM(test, tests) {
+        AUTO_FREE char *totals = view_totals(test);
 
         fprintf(out, "<li class=\"%s\"><b>%s</b> <a href=\"./", view_word(test), view_word(test));
         escape_put(out, AS_URL, field_text(test, "directory"));
         escape_printf(out, AS_XML, "/report.html\">%s</a>: %s<div class=\"dim\">%s</div></li>\n",
                       *field_text(test, "name") ? field_text(test, "name") : "?",
                       field_text(test, "reason"), totals);
-        free(totals);
     }
     fputs("</ol>\n", out);
 }

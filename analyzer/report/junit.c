@@ -11,11 +11,10 @@ static void put_report(FILE *out, const json_t *verdict)
 
     render_terminal(memory_file_open(&file), verdict, false);
 
-    char *report = memory_file_close(&file);
+    AUTO_FREE char *report = memory_file_close(&file);
 
     for (char *rest = report, *line; (line = strsep(&rest, "\n")) && rest;)
         escape_printf(out, AS_XML, "%s\n", line);
-    free(report);
 }
 
 static void put_suite(FILE *out, const json_t *verdict)

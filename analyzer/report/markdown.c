@@ -11,23 +11,20 @@ static struct table findings_table(const json_t *verdict)
 
     table_add(&table, "Check", "Finding", "Where", NULL);
     json_array_foreach(json_object_get(verdict, "findings"), index, finding) {
-        char *place = view_place(verdict, finding);
+        AUTO_FREE char *place = view_place(verdict, finding);
 
         if (index < ROWS_SHOWN)
             table_add(&table, field_text(finding, "check"), field_text(finding, "message"), place,
                       NULL);
         else
             table.left_out++;
-        free(place);
     }
     return table;
 }
 
 static void put_test(FILE *out, const json_t *verdict, const char *heading)
 {
-    char *totals = view_totals(verdict), *allowed = view_allow_summary(verdict);
-    size_t index;
-    json_t *note;
+    AUTO_FREE char *totals = view_totals(verdict), *allowed = view_allow_summary(verdict);
 
     fputs(heading, out);
     escape_printf(out, AS_MARKDOWN, " %s: %s\n\n**Why:** %s\n\n**Run:** %s\n", view_word(verdict),
@@ -38,17 +35,13 @@ static void put_test(FILE *out, const json_t *verdict, const char *heading)
     table_draw_apart(out, AS_MARKDOWN, view_baseline(verdict));
     if (allowed)
         escape_printf(out, AS_MARKDOWN, "\n**Allow-list:** %s\n", allowed);
-    json_array_foreach(json_object_get(verdict, "notes"), index, note)
+    FOR_EACH_ITEM(note, json_object_get(verdict, "notes"))
         escape_printf(out, AS_MARKDOWN, "\n**Note:** %s\n", text_of_json(note));
-    free(totals);
-    free(allowed);
 }
 
 void render_markdown(FILE *out, const json_t *verdict)
 {
     const json_t *tests = json_object_get(verdict, "tests");
-    size_t index;
-    json_t *test;
 
     if (!tests) {
         put_test(out, verdict, "#");
@@ -56,7 +49,7 @@ void render_markdown(FILE *out, const json_t *verdict)
     }
     fprintf(out, "# %s: %s\n", view_word(verdict), field_text(verdict, "reason"));
     table_draw_apart(out, AS_MARKDOWN, view_tests(verdict));
-    json_array_foreach(tests, index, test) {
+    FOR_EACH_ITEM(test, tests) {
         putc('\n', out);
         put_test(out, test, "##");
     }

@@ -1,19 +1,15 @@
 #include "analyzer/report/output.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "analyzer/report/render.h"
 #include "common/base/files.h"
 
 bool output_prepare(const char *directory, struct error *error)
 {
-    char *path = xasprintf("%s%s", directory, *directory ? "/" : "");
+    AUTO_FREE char *path = xasprintf("%s%s", directory, *directory ? "/" : "");
     bool ok = files_make_parents(path) && !access(path, W_OK);
 
     if (!ok)
         error_format(error, "--out: cannot write to %s: %s", directory, strerror(errno));
-    free(path);
     return ok;
 }
 
@@ -21,13 +17,11 @@ bool output_prepare(const char *directory, struct error *error)
 static bool save(struct memory_file *report, const char *directory, const char *name,
                  struct error *error)
 {
-    char *path = xasprintf("%s/%s", directory, name), *text = memory_file_close(report);
+    AUTO_FREE char *path = xasprintf("%s/%s", directory, name), *text = memory_file_close(report);
     bool ok = files_replace(path, text);
 
     if (!ok)
         error_format(error, "--out: cannot write %s: %s", path, strerror(errno));
-    free(text);
-    free(path);
     return ok;
 }
 

@@ -75,9 +75,10 @@ static enum allow_when draft_when(const struct run *run, const struct finding *f
 static json_t *draft_entry(const struct run *run, const struct finding *finding)
 {
     struct text message = text_of(finding->message);
-    char *id = draft_id(message, finding->shape), *pattern = draft_pattern(message);
-    char *reason = xasprintf("DRAFT: say why this is harmless. Lines like it in the run: %llu.",
-                             (unsigned long long)finding->count);
+    AUTO_FREE char *id = draft_id(message, finding->shape), *pattern = draft_pattern(message);
+    AUTO_FREE char *reason =
+        xasprintf("DRAFT: say why this is harmless. Lines like it in the run: %llu.",
+                  (unsigned long long)finding->count);
     json_t *entry = json_object();
 
     field_set_text(entry, "id", id);
@@ -85,9 +86,6 @@ static json_t *draft_entry(const struct run *run, const struct finding *finding)
     field_set_text(entry, "reason", reason);
     field_set_text(entry, "example", finding->example);
     field_set_text(entry, "when", when_names[draft_when(run, finding)]);
-    free(id);
-    free(pattern);
-    free(reason);
     return entry;
 }
 
@@ -100,10 +98,9 @@ void render_suggestions(FILE *out, const struct run *run, const struct findings 
             json_array_append_new(entries, draft_entry(run, &findings->items[i]));
     }
 
-    char *text = json_dumps(list, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    AUTO_FREE char *text = json_dumps(list, JSON_INDENT(2) | JSON_ENSURE_ASCII);
 
     escape_put(out, AS_JSON, text ? text : "");
     putc('\n', out);
-    free(text);
     json_decref(list);
 }

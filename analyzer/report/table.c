@@ -1,9 +1,5 @@
 #include "analyzer/report/table.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
-
 void table_add(struct table *table, ...)
 {
     va_list args;
@@ -32,7 +28,7 @@ static int width_of(const char *text)
 
 static void draw_plain(FILE *out, const struct table *table, size_t columns)
 {
-    int *widths = xcalloc(columns, sizeof(*widths));
+    AUTO_FREE int *widths = xcalloc(columns, sizeof(*widths));
 
     for (size_t i = 0; i < table->cells.count; i++) {
         if (width_of(table->cells.items[i]) > widths[i % columns])
@@ -52,7 +48,6 @@ static void draw_plain(FILE *out, const struct table *table, size_t columns)
     }
     if (table->left_out)
         fprintf(out, "  ... and %zu more\n", table->left_out);
-    free(widths);
 }
 
 static void draw_markdown(FILE *out, const struct table *table, size_t columns)

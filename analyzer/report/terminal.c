@@ -14,7 +14,7 @@ static void put_line(FILE *out, const char *lead, const char *text)
 
 static void put_finding(FILE *out, const json_t *verdict, const json_t *finding)
 {
-    char *place = view_place(verdict, finding);
+    AUTO_FREE char *place = view_place(verdict, finding);
     size_t index;
     json_t *line;
 
@@ -25,14 +25,13 @@ static void put_finding(FILE *out, const json_t *verdict, const json_t *finding)
         if (index < DETAIL_SHOWN)
             put_line(out, "      ", json_string_value(line));
     }
-    free(place);
 }
 
 static void put_test(FILE *out, const json_t *verdict)
 {
     const json_t *findings = json_object_get(verdict, "findings");
     const json_t *notes = json_object_get(verdict, "notes");
-    char *totals = view_totals(verdict), *allowed = view_allow_summary(verdict);
+    AUTO_FREE char *totals = view_totals(verdict), *allowed = view_allow_summary(verdict);
     size_t index;
     json_t *item;
 
@@ -50,8 +49,6 @@ static void put_test(FILE *out, const json_t *verdict)
     put_line(out, "Allow-list: ", allowed);
     json_array_foreach(notes, index, item)
         put_line(out, "Note: ", json_string_value(item));
-    free(totals);
-    free(allowed);
 }
 
 void render_terminal(FILE *out, const json_t *verdict, bool color)

@@ -77,7 +77,7 @@ static json_t *fault_json(const struct run *run, size_t index)
 
 static json_t *finding_json(const struct run *run, const struct finding *finding)
 {
-    char *context = history_context(&run->history, finding->place.time);
+    AUTO_FREE char *context = history_context(&run->history, finding->place.time);
     json_t *item = json_pack("{ss ss}", "check", checks[finding->check].name, "outcome",
                              verdict_names[outcome_of(finding)]);
 
@@ -92,7 +92,6 @@ static json_t *finding_json(const struct run *run, const struct finding *finding
     field_set_number(item, "files", (double)finding->files);
     if (finding->detail.count)
         json_object_set_new(item, "detail", texts_to_json(finding->detail.items));
-    free(context);
     return item;
 }
 
@@ -139,13 +138,12 @@ static json_t *allow_list_json(const struct allow_list *allow, const uint64_t hi
 static void set_name(json_t *verdict, const struct run *run)
 {
     const struct settings *settings = run->settings;
-    char *path = realpath(settings->dir ? settings->dir : settings->files.items[0], NULL);
+    AUTO_FREE char *path = realpath(settings->dir ? settings->dir : settings->files.items[0], NULL);
 
     field_set_text(verdict, "name", "io_demo");
     field_set_text(verdict, "name", path ? basename(path) : NULL);
     field_set_text(verdict, "name", run->manifest->name);
     field_set_text(verdict, "name", settings->name);
-    free(path);
 }
 
 static void set_pass_reason(json_t *verdict, const struct run *run, const json_t *totals)

@@ -16,9 +16,6 @@ char *view_place(const json_t *verdict, const json_t *finding);
 /* The allow-list's hits, and its unused and expired entries, in brief; or NULL. */
 char *view_allow_summary(const json_t *verdict);
 
-/* An array of arguments, quoted for a shell. */
-char *view_command(const json_t *arguments);
-
 /* Of more than `most` faults, these show those that went worst. */
 struct table view_faults(const json_t *verdict, size_t most);
 struct table view_connections(const json_t *verdict, size_t most);

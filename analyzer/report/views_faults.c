@@ -33,7 +33,7 @@ static void add_rows(struct table *table, const json_t *verdict, size_t most,
 {
     const json_t *faults = json_object_get(verdict, "faults");
     size_t count = json_array_size(faults);
-    struct pick *picks = xcalloc(count, sizeof(*picks));
+    AUTO_FREE struct pick *picks = xcalloc(count, sizeof(*picks));
 
     for (size_t i = 0; i < count; i++) {
         const json_t *fault = json_array_get(faults, i);
@@ -51,7 +51,6 @@ static void add_rows(struct table *table, const json_t *verdict, size_t most,
     }
     for (size_t i = 0; i < count && i < most; i++)
         add(table, verdict, picks[i].fault);
-    free(picks);
 }
 
 static struct figure number_of(const json_t *fault)
@@ -91,10 +90,7 @@ struct table view_faults(const json_t *verdict, size_t most)
 
 static double path_ratio(const json_t *fault, const json_t *connection)
 {
-    size_t index;
-    json_t *path;
-
-    json_array_foreach(json_object_get(fault, "paths"), index, path) {
+    FOR_EACH_ITEM(path, json_object_get(fault, "paths")) {
         if (field_is(path, "log", field_text(connection, "log")) &&
             field_is(path, "peer", field_text(connection, "peer")))
             return field_number(path, "ratio");
@@ -104,10 +100,7 @@ static double path_ratio(const json_t *fault, const json_t *connection)
 
 static void add_connections(struct table *table, const json_t *verdict, const json_t *fault)
 {
-    size_t index;
-    json_t *connection;
-
-    json_array_foreach(json_object_get(fault, "connections"), index, connection) {
+    FOR_EACH_ITEM(connection, json_object_get(fault, "connections")) {
         const char *peer = field_text(connection, "peer");
         double recovery = field_number(connection, "recovery");
 
@@ -131,11 +124,10 @@ struct table view_connections(const json_t *verdict, size_t most)
 
 static void add_cell(struct table *table, struct strlist *parts)
 {
-    char *text = strlist_join(parts, ", ");
+    AUTO_FREE char *text = strlist_join(parts, ", ");
 
     strlist_addf(&table->cells, "%.1000s", text);
     strlist_free(parts);
-    free(text);
 }
 
 static void add_port(struct table *table, const json_t *verdict, const json_t *fault)

@@ -1,49 +1,30 @@
 #include "common/base/base.h"
 
-#include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/base/escape.h"
 
 void error_format(struct error *error, const char *format, ...)
 {
     struct error next;
-    va_list args;
 
-    va_start(args, format);
-    vsnprintf(next.text, sizeof(next.text), format, args);
-    va_end(args);
+    FORMAT_INTO(next.text, format);
     *error = next;
-}
-
-__attribute__((format(printf, 1, 0))) static void vcomplain(const char *format, va_list args)
-{
-    char text[4096], line[4096];
-
-    vsnprintf(text, sizeof(text), format, args);
-    escape_line(line, sizeof(line), text);
-    fprintf(stderr, "%s: %s\n", program_invocation_short_name, line);
 }
 
 void complain(const char *format, ...)
 {
-    va_list args;
+    char text[4096], line[sizeof(text)];
 
-    va_start(args, format);
-    vcomplain(format, args);
-    va_end(args);
+    FORMAT_INTO(text, format);
+    escape_line(line, sizeof(line), text);
+    fprintf(stderr, "%s: %s\n", program_invocation_short_name, line);
 }
 
 void die(enum exit_code code, const char *format, ...)
 {
-    va_list args;
+    char text[4096];
 
-    va_start(args, format);
-    vcomplain(format, args);
-    va_end(args);
+    FORMAT_INTO(text, format);
+    complain("%s", text);
     exit(code);
 }
 
@@ -74,13 +55,19 @@ char *xstrndup(const char *text, size_t length)
     return allocated(strndup(text, length));
 }
 
+char *xvasprintf(const char *format, va_list args)
+{
+    char *text;
+
+    return allocated(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
 char *xasprintf(const char *format, ...)
 {
     va_list args;
-    char *text;
 
     va_start(args, format);
-    int length = vasprintf(&text, format, args);
+    char *text = xvasprintf(format, args);
     va_end(args);
-    return allocated(length < 0 ? NULL : text);
+    return text;
 }

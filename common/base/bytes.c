@@ -1,8 +1,5 @@
 #include "common/base/bytes.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 char *bytes_reserve(struct bytes *bytes, size_t room)
 {
     if (bytes->length + room >= bytes->capacity) {

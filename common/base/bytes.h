@@ -19,3 +19,6 @@ void bytes_commit(struct bytes *bytes, size_t length);
 void bytes_drop(struct bytes *bytes, size_t length);
 
 void bytes_free(struct bytes *bytes);
+
+/* The type of a queue that is freed when it goes out of scope. */
+#define AUTO_BYTES __attribute__((cleanup(bytes_free))) struct bytes

@@ -1,13 +1,9 @@
 #include "common/base/child.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 static bool redirect(const struct child_spec *spec)
 {

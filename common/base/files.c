@@ -1,24 +1,16 @@
 #include "common/base/files.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <libgen.h>
 #include <limits.h>
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-struct first_line files_line(const char *path_format, ...)
+struct first_line files_line(const char *format, ...)
 {
     struct first_line line = {0};
     char path[PATH_MAX];
-    va_list args;
 
-    va_start(args, path_format);
-    vsnprintf(path, sizeof(path), path_format, args);
-    va_end(args);
+    FORMAT_INTO(path, format);
 
     FILE *file = fopen(path, "re");
 
@@ -31,15 +23,12 @@ struct first_line files_line(const char *path_format, ...)
     return line;
 }
 
-void files_list(struct strlist *names, const char *path_format, ...)
+void files_list(struct strlist *names, const char *format, ...)
 {
     struct dirent **entries = NULL;
     char path[PATH_MAX];
-    va_list args;
 
-    va_start(args, path_format);
-    vsnprintf(path, sizeof(path), path_format, args);
-    va_end(args);
+    FORMAT_INTO(path, format);
 
     int count = scandir(path, &entries, NULL, versionsort);
 
@@ -70,7 +59,7 @@ bool files_read(const char *path, size_t limit, struct bytes *bytes)
 
 bool files_make_parents(const char *path)
 {
-    char *copy = xstrdup(path);
+    AUTO_FREE char *copy = xstrdup(path);
     bool ok = true;
 
     for (char *slash = copy; ok && *slash && (slash = strchr(slash + 1, '/'));) {
@@ -78,14 +67,13 @@ bool files_make_parents(const char *path)
         ok = !access(copy, F_OK) || !mkdir(copy, 0777) || errno == EEXIST;
         *slash = '/';
     }
-    free(copy);
     return ok;
 }
 
 bool files_replace(const char *path, const char *text)
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    char *draft = xasprintf("%.*s.%s.%d", (int)(name - path), path, name, getpid());
+    AUTO_FREE char *draft = xasprintf("%.*s.%s.%d", (int)(name - path), path, name, getpid());
     FILE *file = fopen(draft, "wxe");
     bool ok = false;
 
@@ -97,7 +85,6 @@ bool files_replace(const char *path, const char *text)
     int why = errno;
 
     unlink(draft);
-    free(draft);
     errno = why;
     return ok;
 }
@@ -119,13 +106,10 @@ char *memory_file_close(struct memory_file *file)
 
 char *files_in_prefix(const char *relative)
 {
-    char *program = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
 
     if (!program)
         die(EXIT_USAGE, "cannot find this program through /proc/self/exe: %s", strerror(errno));
 
-    char *path = xasprintf("%s/%s", dirname(dirname(program)), relative);
-
-    free(program);
-    return path;
+    return xasprintf("%s/%s", dirname(dirname(program)), relative);
 }

@@ -1,8 +1,6 @@
 /* Small jobs on files and folders. */
 #pragma once
 
-#include <stdio.h>
-
 #include "common/base/bytes.h"
 #include "common/base/strlist.h"
 
@@ -11,10 +9,10 @@ struct first_line {
 };
 
 /* A file's first line without its newline, as in sysfs and procfs; empty if it cannot be read. */
-PRINTF(1) struct first_line files_line(const char *path_format, ...);
+PRINTF(1) struct first_line files_line(const char *format, ...);
 
 /* Adds a folder's names that do not start with a dot, in version order. */
-PRINTF(2) void files_list(struct strlist *names, const char *path_format, ...);
+PRINTF(2) void files_list(struct strlist *names, const char *format, ...);
 
 /* Adds a whole file. These set errno on failure: here EFBIG, if it has more than `limit` bytes. */
 bool files_read(const char *path, size_t limit, struct bytes *bytes);

@@ -1,10 +1,5 @@
 #include "common/base/strlist.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 static void adopt(struct strlist *list, char *text)
 {
     list->items = xreallocarray(list->items, list->count + 2, sizeof(*list->items));
@@ -20,14 +15,10 @@ void strlist_add(struct strlist *list, const char *text)
 void strlist_addf(struct strlist *list, const char *format, ...)
 {
     va_list args;
-    char *text;
 
     va_start(args, format);
-    int length = vasprintf(&text, format, args);
+    adopt(list, xvasprintf(format, args));
     va_end(args);
-    if (length < 0)
-        die(EXIT_USAGE, "out of memory");
-    adopt(list, text);
 }
 
 void strlist_split(struct strlist *list, const char *text, const char *separators)

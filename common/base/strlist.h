@@ -21,3 +21,6 @@ char *strlist_join(const struct strlist *list, const char *separator);
 
 /* Leaves the list empty. */
 void strlist_free(struct strlist *list);
+
+/* The type of a list that is freed when it goes out of scope. */
+#define AUTO_STRLIST __attribute__((cleanup(strlist_free))) struct strlist

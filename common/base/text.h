@@ -1,8 +1,6 @@
 /* A piece of somebody else's buffer, with no NUL at its end, and ways to walk along it. */
 #pragma once
 
-#include <string.h>
-
 #include "common/base/base.h"
 
 struct text {

@@ -1,13 +1,16 @@
 #include "common/options/config.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/base/files.h"
 #include "common/base/text.h"
 #include "common/options/units.h"
 #include "common/options/words.h"
+
+json_t *config_items(json_t *object, const char *key)
+{
+    json_t *value = config_given(object, key);
+
+    return json_is_array(value) ? json_incref(value) : json_pack("[O*]", value);
+}
 
 struct config_label config_label(const char *where, const char *key)
 {
@@ -43,7 +46,7 @@ static json_t *parse(const char *path, struct text text, struct error *error)
 
 json_t *config_load(const char *path, struct error *error)
 {
-    struct bytes file = {0};
+    AUTO_BYTES file = {0};
     json_t *root = NULL;
 
     if (files_read(path, CONFIG_MAX_BYTES, &file))
@@ -52,7 +55,6 @@ json_t *config_load(const char *path, struct error *error)
         error_format(error, "%s: larger than the limit of %d MiB", path, CONFIG_MAX_BYTES >> 20);
     else
         error_format(error, "%s: %s", path, strerror(errno));
-    bytes_free(&file);
     return root;
 }
 
@@ -177,30 +179,24 @@ static char *scalar_text(json_t *value)
 bool config_get_count(json_t *object, const char *where, const char *key, uint64_t *count,
                       struct error *error)
 {
-    char *text = scalar_text(config_given(object, key));
-    bool ok = !text || units_parse_count(text, count, error) || locate(where, key, error);
+    AUTO_FREE char *text = scalar_text(config_given(object, key));
 
-    free(text);
-    return ok;
+    return !text || units_parse_count(text, count, error) || locate(where, key, error);
 }
 
 bool config_get_number(json_t *object, const char *where, const char *key, double *number,
                        struct error *error)
 {
-    char *text = scalar_text(config_given(object, key));
-    bool ok = !text || units_parse_number(text, number, error) || locate(where, key, error);
+    AUTO_FREE char *text = scalar_text(config_given(object, key));
 
-    free(text);
-    return ok;
+    return !text || units_parse_number(text, number, error) || locate(where, key, error);
 }
 
 bool config_time(json_t *value, double *seconds, struct error *error)
 {
-    char *text = scalar_text(value);
-    bool ok = units_parse_time(text ? text : "", 1, seconds, error);
+    AUTO_FREE char *text = scalar_text(value);
 
-    free(text);
-    return ok;
+    return units_parse_time(text ? text : "", 1, seconds, error);
 }
 
 bool config_get_time(json_t *object, const char *where, const char *key, double *seconds,

@@ -39,6 +39,9 @@ bool config_check_version(json_t *object, const char *where, int newest, struct 
 /* The value, or NULL if the key is absent or null. */
 json_t *config_given(json_t *object, const char *key);
 
+/* A new reference to an array: the value if it is one, or else an array of the value, if given. */
+json_t *config_items(json_t *object, const char *key);
+
 bool config_require(json_t *object, const char *where, const char *key, struct error *error);
 
 /* Any value of one type: JSON_ARRAY, JSON_OBJECT or JSON_STRING. */

@@ -1,10 +1,6 @@
 #include "common/options/options.h"
 
-#include <errno.h>
 #include <getopt.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "common/base/strlist.h"
 #include "common/options/units.h"
@@ -69,7 +65,7 @@ bool options_set(const struct option_row *row, const char *text, void *settings,
 
 static void print_row(const struct option_row *row)
 {
-    struct strlist words = {0};
+    AUTO_STRLIST words = {0};
     int column = row->letter ? printf("  -%c, ", row->letter) : printf("      ");
 
     column += printf("--%s%s%s", row->name, row->value ? " " : "", row->value ? row->value : "");
@@ -86,7 +82,6 @@ static void print_row(const struct option_row *row)
         column += printf(" %s", words.items[i]);
     }
     putchar('\n');
-    strlist_free(&words);
 }
 
 static void print_help(const struct option_table *table)

@@ -1,10 +1,6 @@
 #include "common/options/units.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define BLANKS " \t\r\n"
 

@@ -1,8 +1,6 @@
 #include "common/options/words.h"
 
 #include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "common/base/strlist.h"
@@ -65,15 +63,13 @@ bool words_choose(const char *const words[], const char *text, int *index, struc
         return true;
     }
 
-    struct strlist list = {0};
+    AUTO_STRLIST list = {0};
 
     for (int i = 0; words[i]; i++)
         strlist_add(&list, words[i]);
 
-    char *choices = strlist_join(&list, ", ");
+    AUTO_FREE char *choices = strlist_join(&list, ", ");
 
     error_format(error, "'%s' is not one of: %s", text, choices);
-    free(choices);
-    strlist_free(&list);
     return false;
 }

@@ -18,29 +18,6 @@ enum fault_kind {
 
 #define FAULT_SCHEDULED_KINDS FAULT_CORRUPTER
 
-/* The keys of a schedule's step, as bits. common/schedule/schedule.c has their names. */
-enum step_key {
-    KEY_KIND = 1 << 0,
-    KEY_INTERFACES = 1 << 1,
-    KEY_MODE = 1 << 2,
-    KEY_DOWNTIME = 1 << 3,
-    KEY_UPTIME = 1 << 4,
-    KEY_CYCLES = 1 << 5,
-    KEY_PROBE = 1 << 6,
-    KEY_CONFIRM_TIMEOUT = 1 << 7,
-    KEY_RESTORE_TIMEOUT = 1 << 8,
-    KEY_DOWN = 1 << 9,
-    KEY_UP = 1 << 10,
-    KEY_TIMEOUT = 1 << 11,
-    KEY_DIRECTION = 1 << 12,
-    KEY_PERCENT = 1 << 13,
-    KEY_PACKETS = 1 << 14,
-    KEY_PID = 1 << 15,
-    KEY_HOST = 1 << 16,
-    KEY_PROCESS = 1 << 17,
-    KEY_WAIT_FOR_RECOVERY = 1 << 18,
-};
-
 enum fault_reach {
     REACH_INTERFACE, /* the connections that cross its interfaces */
     REACH_PROCESS,   /* those of its process, on any path */
@@ -54,8 +31,8 @@ enum fault_expect {
 
 struct fault_traits {
     const char *name;
-    unsigned keys;          /* of enum step_key */
-    unsigned required_keys; /* those whose default will not do for this kind */
+    const char *keys[5];      /* of a step, beyond those that all kinds with its reach take */
+    const char *required_key; /* one of those that has no default for this kind, or NULL */
     enum fault_reach reach;
     enum fault_expect expect;
     bool may_restart; /* a process may start again under it */
@@ -65,3 +42,6 @@ struct fault_traits {
 extern const struct fault_traits fault_kinds[FAULT_UNKNOWN + 1];
 
 enum fault_kind fault_kind_named(const char *name);
+
+/* Whether the key is one of the kind's own. */
+bool fault_kind_takes(enum fault_kind kind, const char *key);

@@ -1,7 +1,5 @@
 #include "common/records/fields.h"
 
-#include <stdlib.h>
-
 double field_number(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
@@ -50,10 +48,7 @@ bool field_is(const json_t *object, const char *key, const char *text)
 
 void field_texts(const json_t *object, const char *key, struct strlist *list)
 {
-    json_t *item;
-    size_t i;
-
-    json_array_foreach(json_object_get(object, key), i, item) {
+    FOR_EACH_ITEM(item, json_object_get(object, key)) {
         if (json_is_string(item))
             strlist_add(list, json_string_value(item));
     }
@@ -80,15 +75,13 @@ json_t *text_to_json(const char *text)
     if (string)
         return string;
 
-    char *plain = xstrdup(text);
+    AUTO_FREE char *plain = xstrdup(text);
 
     for (char *c = plain; *c; c++) {
         if (*c & 0x80)
             *c = '?';
     }
-    string = json_string(plain);
-    free(plain);
-    return string;
+    return json_string(plain);
 }
 
 json_t *texts_to_json(char *const texts[])

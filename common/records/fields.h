@@ -6,10 +6,18 @@
 #pragma once
 
 #include <jansson.h>
-#include <math.h>
-#include <string.h>
 
 #include "common/base/strlist.h"
+
+static inline json_t *next_item(const json_t *array, void *index)
+{
+    return json_array_get(array, (*(size_t *)index)++);
+}
+
+/* As json_array_foreach, but it declares the item, and keeps the index to itself. */
+#define FOR_EACH_ITEM(item, array)                                                                 \
+    for (json_t *item##_index = (void *)&(size_t){0}, *(item);                                     \
+         ((item) = next_item(array, item##_index));)
 
 /* NAN if absent. */
 double field_number(const json_t *object, const char *key);

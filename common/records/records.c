@@ -1,23 +1,18 @@
 #include "common/records/records.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "common/base/clock.h"
 
 char *records_format(enum record_type type, double wall_time, json_t *fields)
 {
     /* 15 digits keep 10 microseconds of an epoch time, and print 0.1 as 0.1. */
-    char *body = json_dumps(fields, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(15));
+    AUTO_FREE char *body = json_dumps(fields, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(15));
     char *line =
         xasprintf("{\"v\":%d,\"type\":\"%s\",\"t\":%.6f%s%s}\n", RECORDS_VERSION,
                   record_type_names[type], wall_time, body && *body ? "," : "", body ? body : "");
 
-    free(body);
     json_decref(fields);
     return line;
 }
@@ -52,12 +47,11 @@ int records_open(const char *path, struct error *error)
 
 bool records_write(int fd, enum record_type type, json_t *fields)
 {
-    char *line = records_format(type, clock_wall(), fields);
+    AUTO_FREE char *line = records_format(type, clock_wall(), fields);
     ssize_t length = (ssize_t)strlen(line);
     ssize_t written = fd < 0 ? length : TEMP_FAILURE_RETRY(write(fd, line, length));
     int why = written < 0 ? errno : ENOSPC;
 
-    free(line);
     if (written != length)
         errno = why;
     return written == length;

@@ -1,45 +1,52 @@
 #include "common/schedule/schedule.h"
 
 #include <limits.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "common/options/config.h"
 #include "common/options/units.h"
+#include "common/options/words.h"
+#include "common/records/fields.h"
 
 #define LEAST_PERIOD 0.001
 #define LEAST_PERCENT 0.0001
 
-#define SCENARIO_KEYS (KEY_HOST | KEY_PROCESS | KEY_WAIT_FOR_RECOVERY)
-
 const char *const fault_direction_names[] = {
     [DIRECTION_BOTH] = "both", [DIRECTION_IN] = "in", [DIRECTION_OUT] = "out", NULL};
 
-#define KEY(bit) [__builtin_ctz(bit)]
+static const char *const step_keys[] = {"kind",
+                                        "interfaces",
+                                        "mode",
+                                        "downtime",
+                                        "uptime",
+                                        "cycles",
+                                        "probe",
+                                        "confirm_timeout",
+                                        "restore_timeout",
+                                        "down",
+                                        "up",
+                                        "timeout",
+                                        "direction",
+                                        "percent",
+                                        "packets",
+                                        "pid",
+                                        "host",
+                                        "process",
+                                        "wait_for_recovery",
+                                        NULL};
 
-static const char *const step_keys[] = {
-    KEY(KEY_KIND) = "kind",
-    KEY(KEY_INTERFACES) = "interfaces",
-    KEY(KEY_MODE) = "mode",
-    KEY(KEY_DOWNTIME) = "downtime",
-    KEY(KEY_UPTIME) = "uptime",
-    KEY(KEY_CYCLES) = "cycles",
-    KEY(KEY_PROBE) = "probe",
-    KEY(KEY_CONFIRM_TIMEOUT) = "confirm_timeout",
-    KEY(KEY_RESTORE_TIMEOUT) = "restore_timeout",
-    KEY(KEY_DOWN) = "down",
-    KEY(KEY_UP) = "up",
-    KEY(KEY_TIMEOUT) = "timeout",
-    KEY(KEY_DIRECTION) = "direction",
-    KEY(KEY_PERCENT) = "percent",
-    KEY(KEY_PACKETS) = "packets",
-    KEY(KEY_PID) = "pid",
-    KEY(KEY_HOST) = "host",
-    KEY(KEY_PROCESS) = "process",
-    KEY(KEY_WAIT_FOR_RECOVERY) = "wait_for_recovery",
-    NULL,
-};
+#define IS_ONE_OF(key, ...) (words_find((const char *const[]){__VA_ARGS__, NULL}, key) >= 0)
+
+static bool goes_with(const char *key, enum fault_kind kind)
+{
+    if (IS_ONE_OF(key, "interfaces", "mode", "probe"))
+        return fault_kinds[kind].reach == REACH_INTERFACE;
+    if (IS_ONE_OF(key, "process"))
+        return fault_kinds[kind].reach == REACH_PROCESS;
+    if (IS_ONE_OF(key, "confirm_timeout", "restore_timeout"))
+        return !fault_kinds[kind].by_runner;
+    return IS_ONE_OF(key, "kind", "downtime", "uptime", "cycles", "host", "wait_for_recovery") ||
+           fault_kind_takes(kind, key);
+}
 
 static bool parse_range(json_t *value, bool may_be_endless, struct time_range *range,
                         struct error *error)
@@ -81,18 +88,15 @@ static bool get_timeout(json_t *object, const char *where, const char *key, doub
 bool schedule_get_interfaces(json_t *object, const char *where, struct strlist *interfaces,
                              struct error *error)
 {
-    json_t *value = config_given(object, "interfaces");
-    bool list = json_is_array(value);
+    json_auto_t *items = config_items(object, "interfaces");
 
-    if (!value)
+    if (!config_given(object, "interfaces"))
         return true;
-    for (size_t i = 0; i < (list ? json_array_size(value) : 1); i++) {
-        const char *text = json_string_value(list ? json_array_get(value, i) : value);
-
-        if (!text)
+    FOR_EACH_ITEM(item, items) {
+        if (!json_is_string(item))
             return error_set(error, "%s: must be names, as in [\"eth0\"]",
                              config_label(where, "interfaces").text);
-        strlist_split(interfaces, text, ", \t\r\n");
+        strlist_split(interfaces, json_string_value(item), ", \t\r\n");
         if (interfaces->count > SCHEDULE_MAX_INTERFACES)
             return error_set(error, "%s: more than the limit of %d",
                              config_label(where, "interfaces").text, SCHEDULE_MAX_INTERFACES);
@@ -125,12 +129,11 @@ bool schedule_get_pid(json_t *object, const char *where, pid_t *pid, struct erro
 static bool get_argv(json_t *object, const char *where, const char *key, struct strlist *argv,
                      struct error *error)
 {
-    json_t *list = config_given(object, key), *word;
-    size_t i;
+    json_t *list = config_given(object, key);
 
     if (!config_require(object, where, key, error))
         return false;
-    json_array_foreach(list, i, word) {
+    FOR_EACH_ITEM(word, list) {
         if (json_is_string(word))
             strlist_add(argv, json_string_value(word));
     }
@@ -159,23 +162,15 @@ static bool parse_kind(json_t *item, const char *where, enum schedule_dialect di
     for (unsigned i = 0; step_keys[i]; i++) {
         if (!config_given(item, step_keys[i]))
             continue;
-        if (SCENARIO_KEYS & 1U << i && dialect != SCHEDULE_SCENARIO)
+        if (IS_ONE_OF(step_keys[i], "host", "process", "wait_for_recovery") &&
+            dialect != SCHEDULE_SCENARIO)
             return error_set(error, "%s: only io_run understands \"%s\"; use a scenario", where,
                              step_keys[i]);
-        if (!(fault_kinds[index].keys & 1U << i))
+        if (!goes_with(step_keys[i], index))
             return error_set(error, "%s does not go with the kind \"%s\"",
                              config_label(where, step_keys[i]).text, names[index]);
     }
     *kind = index;
-    return true;
-}
-
-static bool require_keys(json_t *item, const char *where, unsigned keys, struct error *error)
-{
-    for (unsigned i = 0; step_keys[i]; i++) {
-        if (keys & 1U << i && !config_require(item, where, step_keys[i], error))
-            return false;
-    }
     return true;
 }
 
@@ -257,13 +252,13 @@ static bool parse_step(json_t *item, const char *where, enum schedule_dialect di
     if (!parse_kind(item, where, dialect, &step->kind, error))
         return false;
 
-    const struct fault_traits *traits = &fault_kinds[step->kind];
+    const char *required = fault_kinds[step->kind].required_key;
 
     return parse_times(item, where, step, error) &&
            parse_targets(item, where, dialect, step, error) &&
-           require_keys(item, where, traits->required_keys, error) &&
-           (!(traits->keys & KEY_DOWN) || parse_commands(item, where, step, error)) &&
-           (!(traits->keys & KEY_DIRECTION) || parse_filter(item, where, step, error));
+           (!required || config_require(item, where, required, error)) &&
+           (!fault_kind_takes(step->kind, "down") || parse_commands(item, where, step, error)) &&
+           (!fault_kind_takes(step->kind, "direction") || parse_filter(item, where, step, error));
 }
 
 static bool never_ends(const struct schedule_step *step)
@@ -285,13 +280,13 @@ static bool parse_steps(json_t *list, const char *where, enum schedule_dialect d
     schedule->steps = xcalloc(count, sizeof(*schedule->steps));
     schedule->count = count;
     for (size_t i = 0; ok && i < count; i++) {
-        char *place = *where ? xasprintf("%s: faults[%zu]", where, i) : xstrdup(CONFIG_FLAGS);
+        AUTO_FREE char *place =
+            *where ? xasprintf("%s: faults[%zu]", where, i) : xstrdup(CONFIG_FLAGS);
 
         ok = parse_step(json_array_get(list, i), place, dialect, &schedule->steps[i], error);
         if (ok && never_ends(&schedule->steps[i]) &&
             (schedule->random_order ? count > 1 : i + 1 < count))
             ok = error_set(error, "%s: never ends, so it must come last, in listed order", place);
-        free(place);
     }
     return ok;
 }

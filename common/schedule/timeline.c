@@ -1,7 +1,5 @@
 #include "common/schedule/timeline.h"
 
-#include <math.h>
-
 #include "common/base/random.h"
 
 /* Drawn times are whole microseconds above the least, so that they print as they are. */

@@ -1,8 +1,5 @@
 #include "injector/base/loop.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "common/base/clock.h"
 
 /* The kernel lets a sleep run over by 0.1% of its length. */

@@ -1,16 +1,10 @@
 #include "injector/base/report.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "common/base/bytes.h"
 #include "common/base/clock.h"
@@ -207,11 +201,8 @@ void report_line(const char *format, ...)
 {
     char text[2048], line[2 * sizeof(text)], stamp[32];
     struct timespec now;
-    va_list args;
 
-    va_start(args, format);
-    vsnprintf(text, sizeof(text), format, args);
-    va_end(args);
+    FORMAT_INTO(text, format);
     escape_line(line, sizeof(line), text);
     clock_gettime(CLOCK_REALTIME, &now);
     strftime(stamp, sizeof(stamp), "%FT%T", gmtime(&now.tv_sec));

@@ -1,8 +1,5 @@
 /* Runs a site's own commands, such as those that toggle a switch port, and watches the link. */
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "common/options/words.h"
 #include "common/records/fields.h"
@@ -37,7 +34,7 @@ static bool add_value(struct bytes *text, const char *name, const struct target 
 static bool add_word(struct strlist *argv, const char *word, const struct target *target,
                      struct error *error)
 {
-    struct bytes text = {0};
+    AUTO_BYTES text = {0};
     char name[32], closing;
     bool ok = true;
 
@@ -52,7 +49,6 @@ static bool add_word(struct strlist *argv, const char *word, const struct target
         }
     }
     strlist_add(argv, text.length ? text.data : "");
-    bytes_free(&text);
     return ok;
 }
 
@@ -60,7 +56,7 @@ static bool add_word(struct strlist *argv, const char *word, const struct target
 static bool add_command(json_t *undo, const char *which, const struct strlist *words,
                         const struct target *target, struct error *error)
 {
-    struct strlist argv = {0};
+    AUTO_STRLIST argv = {0};
     bool ok = true;
 
     for (size_t i = 0; ok && i < words->count; i++)
@@ -74,7 +70,6 @@ static bool add_command(json_t *undo, const char *which, const struct strlist *w
         argv.items[0] = program;
         json_object_set_new(undo, which, texts_to_json(argv.items));
     }
-    strlist_free(&argv);
     return ok;
 }
 
@@ -100,11 +95,10 @@ static json_t *plan(const struct injection *injection, struct error *error)
     if (!undo || !add_commands(undo, injection->step, injection->target, error))
         return NULL;
 
-    char *folder = get_current_dir_name();
+    AUTO_FREE char *folder = get_current_dir_name();
 
     field_set_text(undo, "folder", folder ? folder : "/");
     json_object_set_new(undo, "timeout", json_real(injection->step->timeout));
-    free(folder);
     return json_incref(undo);
 }
 
@@ -112,17 +106,15 @@ static bool start(struct injection *injection, const char *which, struct error *
 {
     const char *folder = field_text(injection->undo, "folder");
     double timeout = field_number(injection->undo, "timeout");
-    struct strlist argv = {0};
+    AUTO_STRLIST argv = {0};
 
     field_texts(injection->undo, which, &argv);
 
     bool intact = argv.count && *folder && !isnan(timeout) &&
                   argv.count == json_array_size(json_object_get(injection->undo, which));
-    bool ok = intact ? command_start(&injection->command, argv.items, folder, timeout, error)
-                     : error_set(error, "is damaged in the journal");
 
-    strlist_free(&argv);
-    return ok;
+    return intact ? command_start(&injection->command, argv.items, folder, timeout, error)
+                  : error_set(error, "is damaged in the journal");
 }
 
 static enum poll_result run(struct injection *injection, const char *which, struct error *error)

@@ -1,8 +1,6 @@
 #include "injector/faults/filter.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "common/options/units.h"
 #include "common/records/fields.h"
@@ -90,7 +88,7 @@ char *filter_script(enum filter_family family, int index, const char *interface,
 {
     const char *table = table_of(family, index);
     long per_million = lround(step->percent * 1e4);
-    struct strlist lines = {0};
+    AUTO_STRLIST lines = {0};
 
     strlist_addf(&lines, "create table %s", table);
     strlist_addf(&lines, "add counter %s matched", table);
@@ -107,10 +105,7 @@ char *filter_script(enum filter_family family, int index, const char *interface,
     if (step->direction != DIRECTION_IN)
         add_hook(&lines, table, family, interface, false);
 
-    char *script = strlist_join(&lines, "\n");
-
-    strlist_free(&lines);
-    return script;
+    return strlist_join(&lines, "\n");
 }
 
 /* For each direction. Asking the kernel takes 10 ms, too long to do before every fault. */

@@ -1,7 +1,5 @@
 #include "injector/faults/injection.h"
 
-#include <stdlib.h>
-
 #include "common/base/clock.h"
 #include "injector/base/loop.h"
 #include "injector/base/report.h"

@@ -1,7 +1,4 @@
 /* Takes an interface down and up through netlink. */
-#include <errno.h>
-#include <string.h>
-
 #include "injector/faults/net_path.h"
 
 static json_t *plan(const struct injection *injection, struct error *error)

@@ -66,10 +66,9 @@ static json_t *read_gids(const struct target *target)
 /* The items of one array that the other lacks. */
 static json_t *difference(const json_t *these, const json_t *others)
 {
-    json_t *missing = json_array(), *item;
-    size_t i;
+    json_t *missing = json_array();
 
-    json_array_foreach(these, i, item) {
+    FOR_EACH_ITEM(item, these) {
         size_t at = 0;
 
         while (at < json_array_size(others) && !json_equal(item, json_array_get(others, at)))

@@ -1,7 +1,5 @@
 #include "injector/faults/net_path.h"
 
-#include <errno.h>
-
 #include "common/records/fields.h"
 #include "injector/undo/netstate.h"
 
@@ -34,10 +32,7 @@ int net_path_index(const struct injection *injection)
 
 static bool ports_are_active(const struct injection *injection)
 {
-    json_t *folder;
-    size_t i;
-
-    json_array_foreach(path_field(injection, "ports"), i, folder) {
+    FOR_EACH_ITEM(folder, path_field(injection, "ports")) {
         if (!rdma_is_active(text_of_json(folder)))
             return false;
     }

@@ -1,7 +1,5 @@
 /* Stops and continues a process. */
-#include <errno.h>
 #include <signal.h>
-#include <unistd.h>
 
 #include "common/records/fields.h"
 #include "injector/faults/injection.h"

@@ -1,7 +1,5 @@
 #include "injector/faults/replay.h"
 
-#include <errno.h>
-
 #include "common/base/clock.h"
 #include "injector/base/loop.h"
 #include "injector/base/report.h"
@@ -69,12 +67,11 @@ static void visit(struct replay *replay, const char *name)
 
 static void replay_entries(struct replay *replay)
 {
-    struct strlist names = {0};
+    AUTO_STRLIST names = {0};
 
     journal_names(&names);
     for (size_t i = 0; i < names.count; i++)
         visit(replay, names.items[i]);
-    strlist_free(&names);
     replay->failed += injection_run(&replay->batch);
 }
 

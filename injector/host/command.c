@@ -1,14 +1,10 @@
 #include "injector/host/command.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "common/base/child.h"
 #include "common/base/clock.h"
@@ -43,7 +39,7 @@ char *command_find(const char *name, struct error *error)
 {
     const char *search = strchr(name, '/') ? "." : getenv("PATH");
     char *here = get_current_dir_name(), *path = NULL;
-    struct strlist folders = {0};
+    AUTO_STRLIST folders = {0};
 
     strlist_split(&folders, search ? search : "/usr/bin:/bin", ":");
     for (size_t i = 0; i < folders.count && !path; i++) {
@@ -60,7 +56,6 @@ char *command_find(const char *name, struct error *error)
             path = NULL;
         }
     }
-    strlist_free(&folders);
     free(here);
     if (!path)
         error_format(error, "cannot run %s: it is not found, or not executable", name);

@@ -1,7 +1,5 @@
 #include "injector/host/host.h"
 
-#include <stdlib.h>
-
 #include "common/options/words.h"
 
 bool host_load(struct host *host, struct error *error)

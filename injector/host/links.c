@@ -1,10 +1,6 @@
 #include "injector/host/links.h"
 
-#include <errno.h>
 #include <netinet/in.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 static void parse_kind(const struct nlattr *info, struct link *link)
 {
@@ -82,7 +78,7 @@ static void add_address(struct links *links, const struct nlmsghdr *message)
 
 bool links_load(struct links *links, struct error *error)
 {
-    struct bytes list = {0};
+    AUTO_BYTES list = {0};
     int why = netlink_dump(RTM_GETLINK, &list);
 
     *links = (struct links){0};
@@ -96,7 +92,6 @@ bool links_load(struct links *links, struct error *error)
             links->items[links->count++] = parse_link(message);
         }
     }
-    bytes_free(&list);
     return !why || error_set(error, "cannot list the interfaces: %s", strerror(why));
 }
 
@@ -164,7 +159,7 @@ int link_read(int index, struct link *link)
     struct netlink_request request;
     struct nlmsghdr *message = netlink_start(&request, RTM_GETLINK);
     struct ifinfomsg *info = mnl_nlmsg_get_payload(message);
-    struct bytes replies = {0};
+    AUTO_BYTES replies = {0};
 
     info->ifi_index = index;
 
@@ -174,7 +169,6 @@ int link_read(int index, struct link *link)
         why = ENODEV;
     if (!why)
         *link = parse_link(netlink_next(&replies, NULL));
-    bytes_free(&replies);
     return why;
 }
 

@@ -1,9 +1,6 @@
 #include "injector/host/lockout.h"
 
 #include <arpa/inet.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "common/base/files.h"
 #include "common/base/text.h"
@@ -42,7 +39,7 @@ static void find_ssh_connection(struct strlist *words)
     struct proc_stat process = {.parent = getpid()};
 
     while (!words->count && process.parent > 0) {
-        struct bytes environment = {0};
+        AUTO_BYTES environment = {0};
         char path[32];
 
         snprintf(path, sizeof(path), "/proc/%d/environ", process.parent);
@@ -54,7 +51,6 @@ static void find_ssh_connection(struct strlist *words)
             if (text_skip(&entry, "SSH_CONNECTION="))
                 strlist_split(words, entry.at, " ");
         }
-        bytes_free(&environment);
         if (!process_read(process.parent, &process))
             break;
     }
@@ -99,7 +95,7 @@ static bool replies_use(const struct links *links, const struct link *link,
     struct netlink_request request;
     struct nlmsghdr *message = netlink_start(&request, RTM_GETROUTE);
     struct rtmsg *info = mnl_nlmsg_get_payload(message);
-    struct bytes route = {0};
+    AUTO_BYTES route = {0};
     size_t size;
     const void *to = link_address_bytes(client, &size), *from = link_address_bytes(server, &size);
 
@@ -109,18 +105,15 @@ static bool replies_use(const struct links *links, const struct link *link,
     mnl_attr_put(message, RTA_DST, size, to);
     mnl_attr_put(message, RTA_SRC, size, from);
 
-    bool uses = !netlink_talk(message, &route) && route.length &&
-                routes_use(links, link, routes, netlink_next(&route, NULL));
-
-    bytes_free(&route);
-    return uses;
+    return !netlink_talk(message, &route) && route.length &&
+           routes_use(links, link, routes, netlink_next(&route, NULL));
 }
 
 static bool check_ssh(const struct links *links, const struct link *link,
                       const struct bytes *routes, struct error *error)
 {
     struct sockaddr_storage client = {0}, server = {0};
-    struct strlist words = {0};
+    AUTO_STRLIST words = {0};
     bool ok = true;
 
     find_ssh_connection(&words);
@@ -130,18 +123,16 @@ static bool check_ssh(const struct links *links, const struct link *link,
         (is_owned(links, link, &server) || replies_use(links, link, routes, &client, &server)))
         ok = error_set(error, "%s carries your SSH connection from %s; --force allows it",
                        link->name, words.items[0]);
-    strlist_free(&words);
     return ok;
 }
 
 bool lockout_check(const struct links *links, const struct link *link, struct error *error)
 {
-    struct bytes routes = {0};
+    AUTO_BYTES routes = {0};
     int why = netlink_dump(RTM_GETROUTE, &routes);
-    bool ok = why ? error_set(error, "cannot read the routes: %s", strerror(why))
-                  : check_ssh(links, link, &routes, error) &&
-                        check_default_route(links, link, &routes, error);
 
-    bytes_free(&routes);
-    return ok;
+    if (why)
+        return error_set(error, "cannot read the routes: %s", strerror(why));
+    return check_ssh(links, link, &routes, error) &&
+           check_default_route(links, link, &routes, error);
 }

@@ -1,8 +1,6 @@
 #include "injector/host/netlink.h"
 
-#include <errno.h>
 #include <linux/nexthop.h>
-#include <string.h>
 
 #include "injector/base/loop.h"
 

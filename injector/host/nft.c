@@ -2,8 +2,6 @@
 
 #include <dlfcn.h>
 #include <nftables/libnftables.h>
-#include <string.h>
-#include <unistd.h>
 
 static struct {
     __typeof__(nft_ctx_new) *ctx_new;

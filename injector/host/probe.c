@@ -1,12 +1,8 @@
 #include "injector/host/probe.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <netdb.h>
 #include <rdma/rdma_cma.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "common/base/clock.h"
 #include "injector/base/loop.h"

@@ -1,12 +1,7 @@
 #include "injector/host/process.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "common/base/files.h"
 
@@ -21,7 +16,7 @@ enum {
 static char read_stat(pid_t pid, const char *task, struct proc_stat *process)
 {
     char path[64], text[1024] = {0}, state = 0;
-    struct strlist fields = {0};
+    AUTO_STRLIST fields = {0};
 
     snprintf(path, sizeof(path), "/proc/%d/%sstat", pid, task);
 
@@ -39,7 +34,6 @@ static char read_stat(pid_t pid, const char *task, struct proc_stat *process)
         process->parent = (pid_t)strtol(fields.items[FIELD_PARENT - FIELD_STATE], NULL, 10);
         process->started = strtoull(fields.items[FIELD_STARTED - FIELD_STATE], NULL, 10);
     }
-    strlist_free(&fields);
     return state;
 }
 
@@ -57,7 +51,7 @@ static bool still_exists(const struct proc_stat *process)
 
 enum process_state process_state(const struct proc_stat *process)
 {
-    struct strlist threads = {0};
+    AUTO_STRLIST threads = {0};
     size_t stopped = 0, running = 0;
 
     files_list(&threads, "/proc/%d/task", process->pid);
@@ -73,7 +67,6 @@ enum process_state process_state(const struct proc_stat *process)
         else if (state && state != 'Z' && state != 'X')
             running++;
     }
-    strlist_free(&threads);
     if (!(stopped + running) || !still_exists(process))
         return PROCESS_GONE;
     if (!stopped)

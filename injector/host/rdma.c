@@ -1,8 +1,6 @@
 #include "injector/host/rdma.h"
 
 #include <arpa/inet.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "common/base/files.h"
 #include "common/records/fields.h"
@@ -47,7 +45,7 @@ static void add_interface(struct rdma_port *port, const char *name)
 /* For ports whose GIDs name no interface: IPoIB, and RoCE while its interface is down. */
 static void add_siblings(struct rdma_port *port, const char *folder)
 {
-    struct strlist names = {0};
+    AUTO_STRLIST names = {0};
 
     files_list(&names, "%s/device/net", folder);
     for (size_t i = 0; i < names.count; i++) {
@@ -57,12 +55,11 @@ static void add_siblings(struct rdma_port *port, const char *folder)
         if (strtol(from_zero.text, NULL, 10) + 1 == port->number)
             add_interface(port, names.items[i]);
     }
-    strlist_free(&names);
 }
 
 static struct rdma_port load_port(const char *root, const char *device, const char *number)
 {
-    char *folder = xasprintf("%s/%s", root, device);
+    AUTO_FREE char *folder = xasprintf("%s/%s", root, device);
     struct rdma_port port = {
         .name = xasprintf("%s:%s", device, number),
         .device = xstrdup(device),
@@ -71,17 +68,14 @@ static struct rdma_port load_port(const char *root, const char *device, const ch
     };
     struct first_line parent = files_line("%s/parent", folder); /* only rxe has it */
     json_auto_t *gids = rdma_gids(&port);
-    json_t *gid;
-    size_t i;
 
     port.software =
         *parent.text || !strncmp(files_line("%s/node_desc", folder).text, "Software iWARP", 14);
     add_interface(&port, parent.text);
-    json_array_foreach(gids, i, gid)
+    FOR_EACH_ITEM(gid, gids)
         add_interface(&port, field_text(gid, "interface"));
     if (!port.interfaces.count)
         add_siblings(&port, folder);
-    free(folder);
     return port;
 }
 
@@ -215,7 +209,7 @@ void rdma_add_error_counters(const struct rdma_port *port, json_t *counters)
     static const char *const folders[] = {"counters", "hw_counters"};
 
     for (size_t f = 0; f < ARRAY_SIZE(folders); f++) {
-        struct strlist names = {0};
+        AUTO_STRLIST names = {0};
 
         files_list(&names, "%s/%s", port->path, folders[f]);
         for (size_t i = 0; i < names.count; i++) {
@@ -226,7 +220,6 @@ void rdma_add_error_counters(const struct rdma_port *port, json_t *counters)
                 json_object_set_new(counters, name,
                                     json_integer(sum + read_counter(port, folders[f], name)));
         }
-        strlist_free(&names);
     }
 }
 

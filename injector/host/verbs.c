@@ -1,9 +1,7 @@
 #include "injector/host/verbs.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <infiniband/verbs.h>
-#include <string.h>
 
 #include "common/base/clock.h"
 #include "injector/base/loop.h"

@@ -1,8 +1,5 @@
 /* Runs one round of faults for each line on stdin. */
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/lines.h"

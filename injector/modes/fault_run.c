@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "injector/base/loop.h"
 #include "injector/base/report.h"
@@ -101,7 +99,7 @@ void fault_run_round(struct fault_run *run, const struct timeline_fault *round, 
     const struct schedule_step *step = &run->set.settings->schedule.steps[round->step];
     struct batch batch = {.recorded = true, .start = round->start, .downtime = round->downtime};
     struct target *temporary = pid ? add_process(run, &batch, step, pid) : NULL;
-    struct strlist words = {0};
+    AUTO_STRLIST words = {0};
     char uptime[48] = "";
 
     for (size_t i = 0; i < round->interface_count; i++) {
@@ -121,17 +119,14 @@ void fault_run_round(struct fault_run *run, const struct timeline_fault *round, 
         snprintf(uptime, sizeof(uptime), " And sleep %.9g", round->uptime);
 
     /* A round's two lines start as the stock corrupter's do, for the parsers built on those. */
-    char *what = strlist_join(&words, " ");
-    char *up = xasprintf("#%" PRIu64 " Put it up!%s (%s)", ++run->rounds, uptime, what);
+    AUTO_FREE char *what = strlist_join(&words, " ");
+    AUTO_FREE char *up = xasprintf("#%" PRIu64 " Put it up!%s (%s)", ++run->rounds, uptime, what);
 
     report_line("#%" PRIu64 " Put it down! And sleep %.9g (%s)", run->rounds, round->downtime,
                 what);
     batch.undo_line = up;
     run->failed += injection_run(&batch);
     target_free(temporary);
-    free(up);
-    free(what);
-    strlist_free(&words);
 }
 
 enum exit_code fault_run_finish(struct fault_run *run, enum exit_code code)

@@ -1,8 +1,5 @@
 /* Shows the interfaces with their RDMA ports. The table is drawn from the same JSON as --json. */
 #include <arpa/inet.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "common/records/fields.h"
 #include "injector/host/host.h"
@@ -53,8 +50,8 @@ static json_t *describe_addresses(const struct links *links, const struct link *
 
 static json_t *describe(const struct host *host, const struct link *link)
 {
-    const struct rdma_port **behind = rdma_behind(&host->ports, &host->links, link);
-    struct strlist names = {0};
+    AUTO_FREE const struct rdma_port **behind = rdma_behind(&host->ports, &host->links, link);
+    AUTO_STRLIST names = {0};
     json_t *ports = json_array();
 
     for (const struct rdma_port **port = behind; *port; port++) {
@@ -67,16 +64,11 @@ static json_t *describe(const struct host *host, const struct link *link)
     if (!names.count)
         strlist_add(&names, link->name);
 
-    char *devices = strlist_join(&names, ",");
-    json_t *description =
-        json_pack("{s:o,s:s,s:o,s:o,s:o}", "name", text_to_json(link->name), "state",
-                  state_names[link->state], "addresses", describe_addresses(&host->links, link),
-                  "ucx_net_devices", text_to_json(devices), "rdma_ports", ports);
+    AUTO_FREE char *devices = strlist_join(&names, ",");
 
-    free(devices);
-    strlist_free(&names);
-    free(behind);
-    return description;
+    return json_pack("{s:o,s:s,s:o,s:o,s:o}", "name", text_to_json(link->name), "state",
+                     state_names[link->state], "addresses", describe_addresses(&host->links, link),
+                     "ucx_net_devices", text_to_json(devices), "rdma_ports", ports);
 }
 
 /* Fills the columns with blanks down to the longest, or down to the longest of some. */
@@ -94,17 +86,14 @@ static void level(struct strlist columns[], enum list_column first, enum list_co
 
 static void add_rows(struct strlist columns[], const json_t *interface)
 {
-    json_t *item, *gid;
-    size_t i, g;
-
     strlist_add(&columns[INTERFACE], field_text(interface, "name"));
     strlist_add(&columns[STATE], field_text(interface, "state"));
     strlist_add(&columns[DEVICES], field_text(interface, "ucx_net_devices"));
     field_texts(interface, "addresses", &columns[ADDRESSES]);
-    json_array_foreach(json_object_get(interface, "rdma_ports"), i, item) {
+    FOR_EACH_ITEM(item, json_object_get(interface, "rdma_ports")) {
         strlist_add(&columns[PORT], field_text(item, "name"));
         strlist_add(&columns[PORT_STATE], field_text(item, "state"));
-        json_array_foreach(json_object_get(item, "gids"), g, gid)
+        FOR_EACH_ITEM(gid, json_object_get(item, "gids"))
             strlist_addf(&columns[GIDS], "%lld %s %s", field_integer(gid, "index"),
                          field_text(gid, "gid"), field_text(gid, "type"));
         level(columns, PORT, GIDS);
@@ -115,12 +104,11 @@ static void add_rows(struct strlist columns[], const json_t *interface)
 static void print_table(const json_t *interfaces)
 {
     struct strlist columns[COLUMNS] = {0};
-    size_t widths[COLUMNS] = {0}, i;
-    json_t *interface;
+    size_t widths[COLUMNS] = {0};
 
     for (enum list_column c = 0; c < COLUMNS; c++)
         strlist_add(&columns[c], titles[c]);
-    json_array_foreach(interfaces, i, interface)
+    FOR_EACH_ITEM(interface, interfaces)
         add_rows(columns, interface);
     for (enum list_column c = 0; c < COLUMNS; c++) {
         for (size_t row = 0; row < columns[c].count; row++) {

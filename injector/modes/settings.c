@@ -1,10 +1,5 @@
 #include "injector/modes/settings.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "common/base/clock.h"
 #include "common/base/random.h"
 #include "common/options/config.h"
@@ -152,16 +147,13 @@ static json_t *as_range(const char *text)
 
 static json_t *as_argv(const char *text)
 {
-    struct strlist words = {0};
+    AUTO_STRLIST words = {0};
 
     if (!text)
         return NULL;
     strlist_split(&words, text, BLANKS);
 
-    json_t *argv = texts_to_json(words.items);
-
-    strlist_free(&words);
-    return argv;
+    return texts_to_json(words.items);
 }
 
 /* The schedule's only step, as the flags give it: empty if they give nothing. */

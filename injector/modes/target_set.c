@@ -1,8 +1,5 @@
 #include "injector/modes/target_set.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/base/clock.h"
 #include "injector/base/loop.h"
 #include "injector/faults/kinds.h"
@@ -58,7 +55,7 @@ static bool add_interface(struct target_set *set, const struct schedule_step *st
 
 static void find_interfaces(struct target_set *set, const struct schedule_step *step)
 {
-    struct strlist peers = {0};
+    AUTO_STRLIST peers = {0};
     struct error error;
 
     strlist_split(&peers, step->probe ? step->probe : "", ", ");
@@ -73,7 +70,6 @@ static void find_interfaces(struct target_set *set, const struct schedule_step *
                            peers.count ? peers.items[i % peers.count] : NULL, &error))
             refuse(set, &error);
     }
-    strlist_free(&peers);
 }
 
 static void find_step(struct target_set *set, const struct schedule_step *step)

@@ -1,6 +1,5 @@
 /* Follows the schedule's timeline, or prints it. */
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "common/base/clock.h"
 #include "injector/base/loop.h"

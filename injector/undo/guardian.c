@@ -1,13 +1,10 @@
 #include "injector/undo/guardian.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "injector/base/loop.h"
 #include "injector/base/report.h"

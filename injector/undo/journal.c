@@ -1,18 +1,13 @@
 #include "injector/undo/journal.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <libgen.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "common/base/files.h"
 #include "common/records/fields.h"
@@ -122,7 +117,7 @@ static bool is_from_earlier_boot(const char *name)
 
 void journal_names(struct strlist *names)
 {
-    struct strlist all = {0};
+    AUTO_STRLIST all = {0};
 
     files_list(&all, "/proc/self/fd/%d", journal.fd);
     for (size_t i = 0; i < all.count; i++) {
@@ -130,7 +125,6 @@ void journal_names(struct strlist *names)
             is_numbered(all.items[i], journal.processes) || is_from_earlier_boot(all.items[i]))
             strlist_add(names, all.items[i]);
     }
-    strlist_free(&all);
 }
 
 static int open_entry(const char *name, int flags)
@@ -230,7 +224,7 @@ bool journal_write(struct journal_entry *entry, json_t *fields, bool durable, st
     json_object_update_new(fields, json_pack("{s:i,s:s,s:s}", "v", JOURNAL_VERSION, "boot",
                                              journal.boot.text, "owner", journal.owner.text));
 
-    char *text = json_dumps(fields, JSON_COMPACT);
+    AUTO_FREE char *text = json_dumps(fields, JSON_COMPACT);
     bool removed = is_removed(entry);
     bool ok = !removed && dprintf(entry->fd, "%s\n", text) > 0 &&
               (!durable || (!fdatasync(entry->fd) && !fsync(journal.fd)));
@@ -238,7 +232,6 @@ bool journal_write(struct journal_entry *entry, json_t *fields, bool durable, st
     if (!ok)
         error_format(error, "cannot write %s/%s: %s", journal.folder, entry->name,
                      removed ? "it has been removed" : strerror(errno));
-    free(text);
     json_decref(fields);
     return ok;
 }

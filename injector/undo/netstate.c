@@ -1,10 +1,6 @@
 #include "injector/undo/netstate.h"
 
-#include <errno.h>
 #include <linux/nexthop.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "injector/host/links.h"
 
@@ -38,7 +34,8 @@ static bool is_affected(const struct net_snapshot *snapshot, const struct nlmsgh
 static json_t *encode(const struct nlmsghdr *message, uint16_t flags, uint64_t keep)
 {
     size_t header = netlink_header_size(message->nlmsg_type);
-    struct nlmsghdr *copy = mnl_nlmsg_put_header(xcalloc(MNL_ALIGN(message->nlmsg_len), 1));
+    AUTO_FREE struct nlmsghdr *copy =
+        mnl_nlmsg_put_header(xcalloc(MNL_ALIGN(message->nlmsg_len), 1));
     struct nlattr *attribute;
 
     copy->nlmsg_type = message->nlmsg_type;
@@ -50,16 +47,12 @@ static json_t *encode(const struct nlmsghdr *message, uint16_t flags, uint64_t k
                          mnl_attr_get_payload(attribute));
     }
 
-    char *hex = xcalloc(2 * copy->nlmsg_len + 1, 1);
+    AUTO_FREE char *hex = xcalloc(2 * copy->nlmsg_len + 1, 1);
 
     for (size_t i = 0; i < copy->nlmsg_len; i++)
         sprintf(hex + 2 * i, "%02x", ((uint8_t *)copy)[i]);
 
-    json_t *text = json_string(hex);
-
-    free(hex);
-    free(copy);
-    return text;
+    return json_string(hex);
 }
 
 #define BIT(number) (UINT64_C(1) << (number))
@@ -217,7 +210,7 @@ static const char *object_name(uint16_t type)
 static bool send_saved(const json_t *text, struct error *error)
 {
     size_t size = json_string_length(text) / 2;
-    struct nlmsghdr *message = xcalloc(size + sizeof(*message), 1);
+    AUTO_FREE struct nlmsghdr *message = xcalloc(size + sizeof(*message), 1);
     const char *hex = json_string_value(text);
 
     for (size_t i = 0; i < size; i++)
@@ -226,7 +219,6 @@ static bool send_saved(const json_t *text, struct error *error)
     int why = size && message->nlmsg_len == size ? netlink_talk(message, NULL) : EBADMSG;
     uint16_t type = message->nlmsg_type;
 
-    free(message);
     return !why || why == EEXIST ||
            error_set(error, "cannot put back %s: %s", object_name(type), strerror(why));
 }

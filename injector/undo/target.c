@@ -1,11 +1,6 @@
 #include "injector/undo/target.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/un.h>
-#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "injector/base/loop.h"

@@ -1,9 +1,5 @@
 #include "iodemo/connect/address_exchange.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "common/base/random.h"
 
 #define MAGIC UINT64_C(0x3172646461646f69) /* "iodaddr1" */

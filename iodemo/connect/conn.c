@@ -1,9 +1,5 @@
 #include "iodemo/connect/conn.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "iodemo/ucx/ucx.h"
 
 struct conn *conn_by_id(const struct worker *worker, uint32_t id)
@@ -164,13 +160,10 @@ void conn_fail_status(struct conn *conn, const char *call, ucs_status_t status)
 void conn_refuse(struct conn *conn, const char *format, ...)
 {
     char text[512];
-    va_list args;
 
     if (!conn_is_live(conn))
         return;
-    va_start(args, format);
-    vsnprintf(text, sizeof(text), format, args);
-    va_end(args);
+    FORMAT_INTO(text, format);
     log_error("dropping %s: %s", conn->name, text);
     conn_fail(conn, "protocol error");
 }

@@ -1,7 +1,5 @@
 #include "iodemo/connect/hash_table.h"
 
-#include <stdlib.h>
-
 #define FIRST_BITS 6
 
 static void link_node(struct hash_table *table, struct hash_node *node)

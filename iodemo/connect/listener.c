@@ -1,9 +1,5 @@
 #include "iodemo/connect/listener.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <unistd.h>
-
 #include "common/base/clock.h"
 #include "common/options/units.h"
 #include "iodemo/connect/address_exchange.h"

@@ -1,6 +1,5 @@
 #include "iodemo/connect/worker.h"
 
-#include <stdlib.h>
 #include <sys/random.h>
 
 #include "iodemo/process/link_wait.h"

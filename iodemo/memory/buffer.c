@@ -1,6 +1,5 @@
 #include "iodemo/memory/buffer.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
 #define SLAB_SIZE ((uint64_t)2 << 20)

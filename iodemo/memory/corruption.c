@@ -1,25 +1,21 @@
 #include "iodemo/memory/corruption.h"
 
-#include <errno.h>
 #include <libgen.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "iodemo/verify/mismatch.h"
 
 static json_t *announce(const struct corruption_site *site, const char *kind, const char *detail)
 {
-    char *message = site->size ? xasprintf("%s on %s, %s sn %u of %lu bytes: %s", kind, site->conn,
-                                           site->op, site->sn, site->size, detail)
-                               : xasprintf("%s on %s: %s", kind, site->conn, detail);
+    AUTO_FREE char *message = site->size
+                                  ? xasprintf("%s on %s, %s sn %u of %lu bytes: %s", kind,
+                                              site->conn, site->op, site->sn, site->size, detail)
+                                  : xasprintf("%s on %s: %s", kind, site->conn, detail);
     json_t *fields = json_pack("{sI ss ss ss sI sI ss}", "conn", (json_int_t)site->number, "peer",
                                site->peer, "kind", kind, "op", site->op, "sn", (json_int_t)site->sn,
                                "size", (json_int_t)site->size, "message", message);
 
     log_error("data corruption: %s", message);
-    free(message);
     return fields;
 }
 
@@ -43,8 +39,8 @@ static void save(const struct settings *settings, const char *which, const void 
 
     gethostname(host, sizeof(host));
 
-    char *path = xasprintf("%s/mismatch.%s.%d.%s", folder, host, getpid(), which);
-    char *key = xasprintf("%s_file", which);
+    AUTO_FREE char *path = xasprintf("%s/mismatch.%s.%d.%s", folder, host, getpid(), which);
+    AUTO_FREE char *key = xasprintf("%s_file", which);
     FILE *file = fopen(path, "wxe");
     bool written = file && fwrite(data, 1, size, file) == size;
 
@@ -54,8 +50,6 @@ static void save(const struct settings *settings, const char *which, const void 
     } else {
         log_warn("cannot save %s: %s", path, strerror(errno));
     }
-    free(key);
-    free(path);
     free(events);
 }
 

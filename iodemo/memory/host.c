@@ -1,8 +1,4 @@
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "iodemo/memory/memory.h"
 #include "iodemo/verify/pattern.h"

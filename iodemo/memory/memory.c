@@ -1,8 +1,6 @@
 #include "iodemo/memory/memory.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "common/base/files.h"
 #include "iodemo/process/log.h"
@@ -19,7 +17,8 @@ const ucs_memory_type_t memory_ucx_types[] = {
 static const struct memory_backend *load_plugin(struct error *error)
 {
     const char *chosen = getenv("IODEMO_MEMORY_PLUGIN");
-    char *path = chosen && *chosen ? xstrdup(chosen) : files_in_prefix("lib/iodemo/cuda.so");
+    AUTO_FREE char *path =
+        chosen && *chosen ? xstrdup(chosen) : files_in_prefix("lib/iodemo/cuda.so");
     void *plugin = dlopen(path, RTLD_NOW);
     const struct memory_backend *backend = plugin ? dlsym(plugin, MEMORY_BACKEND_SYMBOL) : NULL;
 
@@ -29,7 +28,6 @@ static const struct memory_backend *load_plugin(struct error *error)
         error_format(error, "the CUDA plug-in %s belongs to another release of io_demo", path);
         backend = NULL;
     }
-    free(path);
     return backend;
 }
 

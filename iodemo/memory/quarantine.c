@@ -1,7 +1,5 @@
 #include "iodemo/memory/quarantine.h"
 
-#include <stdlib.h>
-
 #include "common/base/clock.h"
 #include "iodemo/verify/pattern.h"
 
@@ -28,13 +26,12 @@ void quarantine_free(struct quarantine *quarantine)
 
 static void on_checked(struct memory_task *task)
 {
-    struct quarantined *entry = container_of(task, struct quarantined, task);
+    AUTO_FREE struct quarantined *entry = container_of(task, struct quarantined, task);
 
     if (task->job.first_wrong < task->job.size)
         corruption_explain(&entry->site, "written after close", &task->job,
                            entry->quarantine->memory->backend);
     buffer_put(entry->buffer);
-    free(entry);
 }
 
 static void release_oldest(struct quarantine *quarantine)

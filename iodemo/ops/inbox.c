@@ -1,6 +1,5 @@
 #include "iodemo/ops/inbox.h"
 
-#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "iodemo/ops/api.h"

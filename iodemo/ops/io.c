@@ -1,6 +1,5 @@
 #include "iodemo/ops/io.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
 /*

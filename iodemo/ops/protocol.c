@@ -1,18 +1,12 @@
 #include "iodemo/ops/protocol.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 void protocol_violation(struct conn *conn, const struct io *io, const char *kind,
                         const char *format, ...)
 {
     struct corruption_site site = io_site(conn, io);
     char detail[512];
-    va_list args;
 
-    va_start(args, format);
-    vsnprintf(detail, sizeof(detail), format, args);
-    va_end(args);
+    FORMAT_INTO(detail, format);
     if (settings_is_client(conn->worker->settings) || (conn->extended && conn->validate))
         corruption_report(&site, kind, detail);
     conn_refuse(conn, "%s: %s", kind, detail);
@@ -21,11 +15,8 @@ void protocol_violation(struct conn *conn, const struct io *io, const char *kind
 void protocol_flags_differ(struct conn *conn, const char *format, ...)
 {
     char detail[512];
-    va_list args;
 
-    va_start(args, format);
-    vsnprintf(detail, sizeof(detail), format, args);
-    va_end(args);
+    FORMAT_INTO(detail, format);
     conn_refuse(conn, "%s", detail);
     if (settings_is_client(conn->worker->settings))
         process_abort(conn->worker->process, STATUS_FLAGS_DIFFER, EXIT_USAGE);

@@ -1,7 +1,5 @@
 #include "iodemo/ops/transfer.h"
 
-#include <stdlib.h>
-
 struct transfer {
     struct io *io;
     const struct transfer_type *type;

@@ -2,9 +2,6 @@
 
 #include <arpa/inet.h>
 #include <netdb.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "common/options/units.h"
 
@@ -107,9 +104,7 @@ bool address_parse(const char *text, unsigned default_port, struct address *addr
     while (length && strchr(" \t\r\n", text[length - 1]))
         length--;
 
-    char *copy = xstrndup(text, length);
-    bool ok = parse(copy, default_port, address, count, error);
+    AUTO_FREE char *copy = xstrndup(text, length);
 
-    free(copy);
-    return ok;
+    return parse(copy, default_port, address, count, error);
 }

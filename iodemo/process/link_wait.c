@@ -1,9 +1,6 @@
 #include "iodemo/process/link_wait.h"
 
 #include <ifaddrs.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/files.h"
@@ -102,7 +99,7 @@ static void survey_all(struct link_survey *survey)
 static struct link_survey take_survey(const struct settings *settings)
 {
     const char *chosen = getenv("UCX_NET_DEVICES");
-    struct strlist devices = {0};
+    AUTO_STRLIST devices = {0};
     struct link_survey survey = {0};
 
     if (getifaddrs(&survey.interfaces))
@@ -110,7 +107,6 @@ static struct link_survey take_survey(const struct settings *settings)
     strlist_split(&devices, chosen && *chosen != '^' ? chosen : "", ",");
     for (size_t i = 0; i < devices.count; i++)
         survey_device(&survey, devices.items[i]);
-    strlist_free(&devices);
     if (!survey.up && !survey.down) {
         for (size_t i = 0; i < settings->server_count; i++)
             survey_route(&survey, &settings->servers[i].address);

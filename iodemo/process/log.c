@@ -1,14 +1,10 @@
 #include "iodemo/process/log.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "common/base/escape.h"
 #include "common/records/records.h"

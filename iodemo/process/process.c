@@ -1,9 +1,5 @@
 #include "iodemo/process/process.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "common/base/clock.h"
 #include "iodemo/process/usage.h"
 

@@ -1,6 +1,5 @@
 #include "iodemo/process/stats.h"
 
-#include <stdio.h>
 #include <sys/param.h>
 
 uint64_t tally_ops(const struct tally *tally)

@@ -1,11 +1,8 @@
 #include "iodemo/process/usage.h"
 
 #include <dirent.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "common/base/files.h"
 

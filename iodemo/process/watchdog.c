@@ -1,10 +1,8 @@
 #include "iodemo/process/watchdog.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "iodemo/process/log.h"

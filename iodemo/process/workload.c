@@ -1,7 +1,5 @@
 #include "iodemo/process/workload.h"
 
-#include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "common/base/random.h"
@@ -52,7 +50,7 @@ static bool parse_range(char *text, struct size_range *range, double *weight, st
 
 bool workload_parse_sizes(const char *text, void *field, struct error *error)
 {
-    struct strlist items = {0};
+    AUTO_STRLIST items = {0};
     struct size_mix mix = {0};
     double total = 0, weight;
 
@@ -68,7 +66,6 @@ bool workload_parse_sizes(const char *text, void *field, struct error *error)
         range->weight_so_far = total += weight;
         mix.max = MAX(mix.max, range->max);
     }
-    strlist_free(&items);
     if (ok)
         *(struct size_mix *)field = mix;
     return ok;
@@ -76,7 +73,7 @@ bool workload_parse_sizes(const char *text, void *field, struct error *error)
 
 bool workload_parse_operations(const char *text, void *field, struct error *error)
 {
-    struct strlist items = {0};
+    AUTO_STRLIST items = {0};
     double *shares = field;
     size_t counts[OP_KINDS] = {0};
     int kind;
@@ -92,7 +89,6 @@ bool workload_parse_operations(const char *text, void *field, struct error *erro
     }
     for (kind = 0; ok && kind < OP_KINDS; kind++)
         shares[kind] = (double)counts[kind] / (double)items.count;
-    strlist_free(&items);
     return ok;
 }
 

@@ -1,7 +1,5 @@
 #include "iodemo/roles/channel.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "common/base/clock.h"

@@ -1,6 +1,5 @@
 #include "iodemo/roles/client_report.h"
 
-#include <stdio.h>
 #include <sys/param.h>
 
 static int put_rates(char *text, const char *name, uint64_t ops, uint64_t bytes,

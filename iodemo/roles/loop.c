@@ -1,7 +1,5 @@
 #include "iodemo/roles/loop.h"
 
-#include <unistd.h>
-
 #include "common/base/clock.h"
 #include "iodemo/ops/driver.h"
 #include "iodemo/ops/teardown.h"

@@ -5,13 +5,10 @@
 #include "iodemo/ucx/ucx.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <ucs/config/global_opts.h>
 #include <uct/api/uct.h>
 
-#include "common/base/base.h"
+#include "common/records/fields.h"
 
 #define MOST_TRANSPORTS 64
 
@@ -25,10 +22,9 @@ const char *ucx_path(void)
 
 static void add_transport(json_t *list, const char *transport, const char *device)
 {
-    json_t *entry = json_pack("{ssss}", "transport", transport, "device", device), *known;
-    size_t i;
+    json_t *entry = json_pack("{ssss}", "transport", transport, "device", device);
 
-    json_array_foreach(list, i, known) {
+    FOR_EACH_ITEM(known, list) {
         if (json_equal(known, entry)) {
             json_decref(entry);
             return;

@@ -1,8 +1,6 @@
 #include "iodemo/verify/mismatch.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/param.h>
 
 #define SEARCH_BYTES 64    /* how far from the first wrong byte a foreign pattern is looked for */

@@ -1,6 +1,5 @@
 #include "iodemo/verify/pattern.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "common/base/random.h"

@@ -1,7 +1,5 @@
 #include "iodemo/verify/wire.h"
 
-#include <string.h>
-
 #include "common/base/random.h"
 
 #define SETUP_OFFSET 24

@@ -1,12 +1,8 @@
 #include "runner/agent/agent.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "runner/agent/facts.h"
@@ -63,7 +59,7 @@ static void probe(const json_t *order)
 
 static void on_line(void *context, const char *line)
 {
-    json_t *order = message_parse(MESSAGE_ORDER, line);
+    json_auto_t *order = message_parse(MESSAGE_ORDER, line);
     enum message_op op = message_op_of(order);
 
     if (order)
@@ -81,7 +77,6 @@ static void on_line(void *context, const char *line)
         job_signal(order);
     else if (op == ORDER_QUIT)
         begin_ending(NULL);
-    json_decref(order);
 }
 
 static void on_orders(struct pipe_reader *reader, const char *data, size_t length)

@@ -3,10 +3,8 @@
 #include <ifaddrs.h>
 #include <netdb.h>
 #include <sched.h>
-#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/un.h>
-#include <unistd.h>
 
 #include "common/base/link_state.h"
 #include "common/records/fields.h"
@@ -68,7 +66,7 @@ json_t *facts_gather(const json_t *order)
 {
     json_t *interfaces = json_array(), *known = json_array();
     struct ifaddrs *all = NULL;
-    struct strlist names = {0};
+    AUTO_STRLIST names = {0};
     struct rlimit memlock;
 
     field_texts(order, "interfaces", &names);
@@ -95,7 +93,6 @@ json_t *facts_gather(const json_t *order)
             json_array_append_new(known, text_to_json(entry->ifa_name));
     }
     freeifaddrs(all);
-    strlist_free(&names);
 
     /* Root locks memory whatever the limit says. */
     bool limited =

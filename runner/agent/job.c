@@ -1,12 +1,9 @@
 #include "runner/agent/job.h"
 
-#include <errno.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <sys/queue.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "common/base/child.h"
 #include "runner/remote/message.h"
@@ -53,7 +50,7 @@ static void on_output(struct pipe_reader *reader, const char *data, size_t lengt
 
 static void on_end(struct ev_loop *loop, ev_child *watcher, int events)
 {
-    struct job *job = container_of(watcher, struct job, child);
+    AUTO_FREE struct job *job = container_of(watcher, struct job, child);
     int status = watcher->rstatus;
 
     ev_child_stop(loop, watcher);
@@ -66,7 +63,6 @@ static void on_end(struct ev_loop *loop, ev_child *watcher, int events)
                           WIFEXITED(status) ? "exit" : "signal",
                           WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status)));
     LIST_REMOVE(job, link);
-    free(job);
 }
 
 static void set_environment(const json_t *order)
@@ -84,10 +80,10 @@ static void set_environment(const json_t *order)
     }
     if (*libraries) {
         const char *rest = getenv("LD_LIBRARY_PATH");
-        char *path = rest && *rest ? xasprintf("%s:%s", libraries, rest) : xstrdup(libraries);
+        AUTO_FREE char *path =
+            rest && *rest ? xasprintf("%s:%s", libraries, rest) : xstrdup(libraries);
 
         setenv("LD_LIBRARY_PATH", path, 1);
-        free(path);
     }
 }
 
@@ -116,7 +112,7 @@ void job_start(const json_t *order, void (*report)(json_t *message))
 {
     bool injector = field_flag(order, "injector");
     int id = (int)field_integer(order, "id"), input[2], log[2], records[2];
-    struct strlist argv = {0};
+    AUTO_STRLIST argv = {0};
     struct error error = {"the command is empty"};
 
     field_texts(order, "argv", &argv);
@@ -137,7 +133,6 @@ void job_start(const json_t *order, void (*report)(json_t *message))
     };
     pid_t pid = argv.count ? child_start(&spec, &error) : -1;
 
-    strlist_free(&argv);
     close(input[0]);
     close(log[1]);
     close(records[1]);

@@ -1,9 +1,8 @@
 #include "runner/plan/command.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-#include "runner/scenario/shell.h"
+#include "common/base/shell.h"
 
 /* io_demo's one-letter flags that take a value, and those that a server needs to match a client. */
 #define FLAGS_WITH_VALUE "podilwakrbntcysmICLP"
@@ -31,7 +30,7 @@ static char *shorten(const char *word)
 static void add_server_flags(struct strlist *argv, const struct strlist *line)
 {
     for (size_t i = 0; i < line->count; i++) {
-        char *word = shorten(line->items[i]);
+        AUTO_FREE char *word = shorten(line->items[i]);
 
         for (const char *flag = word + 1; word[0] == '-' && word[1] != '-' && *flag; flag++) {
             bool wanted = strchr(SERVER_FLAGS, *flag);
@@ -49,7 +48,6 @@ static void add_server_flags(struct strlist *argv, const struct strlist *line)
                 strlist_add(argv, value);
             break;
         }
-        free(word);
     }
 }
 
@@ -87,13 +85,13 @@ static void add_targets(struct strlist *argv, const struct plan *plan, const str
 
         for (size_t j = 0; j < server->host->interface_count; j++) {
             const struct plan_interface *to = &server->host->interfaces[j];
-            char *target = xasprintf(is_ipv6(to) ? "[%s]:%d" : "%s:%d", to->address, server->port);
+            AUTO_FREE char *target =
+                xasprintf(is_ipv6(to) ? "[%s]:%d" : "%s:%d", to->address, server->port);
 
             if (scenario->connections > 1)
                 strlist_addf(argv, "%s:%" PRIu64, target, scenario->connections);
             else
                 strlist_add(argv, target);
-            free(target);
         }
     }
 }
@@ -102,7 +100,7 @@ static void add_targets(struct strlist *argv, const struct plan *plan, const str
 static bool allows_rdma(const char *transports)
 {
     static const char *const stems[] = {"all", "ib", "rc", "dc", "ud", "srd"};
-    struct strlist names = {0};
+    AUTO_STRLIST names = {0};
     bool excludes = *transports == '^', found = !*transports;
 
     strlist_split(&names, transports, "^, \\");
@@ -112,7 +110,6 @@ static bool allows_rdma(const char *transports)
     }
     if (excludes)
         found = !strlist_contains(&names, "ib");
-    strlist_free(&names);
     return found;
 }
 
@@ -132,7 +129,7 @@ bool command_may_use_rdma(const struct plan *plan, const struct plan_host *host)
 static json_t *net_devices(const struct plan_host *host, const json_t *env)
 {
     bool rdma = allows_rdma(field_text(env, "UCX_TLS"));
-    struct strlist devices = {0};
+    AUTO_STRLIST devices = {0};
 
     for (size_t i = 0; i < host->interface_count; i++) {
         const struct plan_interface *interface = &host->interfaces[i];
@@ -142,12 +139,9 @@ static json_t *net_devices(const struct plan_host *host, const json_t *env)
             strlist_add(&devices, device);
     }
 
-    char *text = strlist_join(&devices, ",");
-    json_t *value = json_string(text);
+    AUTO_FREE char *text = strlist_join(&devices, ",");
 
-    free(text);
-    strlist_free(&devices);
-    return value;
+    return json_string(text);
 }
 
 static json_t *defaults_for(const struct scenario *scenario, const struct plan_host *host,
@@ -274,8 +268,8 @@ static json_t *pack_injector(struct strlist *argv)
 json_t *command_injector(const struct plan *plan, const struct plan_host *host,
                          enum injector_use use)
 {
-    json_t *schedule = json_pack("{sO}", "faults", host->faults);
-    char *text = json_dumps(schedule, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    json_auto_t *schedule = json_pack("{sO}", "faults", host->faults);
+    AUTO_FREE char *text = json_dumps(schedule, JSON_COMPACT | JSON_REAL_PRECISION(15));
     struct strlist argv = {0};
 
     shell_append(&argv, &plan->scenario->injector_wrapper);
@@ -294,8 +288,6 @@ json_t *command_injector(const struct plan *plan, const struct plan_host *host,
         strlist_add(&argv, "--check");
     else
         add_pair(&argv, "--events", "/dev/stdout");
-    free(text);
-    json_decref(schedule);
     return pack_injector(&argv);
 }
 
@@ -311,12 +303,11 @@ json_t *command_list_interfaces(const struct plan_host *host)
 void command_agent(const struct plan *plan, const struct plan_host *host, const char *orders,
                    struct strlist *argv)
 {
-    struct strlist agent = {0};
+    AUTO_STRLIST agent = {0};
 
     strlist_addf(&agent, "%s/bin/io_run", host->spec->prefix);
     strlist_addf(&agent, "--agent=%g", plan->scenario->silence);
     if (!host->spec->launcher.passes_stdin)
         strlist_addf(&agent, "--agent-orders=%s", orders);
     launcher_expand(&host->spec->launcher, host->spec->name, &agent, argv);
-    strlist_free(&agent);
 }

@@ -1,7 +1,5 @@
 #include "runner/plan/host_check.h"
 
-#include <stdlib.h>
-
 #include "common/base/lines.h"
 #include "runner/plan/command.h"
 
@@ -16,7 +14,7 @@ static void replace(char **field, const char *text)
 
 static void read_interfaces(struct plan_host *host, const json_t *facts, struct strlist *problems)
 {
-    struct strlist known = {0};
+    AUTO_STRLIST known = {0};
 
     field_texts(facts, "known", &known);
     for (size_t i = 0; i < host->interface_count; i++) {
@@ -24,10 +22,9 @@ static void read_interfaces(struct plan_host *host, const json_t *facts, struct 
         const char *name = host->interfaces[i].name, *address = field_text(found, "address");
 
         if (!field_flag(found, "exists")) {
-            char *others = strlist_join(&known, ", ");
+            AUTO_FREE char *others = strlist_join(&known, ", ");
 
             strlist_addf(problems, "has no interface %s, only %s", name, others);
-            free(others);
             continue;
         }
         if (!field_flag(found, "up"))
@@ -37,7 +34,6 @@ static void read_interfaces(struct plan_host *host, const json_t *facts, struct 
         else
             strlist_addf(problems, "%s has no address", name);
     }
-    strlist_free(&known);
 }
 
 static void read_ports(struct plan *plan, const struct plan_host *host, const json_t *ports,
@@ -70,12 +66,11 @@ static void check_cpus(const struct plan *plan, const struct plan_host *host,
     for (size_t i = 0; i < plan->process_count; i++) {
         const struct plan_process *process = &plan->processes[i];
         int cpu = process->host == host ? command_cpu(plan, process) : -1;
-        char *text = xasprintf("%d", cpu);
+        AUTO_FREE char *text = xasprintf("%d", cpu);
 
         if (cpu >= 0 && !strlist_contains(&host->cpus, text))
             strlist_addf(problems, "%s cannot be pinned to core %d, which is absent or not allowed",
                          process->tag, cpu);
-        free(text);
     }
 }
 
@@ -109,13 +104,12 @@ static json_t *find_object(const char *output)
 static void read_rdma(struct plan_interface *interface, const json_t *listed, bool needed,
                       struct strlist *problems)
 {
-    json_t *ports = json_object_get(listed, "rdma_ports"), *port;
-    size_t i;
+    json_t *ports = json_object_get(listed, "rdma_ports");
 
     if (!json_array_size(ports))
         return;
     replace(&interface->rdma_port, field_text(listed, "ucx_net_devices"));
-    json_array_foreach(ports, i, port) {
+    FOR_EACH_ITEM(port, ports) {
         if (field_is(port, "state", "active"))
             return;
     }
@@ -127,12 +121,11 @@ static void read_rdma(struct plan_interface *interface, const json_t *listed, bo
 void host_check_rdma(const struct plan *plan, struct plan_host *host, const char *output,
                      const json_t *facts, struct strlist *problems)
 {
-    json_t *list = find_object(output), *listed;
+    json_auto_t *list = find_object(output);
     bool may_use_rdma = command_may_use_rdma(plan, host), has_rdma = false;
-    size_t i;
 
     for (size_t j = 0; j < host->interface_count; j++) {
-        json_array_foreach(json_object_get(list, "interfaces"), i, listed) {
+        FOR_EACH_ITEM(listed, json_object_get(list, "interfaces")) {
             if (field_is(listed, "name", host->interfaces[j].name))
                 read_rdma(&host->interfaces[j], listed, may_use_rdma, problems);
         }
@@ -145,7 +138,6 @@ void host_check_rdma(const struct plan *plan, struct plan_host *host, const char
             "may lock only %.0f KiB of memory, and RDMA needs at least %d MiB; set memlock "
             "to unlimited in limits.conf, or LimitMEMLOCK=infinity for slurmd",
             field_number(facts, "memlock") / 1024, LEAST_MEMLOCK >> 20);
-    json_decref(list);
 }
 
 static bool lies_in(const char *path, const char *prefix)
@@ -165,23 +157,21 @@ bool host_check_program(const struct plan *plan, struct plan_host *host, enum ro
 {
     const char *prefix = plan->scenario->roles[role].ucx_prefix;
     const char *stock = strstr(output, STOCK_LIBRARY), *loader = strstr(output, "ERROR: ld.so: ");
-    json_t *info = find_object(output);
+    json_auto_t *info = find_object(output);
     bool ours = *field_text(info, "ucx_version");
 
     if (ours || stock) {
         const char *rest = ours ? field_text(info, "ucx_path") : stock + strlen(STOCK_LIBRARY);
-        char *path = xstrndup(rest, strcspn(rest, "\r\n"));
+        AUTO_FREE char *path = xstrndup(rest, strcspn(rest, "\r\n"));
 
         host->stock[role] = !ours;
         replace(&host->ucx_versions[role], field_text(info, "ucx_version"));
         if (prefix && !lies_in(path, prefix))
             strlist_addf(problems, "the %s loads %s, and not the UCX in its \"ucx_prefix\", %s",
                          role_names[role], path, prefix);
-        free(path);
     }
     if (loader)
         strlist_addf(problems, "the %s's LD_PRELOAD: %.*s", role_names[role],
                      (int)strcspn(loader, "\r\n"), loader);
-    json_decref(info);
     return ours || stock;
 }

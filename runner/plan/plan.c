@@ -1,10 +1,9 @@
 #include "runner/plan/plan.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
+#include "common/base/shell.h"
 #include "common/options/words.h"
-#include "runner/scenario/shell.h"
 
 static void add_host(struct plan *plan, const struct scenario_host *spec)
 {
@@ -233,7 +232,7 @@ char *plan_describe_fault(const struct plan *plan, const struct timeline_fault *
 {
     const struct schedule_step *step = &plan->scenario->schedule.steps[fault->step];
     const struct plan_step *bound = &plan->steps[fault->step];
-    struct strlist targets = {0};
+    AUTO_STRLIST targets = {0};
 
     for (size_t i = 0; i < fault->interface_count; i++)
         strlist_add(&targets, fault->interfaces[i]);
@@ -242,13 +241,10 @@ char *plan_describe_fault(const struct plan *plan, const struct timeline_fault *
     else if (step->pid)
         strlist_addf(&targets, "pid %d", step->pid);
 
-    char *names = strlist_join(&targets, ", ");
-    char *text = xasprintf("%s %s on %s for %.4g s", fault_kinds[step->kind].name, names,
-                           bound->host->spec->name, fault->downtime);
+    AUTO_FREE char *names = strlist_join(&targets, ", ");
 
-    free(names);
-    strlist_free(&targets);
-    return text;
+    return xasprintf("%s %s on %s for %.4g s", fault_kinds[step->kind].name, names,
+                     bound->host->spec->name, fault->downtime);
 }
 
 static bool add_steps(struct plan *plan, struct schedule *schedule, struct error *error)

@@ -1,14 +1,10 @@
 #include "runner/remote/lab.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "common/base/child.h"
 
@@ -57,7 +53,7 @@ static int new_script(void)
 static bool run_ip(int script, struct error *error)
 {
     const char *path = getenv("PATH");
-    char *search = xasprintf("PATH=%s:/usr/sbin:/sbin", path ? path : "/usr/bin:/bin");
+    AUTO_FREE char *search = xasprintf("PATH=%s:/usr/sbin:/sbin", path ? path : "/usr/bin:/bin");
     int output = memfd_create("output", MFD_CLOEXEC), status = -1;
     char text[256] = "";
     struct child_spec spec = {
@@ -67,7 +63,6 @@ static bool run_ip(int script, struct error *error)
         .out = output,
         .err = output,
         .new_session = true,
-
     };
 
     lseek(script, 0, SEEK_SET);
@@ -82,7 +77,6 @@ static bool run_ip(int script, struct error *error)
                      text);
     close(script);
     close(output);
-    free(search);
     return !status;
 }
 

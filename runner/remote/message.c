@@ -1,8 +1,5 @@
 #include "runner/remote/message.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 const char *const message_ops[MESSAGE_UNKNOWN + 1] = {
     [ORDER_PING] = "ping",        [ORDER_PROBE] = "probe",    [ORDER_START] = "start",
     [ORDER_INPUT] = "input",      [ORDER_SIGNAL] = "signal",  [ORDER_QUIT] = "quit",
@@ -18,12 +15,10 @@ enum message_op message_op_of(const json_t *message)
 
 void message_send(struct pipe_writer *writer, const char *mark, json_t *message)
 {
-    char *body = json_dumps(message, JSON_COMPACT | JSON_ENSURE_ASCII);
-    char *line = xasprintf("%s%s\n", mark, body ? body : "{}");
+    AUTO_FREE char *body = json_dumps(message, JSON_COMPACT | JSON_ENSURE_ASCII);
+    AUTO_FREE char *line = xasprintf("%s%s\n", mark, body ? body : "{}");
 
     pipe_writer_add(writer, line, strlen(line));
-    free(line);
-    free(body);
     json_decref(message);
 }
 

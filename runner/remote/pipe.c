@@ -1,9 +1,6 @@
 #include "runner/remote/pipe.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
 
 #define READ_SIZE 16384
 #define FINISH_READS 128 /* more than a pipe holds, and an end to a writer that goes on */

@@ -1,10 +1,7 @@
 #include "runner/remote/remote.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "common/base/child.h"
 #include "common/base/clock.h"
@@ -96,14 +93,14 @@ static void on_pong(struct remote *remote, const json_t *report)
 
 static void on_file(const struct remote *remote, const json_t *report, const struct bytes *data)
 {
-    char *path = xasprintf("%s/%s", remote->directory, basename(field_text(report, "name")));
+    AUTO_FREE char *path =
+        xasprintf("%s/%s", remote->directory, basename(field_text(report, "name")));
     int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0644);
 
     if (fd < 0 || write(fd, data->data, data->length) != (ssize_t)data->length)
         complain("cannot write %s: %s", path, strerror(errno));
     if (fd >= 0)
         close(fd);
-    free(path);
 }
 
 static void on_task_report(struct remote *remote, const json_t *report, const struct bytes *data)
@@ -137,7 +134,7 @@ static void on_task_report(struct remote *remote, const json_t *report, const st
 static void on_report(struct remote *remote, json_t *report)
 {
     enum message_op op = message_op_of(report);
-    struct bytes data = {0};
+    AUTO_BYTES data = {0};
 
     remote->time_left = remote->scenario->silence;
     if (remote->state == REMOTE_STARTING)
@@ -161,7 +158,6 @@ static void on_report(struct remote *remote, json_t *report)
     } else {
         on_task_report(remote, report, &data);
     }
-    bytes_free(&data);
 }
 
 static void on_stray_line(void *context, const char *line)
@@ -180,7 +176,7 @@ static void on_stray_line(void *context, const char *line)
 static void on_line(void *context, const char *line)
 {
     struct remote *remote = context;
-    json_t *report = is_live(remote) ? message_parse(MESSAGE_REPORT, line) : NULL;
+    json_auto_t *report = is_live(remote) ? message_parse(MESSAGE_REPORT, line) : NULL;
 
     if (report) {
         on_report(remote, report);
@@ -191,7 +187,6 @@ static void on_line(void *context, const char *line)
     } else {
         on_stray_line(remote, line);
     }
-    json_decref(report);
 }
 
 static void on_data(struct pipe_reader *reader, const char *data, size_t length)
@@ -263,7 +258,7 @@ static int open_orders(struct remote *remote)
 void remote_open(struct remote *remote, const struct plan *plan, struct plan_host *host,
                  const char *directory)
 {
-    struct strlist argv = {0};
+    AUTO_STRLIST argv = {0};
     int reports[2], errors[2];
 
     *remote = (struct remote){
@@ -297,7 +292,6 @@ void remote_open(struct remote *remote, const struct plan *plan, struct plan_hos
     };
     pid_t pid = child_start(&spec, &remote->why_lost);
 
-    strlist_free(&argv);
     if (input)
         close(input);
     close(reports[1]);

@@ -1,11 +1,7 @@
 #include "runner/run/console.h"
 
 #include <poll.h>
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/escape.h"
@@ -56,16 +52,11 @@ void console_progress(const char *text, double period)
 __attribute__((format(printf, 3, 0))) static void print(FILE *file, const char *prefix,
                                                         const char *format, va_list args)
 {
-    char *text;
+    AUTO_FREE char *text = xvasprintf(format, args);
 
-    if (vasprintf(&text, format, args) < 0)
-        return;
     replace_progress("");
-    fputs(prefix, file);
-    escape_put(file, AS_PLAIN, text);
-    putc('\n', file);
+    escape_printf(file, AS_PLAIN, "%s%s\n", prefix, text);
     fflush(file);
-    free(text);
 }
 
 void console_line(const char *format, ...)

@@ -1,34 +1,30 @@
 #include "runner/run/dry_run.h"
 
-#include <stdlib.h>
-
+#include "common/base/shell.h"
 #include "runner/plan/command.h"
 #include "runner/run/console.h"
 #include "runner/run/script.h"
-#include "runner/scenario/shell.h"
 
 #define MOST_FAULTS_SHOWN 1000
 
 static void show_words(const char *label, const char *remark, const struct strlist *argv)
 {
-    char *line = shell_join(argv);
+    AUTO_FREE char *line = shell_join(argv);
 
     console_line("%s%s: %s", label, remark, line);
-    free(line);
 }
 
 static void show_command(const char *label, json_t *command)
 {
-    char *line = script_line(command);
+    AUTO_FREE char *line = script_line(command);
 
     console_line("  %s: %s", label, line);
-    free(line);
 }
 
 static void show_host(const struct plan *plan, const struct plan_host *host, const char *directory)
 {
-    char *orders = xasprintf("%s/.orders.XXXXXX", directory);
-    struct strlist argv = {0};
+    AUTO_FREE char *orders = xasprintf("%s/.orders.XXXXXX", directory);
+    AUTO_STRLIST argv = {0};
 
     command_agent(plan, host, orders, &argv);
     show_words(host->spec->name, plan->scenario->lab ? " (a namespace)" : "", &argv);
@@ -48,8 +44,6 @@ static void show_host(const struct plan *plan, const struct plan_host *host, con
         if (process->host == host)
             show_command(process->tag, command_traffic(plan, process, directory));
     }
-    free(orders);
-    strlist_free(&argv);
 }
 
 static void show_faults(const struct plan *plan)
@@ -65,13 +59,12 @@ static void show_faults(const struct plan *plan)
             break;
         }
 
-        char *text = plan_describe_fault(plan, &fault);
+        AUTO_FREE char *text = plan_describe_fault(plan, &fault);
 
         console_line("  at %.3f s: %s%s", fault.start, text,
                      plan->scenario->schedule.steps[fault.step].wait_for_recovery
                          ? ", then wait for recovery"
                          : "");
-        free(text);
     }
 }
 

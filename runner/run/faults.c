@@ -1,9 +1,5 @@
 #include "runner/run/faults.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "common/base/clock.h"
 #include "common/records/records.h"
 #include "runner/run/console.h"
@@ -24,7 +20,7 @@ struct fault_sequence {
 static size_t count_owed(const struct plan *plan)
 {
     size_t steps = plan->scenario->schedule.count, unseen = steps, owed = 0;
-    bool *seen = xcalloc(steps, sizeof(*seen));
+    AUTO_FREE bool *seen = xcalloc(steps, sizeof(*seen));
     struct timeline timeline;
     struct timeline_fault fault;
 
@@ -43,7 +39,6 @@ static size_t count_owed(const struct plan *plan)
                           "so this run does not test it",
                           i);
     }
-    free(seen);
     return owed;
 }
 
@@ -72,10 +67,9 @@ static void write_kill_record(struct fault_sequence *sequence, enum record_type 
     struct error error;
 
     if (sequence->kill_records < 0) {
-        char *path = xasprintf("%s/" KILL_RECORDS, run->state.directory);
+        AUTO_FREE char *path = xasprintf("%s/" KILL_RECORDS, run->state.directory);
 
         sequence->kill_records = records_open(path, &error);
-        free(path);
         records_write(sequence->kill_records, RECORD_START,
                       json_pack("{si ss sI}", "pid", getpid(), "version", IODEMO_VERSION, "seed",
                                 (json_int_t)run->scenario->seed));
@@ -105,7 +99,7 @@ static void kill_and_restart(struct fault_sequence *sequence, struct run_process
     struct supervisor *run = sequence->run;
     double now = clock_wall(), restart = clock_mono() + downtime;
     double deadline = clock_mono() + run->scenario->start_timeout;
-    json_t *record = json_pack(
+    json_auto_t *record = json_pack(
         "{sI ss so ss sf sf}", "id", sequence->kills++, "kind", fault_kinds[FAULT_KILL].name,
         "target", json_sprintf("pid %d", victim->task.pid), "process", victim->plan->name,
         "planned_start", now, "planned_end", now + downtime);
@@ -131,7 +125,6 @@ static void kill_and_restart(struct fault_sequence *sequence, struct run_process
         reach_state(sequence, record, FAULT_NOT_RESTORED);
         run->state.fault_not_restored = true;
     }
-    json_decref(record);
 }
 
 static void inject(struct supervisor *run, const struct timeline_fault *fault,
@@ -154,7 +147,7 @@ static void inject(struct supervisor *run, const struct timeline_fault *fault,
         json_array_append_new(json_object_get(order, "interfaces"),
                               json_string(fault->interfaces[i]));
 
-    char *text = json_dumps(order, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    AUTO_FREE char *text = json_dumps(order, JSON_COMPACT | JSON_REAL_PRECISION(15));
     double overdue = clock_mono() + fault->downtime + OVERDUE_AFTER + step->confirm_timeout +
                      step->restore_timeout + 10 * step->timeout;
 
@@ -164,7 +157,6 @@ static void inject(struct supervisor *run, const struct timeline_fault *fault,
         continue;
     if (injector->busy && clock_mono() >= overdue)
         state_problem(&run->state, STOP_RIG, "%s has not finished its fault", injector->label);
-    free(text);
     json_decref(order);
 }
 
@@ -174,7 +166,7 @@ static void apply(struct fault_sequence *sequence, const struct timeline_fault *
     struct run_state *state = &run->state;
     const struct plan_process *target = state->plan->steps[fault->step].process;
     struct run_process *victim = target ? &run->processes[target - state->plan->processes] : NULL;
-    char *text = plan_describe_fault(state->plan, fault);
+    AUTO_FREE char *text = plan_describe_fault(state->plan, fault);
     bool by_runner = fault_kinds[run->scenario->schedule.steps[fault->step].kind].by_runner;
 
     if (target && !victim->task.running) {
@@ -198,7 +190,6 @@ static void apply(struct fault_sequence *sequence, const struct timeline_fault *
         for (size_t i = 0; i < run->process_count; i++)
             meter_watch(&run->processes[i].meter, clock_mono());
     }
-    free(text);
 }
 
 /* When the analyzer is sure to fail traffic that has not recovered from the latest fault. */

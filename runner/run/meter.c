@@ -1,7 +1,5 @@
 #include "runner/run/meter.h"
 
-#include <stdlib.h>
-
 #include "common/records/vocabulary.h"
 
 #define STOCK_REPORT "[DEMO] total min:"
@@ -26,10 +24,9 @@ static bool begin_report(struct traffic_meter *meter, double now)
 /* Under churn some connection is always down, so each only has to be seen up once. */
 static void narrow_stuck(struct traffic_meter *meter, const json_t *stalled)
 {
-    json_t *stuck = json_object(), *conn;
-    size_t i;
+    json_t *stuck = json_object();
 
-    json_array_foreach(stalled, i, conn) {
+    FOR_EACH_ITEM(conn, stalled) {
         char key[32];
 
         sprintf(key, "%lld", json_integer_value(conn));
@@ -43,14 +40,13 @@ static void narrow_stuck(struct traffic_meter *meter, const json_t *stalled)
 void meter_add_interval(struct traffic_meter *meter, const json_t *record, double now)
 {
     double seconds = field_amount(record, "seconds");
-    json_t *peers = json_object_get(record, "peers"), *peer;
-    size_t i;
+    json_t *peers = json_object_get(record, "peers");
 
     meter->bytes_per_second = seconds > 0 ? record_total(record, "bytes") / seconds : 0;
     if (!begin_report(meter, now) || meter->flowing)
         return;
     narrow_stuck(meter, json_object_get(record, "stalled"));
-    json_array_foreach(peers, i, peer) {
+    FOR_EACH_ITEM(peer, peers) {
         if (field_amount(peer, "ops") == 0)
             return;
     }

@@ -1,7 +1,5 @@
 #include "runner/run/preflight.h"
 
-#include <stdlib.h>
-
 #include "common/base/clock.h"
 #include "runner/plan/command.h"
 #include "runner/plan/host_check.h"
@@ -52,14 +50,13 @@ static void ask_programs(struct plan *plan, struct remote *remote, struct host_q
 static void add_failure(struct strlist *problems, const struct task *task, const char *what,
                         size_t most_lines)
 {
-    struct strlist lines = {0};
+    AUTO_STRLIST lines = {0};
 
     strlist_split(&lines, task_output(task, STREAM_LOG), "\r\n");
     for (size_t i = 0; i < lines.count && i < most_lines; i++)
         strlist_addf(problems, "%s: %.600s", what, lines.items[i]);
     if (!lines.count)
         strlist_addf(problems, "%s %s", what, task_describe_end(task).text);
-    strlist_free(&lines);
 }
 
 static void read_answers(struct plan *plan, struct plan_host *host, struct host_queries *queries)
@@ -100,7 +97,7 @@ static void conclude(struct supervisor *run, struct remote *remote, struct host_
 
 static void show_host(const struct plan_host *host)
 {
-    struct strlist parts = {0};
+    AUTO_STRLIST parts = {0};
 
     for (size_t i = 0; i < host->interface_count; i++) {
         const struct plan_interface *interface = &host->interfaces[i];
@@ -123,11 +120,9 @@ static void show_host(const struct plan_host *host)
     if (fabs(host->clock_offset) >= 0.001)
         strlist_addf(&parts, "clock %+.3f s", host->clock_offset);
 
-    char *text = strlist_join(&parts, ", ");
+    AUTO_FREE char *text = strlist_join(&parts, ", ");
 
     console_line("  %s: %s", host->spec->name, text);
-    free(text);
-    strlist_free(&parts);
 }
 
 static void await_hosts(struct supervisor *run, double timeout)
@@ -148,7 +143,7 @@ static bool can_go_on(const struct supervisor *run, size_t host)
 bool preflight_run(struct supervisor *run, bool resetting)
 {
     struct plan *plan = run->state.plan;
-    struct host_queries *queries = xcalloc(plan->host_count, sizeof(*queries));
+    AUTO_FREE struct host_queries *queries = xcalloc(plan->host_count, sizeof(*queries));
     size_t shown = 0;
 
     /* Each remote keeps its own deadline. */
@@ -173,7 +168,6 @@ bool preflight_run(struct supervisor *run, bool resetting)
             console_line("%s: the ports are up", plan->hosts[i].spec->name);
         conclude(run, &run->remotes[i], &queries[i]);
     }
-    free(queries);
     if (run->state.problems.count || run->state.stopped_early)
         return false;
     for (size_t i = 0; !resetting && i < plan->host_count; i++) {

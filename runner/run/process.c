@@ -1,9 +1,6 @@
 #include "runner/run/process.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/records/life.h"
@@ -64,7 +61,7 @@ static void on_fault_record(struct run_process *injector, const json_t *record)
 static void on_record(void *context, const char *line)
 {
     struct run_process *process = context;
-    json_t *record = json_loads(line, 0, NULL);
+    json_auto_t *record = json_loads(line, 0, NULL);
     enum record_type type = record_type_of(record);
 
     if (type == RECORD_START)
@@ -77,7 +74,6 @@ static void on_record(void *context, const char *line)
         on_corruption(process);
     else if (type == RECORD_FAULT)
         on_fault_record(process, record);
-    json_decref(record);
 }
 
 static void lose_file(struct run_process *process, enum task_stream stream)
@@ -194,12 +190,11 @@ void process_init(struct run_process *process, struct run_state *state,
 
 static bool create_file(struct run_process *process, enum task_stream stream)
 {
-    char *path = xasprintf("%s/%s", process->state->directory, process->files[stream]);
+    AUTO_FREE char *path = xasprintf("%s/%s", process->state->directory, process->files[stream]);
 
     process->fds[stream] = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0644);
     if (process->fds[stream] < 0)
         lose_file(process, stream);
-    free(path);
     return process->fds[stream] >= 0;
 }
 

@@ -1,7 +1,5 @@
 #include "runner/run/run.h"
 
-#include <unistd.h>
-
 #include "common/base/clock.h"
 #include "runner/plan/command.h"
 #include "runner/remote/lab.h"
@@ -264,8 +262,7 @@ int run_execute(const struct run_state *initial, enum run_mode mode)
 
     bool complete = true;
 
-    /* Last, so that no problem can arise after it. A set-up that the preflight refused is no run.
-     */
+    /* Last, so that no problem can arise after it. A refused set-up is no run. */
     if (mode == RUN_TRAFFIC && (ready || !state->bad_setup))
         complete = state_save(state) || state->bad_setup;
     return complete ? exit_code_of(state) | RUN_COMPLETE : exit_code_of(state);

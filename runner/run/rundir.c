@@ -1,16 +1,13 @@
 #include "runner/run/rundir.h"
-#include "common/base/files.h"
 
 #include <ctype.h>
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
-#include <unistd.h>
+
+#include "common/base/files.h"
 
 #define LONGEST_SLUG 48
 
@@ -56,13 +53,12 @@ static bool is_unused(const char *path, struct error *error)
         return error_set(error, "cannot read %s: %s", path, strerror(errno));
     for (const struct dirent *entry; unused && (entry = readdir(directory));) {
         const char *name = entry->d_name;
-        char *inner = xasprintf("%s/%s/" RUNDIR_MANIFEST, path, name);
+        AUTO_FREE char *inner = xasprintf("%s/%s/" RUNDIR_MANIFEST, path, name);
 
         if (!fnmatch("@(" RUNDIR_MANIFEST "|verdict.json|iodemo_*_*.log*|iodemo_*_*.jsonl*)", name,
                      FNM_EXTMATCH) ||
             (!fnmatch("[0-9]*-*", name, 0) && !access(inner, F_OK)))
             unused = refuse_earlier_run(path, name, error);
-        free(inner);
     }
     closedir(directory);
     return unused;
@@ -93,7 +89,7 @@ char *rundir_create(const char *path, const char *name, bool must_be_unused, str
 
 bool rundir_claim(const char *directory, struct error *error)
 {
-    char *path = xasprintf("%s/" RUNDIR_MANIFEST, directory);
+    AUTO_FREE char *path = xasprintf("%s/" RUNDIR_MANIFEST, directory);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
 
     if (fd >= 0)
@@ -102,18 +98,16 @@ bool rundir_claim(const char *directory, struct error *error)
         refuse_earlier_run(directory, RUNDIR_MANIFEST, error);
     else
         error_format(error, "cannot write %s: %s", path, strerror(errno));
-    free(path);
     return fd >= 0;
 }
 
 bool rundir_release(const char *directory)
 {
-    char *path = xasprintf("%s/" RUNDIR_MANIFEST, directory);
+    AUTO_FREE char *path = xasprintf("%s/" RUNDIR_MANIFEST, directory);
     struct stat status;
     bool empty = !stat(path, &status) && !status.st_size;
 
     if (empty)
         unlink(path);
-    free(path);
     return empty;
 }

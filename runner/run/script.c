@@ -1,14 +1,11 @@
 #include "runner/run/script.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include "common/base/files.h"
+#include "common/base/shell.h"
 #include "runner/plan/command.h"
 #include "runner/run/console.h"
-#include "runner/scenario/shell.h"
 
 static void put_variables(FILE *out, const json_t *command)
 {
@@ -21,8 +18,7 @@ static void put_variables(FILE *out, const json_t *command)
         if (json_is_null(value))
             fprintf(out, "-u %s ", name);
     }
-    /* A default may be a host's own name for a device. Shells disagree on quotes inside "${...}".
-     */
+    /* A default may be a host's own device name. Shells disagree on quotes inside "${...}". */
     json_object_foreach(json_object_get(command, "defaults"), name, value) {
         fprintf(out, "%s=\"${%s-", name, name);
         if (strpbrk(text_of_json(value), "$`\\\"'{}"))
@@ -62,77 +58,11 @@ char *script_line(json_t *command)
     return memory_file_close(&line);
 }
 
-/* It follows the settings, and a function start_TAG for each process. */
-static const char body[] =
-    "\n"
-    "# A pid and its start time name one process, even after the pid is used again.\n"
-    "born() { sed 's/.*) //' \"/proc/$1/stat\" 2>/dev/null | awk '$1 != \"Z\" { print $20 }'; }\n"
-    "pid_file() { echo \"$log_dir/.${host}_$1.pid\"; }\n"
-    "running() {\n"
-    "    { read -r pid birth <\"$(pid_file \"$1\")\"; } 2>/dev/null &&\n"
-    "        [[ -n $birth && $(born \"$pid\") == \"$birth\" ]]\n"
-    "}\n"
-    "\n"
-    "act() {\n"
-    "    local tag pid birth status=0\n"
-    "    for tag in \"${@:2}\"; do\n"
-    "        if running \"$tag\"; then\n"
-    "            case $1 in\n"
-    "            -stop) kill -INT \"$pid\" ;;\n"
-    "            -kill) kill -KILL \"$pid\" ;;\n"
-    "            -start | -status) echo \"$tag is running, pid $pid\" ;;\n"
-    "            wait) while running \"$tag\" && ((SECONDS < $limit)); do sleep 0.1; done ;;\n"
-    "            esac\n"
-    "        elif [[ $1 == -start ]]; then\n"
-    "            \"start_$tag\" </dev/null >/dev/null 2>&1 &\n"
-    "            echo \"$! $(born $!)\" >\"$(pid_file \"$tag\")\" || status=1\n"
-    "        elif [[ $1 == -status ]]; then\n"
-    "            echo \"$tag is not running\"\n"
-    "        fi\n"
-    "    done\n"
-    "    return $status\n"
-    "}\n"
-    "\n"
-    "finish() {\n"
-    "    act -stop \"$@\"\n"
-    "    limit=$((SECONDS + stop_timeout + 1))\n"
-    "    act wait \"$@\"\n"
-    "    act -kill \"$@\"\n"
-    "}\n"
-    "\n"
-    "pause() { sleep \"$1\" & sleeper=$!; wait $sleeper; }\n"
-    "\n"
-    "mkdir -p \"$log_dir\" || exit 2\n"
-    "case $#:${1-} in\n"
-    "0:)\n"
-    "    trap 'kill $sleeper 2>/dev/null; finish \"${clients[@]}\"; finish \"${servers[@]}\"' "
-    "EXIT\n"
-    "    act -start \"${servers[@]}\"\n"
-    "    pause \"$client_wait\"\n"
-    "    act -start \"${clients[@]}\"\n"
-    "    pause \"$duration\"\n"
-    "    finish \"${clients[@]}\"\n"
-    "    # The clients of other hosts end first.\n"
-    "    ((${#servers[@]} == 0)) || pause 2\n"
-    "    ;;\n"
-    "1:-list-tags) printf '%s\\n' \"${servers[@]}\" \"${clients[@]}\" ;;\n"
-    "2:-start | 2:-stop | 2:-kill | 2:-status)\n"
-    "    case $2 in\n"
-    "    all) act \"$1\" \"${servers[@]}\" \"${clients[@]}\" ;;\n"
-    "    all_servers) act \"$1\" \"${servers[@]}\" ;;\n"
-    "    all_clients) act \"$1\" \"${clients[@]}\" ;;\n"
-    "    *)\n"
-    "        declare -F \"start_$2\" >/dev/null || { echo \"$0: $host has no $2\" >&2; exit 2; }\n"
-    "        act \"$1\" \"$2\"\n"
-    "        ;;\n"
-    "    esac\n"
-    "    ;;\n"
-    "*)\n"
-    "    echo \"Usage: $0 [-list-tags | -start TAG | -stop TAG | -kill TAG | -status TAG]\" >&2\n"
-    "    echo 'TAG is one of -list-tags, or all, all_servers or all_clients.' >&2\n"
-    "    exit 2\n"
-    "    ;;\n"
-    "esac\n";
+/* The text of script_body.bash. It follows the settings, and a function start_TAG for each process.
+ */
+__asm__(".pushsection .rodata; script_body: .incbin \"runner/run/script_body.bash\"; .byte 0; "
+        ".popsection");
+extern const char script_body[];
 
 /* Closes the file. */
 static bool write_script(FILE *file, const struct plan *plan, const struct plan_host *host,
@@ -153,13 +83,12 @@ static bool write_script(FILE *file, const struct plan *plan, const struct plan_
         if (process->host != host)
             continue;
 
-        char *line = script_line(command_traffic(plan, process, NULL));
+        AUTO_FREE char *line = script_line(command_traffic(plan, process, NULL));
 
         fprintf(file, "\n%ss+=(%s)\nstart_%s() {\n    exec %s >>\"$log_dir/%s.log\" 2>&1\n}\n",
                 role_names[process->role], process->tag, process->tag, line, process->name);
-        free(line);
     }
-    fputs(body, file);
+    fputs(script_body, file);
 
     bool ok = !ferror(file);
 
@@ -176,7 +105,7 @@ bool script_write_all(const struct plan *plan, const char *directory, struct err
         if (!plan_uses(host))
             continue;
 
-        char *path = xasprintf("%s/iodemo_commands_%s.sh", directory, host->spec->name);
+        AUTO_FREE char *path = xasprintf("%s/iodemo_commands_%s.sh", directory, host->spec->name);
         int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0755);
         FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
 
@@ -185,7 +114,6 @@ bool script_write_all(const struct plan *plan, const char *directory, struct err
             console_line("Wrote %s", path);
         else
             error_format(error, "cannot write %s: %s", path, strerror(errno));
-        free(path);
     }
     return ok;
 }

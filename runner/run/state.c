@@ -1,9 +1,5 @@
 #include "runner/run/state.h"
 
-#include <errno.h>
-#include <stdarg.h>
-#include <stdlib.h>
-
 #include "common/base/files.h"
 #include "common/records/records.h"
 #include "runner/run/console.h"
@@ -22,11 +18,8 @@ void state_stop(struct run_state *state, enum stop_reason reason)
 void state_problem(struct run_state *state, enum stop_reason stop, const char *format, ...)
 {
     char text[2048];
-    va_list args;
 
-    va_start(args, format);
-    vsnprintf(text, sizeof(text), format, args);
-    va_end(args);
+    FORMAT_INTO(text, format);
     if (!strlist_contains(&state->problems, text)) {
         strlist_add(&state->problems, text);
         console_error("%s", text);
@@ -54,7 +47,7 @@ static json_t *describe_host(const struct plan_host *host)
 static json_t *describe_run(const struct run_state *state)
 {
     const struct scenario *scenario = state->plan->scenario;
-    char *repeat = xasprintf("%s/" RUNDIR_SCENARIO, state->directory);
+    AUTO_FREE char *repeat = xasprintf("%s/" RUNDIR_SCENARIO, state->directory);
     json_t *hosts = json_array();
 
     for (size_t i = 0; i < state->plan->host_count; i++) {
@@ -73,22 +66,19 @@ static json_t *describe_run(const struct run_state *state)
         "problems", texts_to_json(state->problems.items), "hosts", hosts, "processes",
         state->lives);
 
-    free(repeat);
     return json;
 }
 
 /* Consumes the JSON. */
 static bool save(struct run_state *state, const char *name, json_t *json)
 {
-    char *path = xasprintf("%s/%s", state->directory, name);
-    char *text = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    AUTO_FREE char *path = xasprintf("%s/%s", state->directory, name);
+    AUTO_FREE char *text = json_dumps(json, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
     bool ok = text && files_replace(path, text);
 
     if (!ok)
         state_problem(state, STOP_RIG, "cannot write %s: %s", path, strerror(errno));
     json_decref(json);
-    free(text);
-    free(path);
     return ok;
 }
 
@@ -101,10 +91,9 @@ bool state_save(struct run_state *state)
 
 void state_save_abandoned(struct run_state *state, const char *problem)
 {
-    char *path = xasprintf("%s/" RUNDIR_MANIFEST, state->directory);
+    AUTO_FREE char *path = xasprintf("%s/" RUNDIR_MANIFEST, state->directory);
     json_t *json = json_load_file(path, 0, NULL);
 
-    free(path);
     if (!json) {
         save(state, RUNDIR_SCENARIO, json_incref(state->plan->scenario->json));
         json = describe_run(state);

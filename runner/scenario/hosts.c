@@ -1,18 +1,16 @@
 #include "runner/scenario/hosts.h"
 
 #include <net/if.h>
-#include <stdlib.h>
-#include <string.h>
 
+#include "common/base/shell.h"
 #include "runner/scenario/ranges.h"
-#include "runner/scenario/shell.h"
 
 static bool read_launcher(const struct section *section, struct launcher *launcher)
 {
     static const char *const keys[] = {"command", "stdin", NULL};
     json_t *given = config_given(section->json, "launcher");
     struct section long_form = {0};
-    struct strlist words = {0};
+    AUTO_STRLIST words = {0};
     bool ok = true;
 
     if (!given)
@@ -25,7 +23,6 @@ static bool read_launcher(const struct section *section, struct launcher *launch
              section_words(&long_form, "command", &words);
     if (ok && !launcher_parse(launcher, &words, section->error))
         ok = section_blame(section, "launcher");
-    strlist_free(&words);
     return ok && section_flag(&long_form, "stdin", &launcher->passes_stdin);
 }
 
@@ -83,7 +80,7 @@ static bool read_item(struct host_list *hosts, const struct section *item,
     static const char *const keys[] = {"name", "interfaces", "launcher", "prefix", "env", NULL};
     const char *text = json_string_value(item->json), *where = item->where.text;
     struct error *error = item->error;
-    struct strlist names = {0};
+    AUTO_STRLIST names = {0};
 
     if (json_is_object(item->json) &&
         !(config_check_keys(item->json, where, keys, error) &&
@@ -97,7 +94,6 @@ static bool read_item(struct host_list *hosts, const struct section *item,
 
     for (size_t i = 0; ok && i < names.count; i++)
         ok = add_host(hosts, names.items[i], item, top);
-    strlist_free(&names);
     return ok;
 }
 

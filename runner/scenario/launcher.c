@@ -1,11 +1,9 @@
 #include "runner/scenario/launcher.h"
 
-#include <stdlib.h>
-
 #include "common/base/files.h"
+#include "common/base/shell.h"
 #include "common/base/text.h"
 #include "common/options/words.h"
-#include "runner/scenario/shell.h"
 
 enum {
     SSH,
@@ -52,7 +50,7 @@ bool launcher_parse(struct launcher *launcher, const struct strlist *words, stru
 void launcher_expand(const struct launcher *launcher, const char *host,
                      const struct strlist *command, struct strlist *argv)
 {
-    char *line = shell_join(command);
+    AUTO_FREE char *line = shell_join(command);
 
     for (size_t i = 0; i < launcher->words.count; i++) {
         struct text rest = text_of(launcher->words.items[i]);
@@ -74,5 +72,4 @@ void launcher_expand(const struct launcher *launcher, const char *host,
         strlist_add(argv, memory_file_close(&word));
         free(word.text);
     }
-    free(line);
 }

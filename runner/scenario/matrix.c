@@ -1,7 +1,5 @@
 #include "runner/scenario/matrix.h"
 
-#include <stdlib.h>
-
 #include "common/options/config.h"
 #include "common/options/units.h"
 #include "common/options/words.h"
@@ -47,8 +45,8 @@ static void merge(json_t *into, const char *parent, json_t *from)
 json_t *matrix_parse_override(const char *text, bool as_text, struct error *error)
 {
     const char *equals = strchr(text, '=');
-    char *path = xstrndup(text, equals ? equals - text : 0);
-    struct strlist keys = {0};
+    AUTO_FREE char *path = xstrndup(text, equals ? equals - text : 0);
+    AUTO_STRLIST keys = {0};
     json_t *override = NULL;
 
     strlist_split(&keys, path, ".[] ");
@@ -65,8 +63,6 @@ json_t *matrix_parse_override(const char *text, bool as_text, struct error *erro
     }
     if (!override)
         error_format(error, "'%s' is not KEY=VALUE in UTF-8, as in duration=60", text);
-    strlist_free(&keys);
-    free(path);
     return override;
 }
 
@@ -104,10 +100,7 @@ static bool set_at(json_t *node, const json_t *override, size_t depth, struct er
 /* Applies either the overrides of the matrix itself, or all the others. */
 static bool apply(json_t *scenario, const json_t *overrides, bool of_matrix, struct error *error)
 {
-    json_t *override;
-    size_t i;
-
-    json_array_foreach(overrides, i, override) {
+    FOR_EACH_ITEM(override, overrides) {
         if (same_key(key_at(override, 0), "matrix") == of_matrix &&
             !set_at(scenario, override, 0, error))
             return error_set(error, "--set %s: %s", field_text(override, "path"), error->text);
@@ -117,7 +110,7 @@ static bool apply(json_t *scenario, const json_t *overrides, bool of_matrix, str
 
 static bool check_items(json_t *matrix, const char *path, struct error *error)
 {
-    struct strlist names = {0};
+    AUTO_STRLIST names = {0};
     bool ok = true;
 
     if (json_array_size(matrix) < 1 || json_array_size(matrix) > MAX_TESTS)
@@ -136,7 +129,6 @@ static bool check_items(json_t *matrix, const char *path, struct error *error)
         else
             strlist_add(&names, name);
     }
-    strlist_free(&names);
     return ok;
 }
 
@@ -150,20 +142,17 @@ json_t *matrix_expand(json_t *file, const char *path, const json_t *overrides, b
         (matrix && !check_items(matrix, path, error)))
         return NULL;
 
-    json_t *tests = json_array(), *base = json_copy(file);
+    json_auto_t *tests = json_array(), *base = json_copy(file);
 
     json_object_del(base, spelling(file, "", "matrix"));
-    for (size_t i = 0; tests && i < (matrix ? json_array_size(matrix) : 1); i++) {
+    for (size_t i = 0; i < (matrix ? json_array_size(matrix) : 1); i++) {
         json_t *test = json_deep_copy(base);
 
         json_array_append_new(tests, test);
         merge(test, "", json_array_get(matrix, i));
-        if (!apply(test, overrides, false, error)) {
-            json_decref(tests);
-            tests = NULL;
-        }
+        if (!apply(test, overrides, false, error))
+            return NULL;
     }
-    json_decref(base);
     *is_matrix = matrix != NULL;
-    return tests;
+    return json_incref(tests);
 }

@@ -1,8 +1,6 @@
 #include "runner/scenario/ranges.h"
 
 #include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define SEPARATORS ", \t\r\n"
 #define LONGEST_NAME 255
@@ -33,7 +31,7 @@ static bool add_range(struct strlist *numbers, const char *text, struct error *e
 
 bool ranges_numbers(struct strlist *numbers, const char *text, struct error *error)
 {
-    struct strlist ranges = {0};
+    AUTO_STRLIST ranges = {0};
 
     strlist_split(&ranges, text, SEPARATORS);
 
@@ -41,7 +39,6 @@ bool ranges_numbers(struct strlist *numbers, const char *text, struct error *err
 
     for (size_t i = 0; ok && i < ranges.count; i++)
         ok = add_range(numbers, ranges.items[i], error);
-    strlist_free(&ranges);
     return ok;
 }
 
@@ -58,18 +55,16 @@ static bool add_name(struct strlist *names, const char *name, struct error *erro
     if (!close)
         return error_set(error, "the [ is not closed in '%s'", name);
 
-    struct strlist numbers = {0};
-    char *inside = xstrndup(open + 1, close - open - 1);
+    AUTO_STRLIST numbers = {0};
+    AUTO_FREE char *inside = xstrndup(open + 1, close - open - 1);
     bool ok = ranges_numbers(&numbers, inside, error);
 
     for (size_t i = 0; ok && i < numbers.count; i++) {
-        char *next = xasprintf("%.*s%s%s", (int)(open - name), name, numbers.items[i], close + 1);
+        AUTO_FREE char *next =
+            xasprintf("%.*s%s%s", (int)(open - name), name, numbers.items[i], close + 1);
 
         ok = add_name(names, next, error);
-        free(next);
     }
-    free(inside);
-    strlist_free(&numbers);
     return ok;
 }
 
@@ -89,10 +84,9 @@ bool ranges_names(struct strlist *names, const char *text, struct error *error)
         if (outside > LONGEST_NAME)
             return error_set(error, "a name is longer than the limit of %d bytes", LONGEST_NAME);
 
-        char *name = xstrndup(text, length);
+        AUTO_FREE char *name = xstrndup(text, length);
 
         ok = add_name(names, name, error);
-        free(name);
         text += length;
     }
     return ok;

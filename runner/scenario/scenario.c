@@ -1,7 +1,5 @@
 #include "runner/scenario/scenario.h"
 
-#include <stdlib.h>
-
 #include "common/options/units.h"
 #include "common/options/words.h"
 #include "runner/scenario/ranges.h"
@@ -69,12 +67,11 @@ static bool adopt_environment(const struct section *top, bool lab)
         json_object_set_new(top->json, "env", env = json_object());
     for (char *const *entry = top->surroundings->environment; entry && *entry; entry++) {
         size_t length = strcspn(*entry, "=");
-        char *name = xstrndup(*entry, length);
+        AUTO_FREE char *name = xstrndup(*entry, length);
 
         if (!strncmp(name, "UCX_", 4) && strcmp(name, "UCX_PREFIX") != 0 && (*entry)[length] &&
             !(lab && !strcmp(name, "UCX_NET_DEVICES")) && !json_object_get(env, name))
             json_object_set_new(env, name, text_to_json(*entry + length + 1));
-        free(name);
     }
     return true;
 }

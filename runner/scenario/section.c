@@ -1,11 +1,10 @@
 #include "runner/scenario/section.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
+#include "common/base/shell.h"
 #include "common/base/text.h"
 #include "common/schedule/schedule.h"
-#include "runner/scenario/shell.h"
 
 bool section_open(const struct section *outer, const char *key, const char *const keys[],
                   struct section *inner)
@@ -67,12 +66,11 @@ bool section_ranges(const struct section *section, const char *key,
                     bool (*expand)(struct strlist *, const char *, struct error *),
                     struct strlist *list)
 {
-    json_t *value = config_given(section->json, key);
-    json_t *items = json_is_array(value) ? json_incref(value) : json_pack("[O*]", value);
+    json_auto_t *items = config_items(section->json, key);
     bool ok = true;
 
     for (size_t i = 0; ok && i < json_array_size(items); i++) {
-        char *word = word_of(json_array_get(items, i));
+        AUTO_FREE char *word = word_of(json_array_get(items, i));
 
         if (!word)
             ok = error_set(section->error, "must be a string, or an array of strings");
@@ -80,9 +78,7 @@ bool section_ranges(const struct section *section, const char *key,
             ok = expand(list, word, section->error);
         else
             strlist_add(list, word);
-        free(word);
     }
-    json_decref(items);
     return ok || section_blame(section, key);
 }
 
@@ -130,14 +126,13 @@ bool section_env(const struct section *section, json_t **env)
             return error_set(section->error, "%s: \"env\": \"%s\" is not a variable's name", where,
                              name);
 
-        char *word = word_of(value);
+        AUTO_FREE char *word = word_of(value);
 
         if (!word && !json_is_null(value))
             return error_set(section->error,
                              "%s: \"env\": \"%s\": must be a string, or null to unset it", where,
                              name);
         json_object_set_new(*env, name, word ? json_string(word) : json_null());
-        free(word);
     }
     return true;
 }

@@ -120,7 +120,8 @@ teardown() {
         background crowded io_injector "${switch[@]}" --down ./down --initial-delay 0 \
             --downtime inf --events events >log 2>&1
         wait_for_record events '.state == "confirmed"'
-        [[ $(grep -cE ':\s+0+$' signals) == 2 ]]
+        # Signals 32 and 33 are glibc's own, and make's posix_spawn leaves them ignored.
+        [[ $(grep -cE ':\s+0{7}[01][08]0{7}$' signals) == 2 ]]
         # A new guardian shares the injector's signalfd, and must leave it as it is.
         kill -KILL "$(guardian_of "$pid")"
         wait_for_line log "The guardian died; started another"

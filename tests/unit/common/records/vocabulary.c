@@ -28,7 +28,9 @@ static void each_value_has_a_name_of_its_own(void **state)
     assert_int_equal(fault_kind_named("of a later release"), FAULT_UNKNOWN);
     for (int kind = 0; kind < FAULT_UNKNOWN; kind++) {
         assert_int_equal(fault_kind_named(fault_kinds[kind].name), kind);
-        assert_false(fault_kinds[kind].required_keys & ~fault_kinds[kind].keys);
+        assert_null(fault_kinds[kind].keys[ARRAY_SIZE(fault_kinds[kind].keys) - 1]);
+        if (fault_kinds[kind].required_key)
+            assert_true(fault_kind_takes(kind, fault_kinds[kind].required_key));
     }
 }
 

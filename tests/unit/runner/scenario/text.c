@@ -1,7 +1,7 @@
 /* Quoting, ranges and launcher templates. */
 #include "common/base/random.h"
+#include "common/base/shell.h"
 #include "runner/scenario/ranges.h"
-#include "runner/scenario/shell.h"
 #include "tests/lib/runner_unit.h"
 
 static void words_split_as_in_a_shell(void **state)

@@ -1,8 +1,6 @@
 /* Words as a POSIX shell quotes them. Nothing here expands or runs anything. */
 #pragma once
 
-#include <stdio.h>
-
 #include "common/base/strlist.h"
 
 #define SHELL_ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"

@@ -1,8 +1,6 @@
-#include "runner/scenario/shell.h"
+#include "common/base/shell.h"
 
 #include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "common/base/files.h"
 
