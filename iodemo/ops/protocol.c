@@ -89,7 +89,7 @@ void protocol_deliver(struct conn *conn, struct incoming *message)
         on_broken_seal(conn, header);
         return;
     }
-    if (conn->validate && header->op <= WIRE_WRITE_DONE) {
+    if (conn->validate && wire_is_padded(header->op)) {
         protocol_check_padding(conn, message);
         if (conn->extended && message->length != conn->control_size) {
             protocol_violation(conn, NULL, "short transfer",

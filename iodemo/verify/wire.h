@@ -23,13 +23,13 @@ enum wire_op {
     WIRE_WRITE,
     WIRE_READ_DONE,
     WIRE_WRITE_DONE,
-    /* The rest pass only between two of ours, and their padding is not checked. */
+    /* Notices, from here to WIRE_LEAVING, pass only between two of ours. */
     WIRE_SETUP,
     WIRE_SETUP_DONE,
     WIRE_GOODBYE,
     WIRE_GOODBYE_DONE,
     WIRE_LEAVING, /* from a server: finish, and say goodbye */
-    WIRE_OPS,
+    WIRE_OPS,     /* add before this, so that every number stays */
 };
 
 struct wire_header {
@@ -53,6 +53,12 @@ enum wire_padding {
 };
 
 const char *wire_op_name(unsigned op);
+
+/* An operation's request and reply are, and a notice is not. */
+static inline bool wire_is_padded(unsigned op)
+{
+    return op < WIRE_OPS && (op < WIRE_SETUP || op > WIRE_LEAVING);
+}
 
 /* The id field between two of ours: the sender's id, under a checksum of the header. */
 uint64_t wire_sealed_id(uint32_t id, const struct wire_header *header);
