@@ -52,20 +52,14 @@ static void on_deadline(struct ev_loop *loop, ev_timer *timer, int events)
 {
 }
 
-void loop_wake_by(ev_timer *timer, double deadline)
-{
-    ev_timer_stop(event_loop, timer);
-    /* A timer counts from when the loop last read the clock. */
-    ev_now_update(event_loop);
-    ev_timer_init(timer, on_deadline, fmin(deadline - clock_mono(), LONGEST_SLEEP), 0);
-    ev_timer_start(event_loop, timer);
-}
-
 void loop_run_once(double deadline)
 {
-    ev_timer timer = {0};
+    ev_timer timer;
 
-    loop_wake_by(&timer, deadline);
+    /* A timer counts from when the loop last read the clock. */
+    ev_now_update(event_loop);
+    ev_timer_init(&timer, on_deadline, fmin(deadline - clock_mono(), LONGEST_SLEEP), 0);
+    ev_timer_start(event_loop, &timer);
     ev_run(event_loop, EVRUN_ONCE);
     ev_timer_stop(event_loop, &timer);
 }

@@ -15,12 +15,9 @@ void loop_start(void);
 void loop_renew(void);
 
 /*
- * Sets a timer, zeroed or used before, to wake the loop by a time on the monotonic clock, which may
- * be past or INFINITY. It may fire sooner, so look at the clock afterwards.
+ * One turn of the loop: until any watcher has run, or at most until a time on the monotonic clock,
+ * which may be past or INFINITY. It may end sooner, so look at the clock afterwards.
  */
-void loop_wake_by(ev_timer *timer, double deadline);
-
-/* One turn of the loop: until any watcher has run, or at most until the deadline. */
 void loop_run_once(double deadline);
 
 /* Asks for an orderly end, as SIGINT, SIGTERM, SIGQUIT and SIGHUP do. The first reason stays. */

@@ -8,25 +8,32 @@
 static bool add_value(struct bytes *text, const char *name, const struct target *target,
                       struct error *error)
 {
-    static const char *const names[] = {"interface",   "host", "mac", "rdma_port",
-                                        "rdma_device", "port", NULL};
     const struct rdma_port *port = target->ports[0];
     char host[HOST_NAME_MAX + 1] = {0};
-    const char *values[] = {target->name,
-                            host,
-                            target->link.mac,
-                            port ? port->name : NULL,
-                            port ? port->device : NULL,
-                            port ? strrchr(port->name, ':') + 1 : NULL};
-    int index = words_find(names, name);
+    const struct {
+        const char *name, *value;
+    } placeholders[] = {
+        {"interface", target->name},
+        {"host", host},
+        {"mac", target->link.mac},
+        {"rdma_port", port ? port->name : NULL},
+        {"rdma_device", port ? port->device : NULL},
+        {"port", port ? strrchr(port->name, ':') + 1 : NULL},
+    };
+    const char *names[ARRAY_SIZE(placeholders) + 1] = {0};
 
     gethostname(host, HOST_NAME_MAX);
+    for (size_t i = 0; i < ARRAY_SIZE(placeholders); i++)
+        names[i] = placeholders[i].name;
+
+    int index = words_find(names, name);
+
     if (index < 0)
         return error_set(error, "unknown placeholder {%s}; the nearest is {%s}, and {{ is a brace",
                          name, words_nearest(names, name));
-    if (!values[index])
+    if (!placeholders[index].value)
         return error_set(error, "%s has no RDMA port to put in {%s}", target->name, name);
-    bytes_add(text, values[index], strlen(values[index]));
+    bytes_add(text, placeholders[index].value, strlen(placeholders[index].value));
     return true;
 }
 
@@ -36,11 +43,11 @@ static bool add_word(struct strlist *argv, const char *word, const struct target
 {
     AUTO_BYTES text = {0};
     char name[32], closing;
-    bool ok = true;
 
-    for (const char *c = word; ok && *c; c++) {
+    for (const char *c = word; *c; c++) {
         if (sscanf(c, "{%31[A-Za-z_]%c", name, &closing) == 2 && closing == '}') {
-            ok = add_value(&text, name, target, error);
+            if (!add_value(&text, name, target, error))
+                return false;
             c += strlen(name) + 1;
         } else {
             bytes_add(&text, c, 1);
@@ -49,7 +56,7 @@ static bool add_word(struct strlist *argv, const char *word, const struct target
         }
     }
     strlist_add(argv, text.length ? text.data : "");
-    return ok;
+    return true;
 }
 
 /* The program's path is made absolute, since whoever replays the journal may have another PATH. */
@@ -57,20 +64,19 @@ static bool add_command(json_t *undo, const char *which, const struct strlist *w
                         const struct target *target, struct error *error)
 {
     AUTO_STRLIST argv = {0};
-    bool ok = true;
 
-    for (size_t i = 0; ok && i < words->count; i++)
-        ok = add_word(&argv, words->items[i], target, error);
-
-    char *program = ok && argv.count ? command_find(argv.items[0], error) : NULL;
-
-    ok = program;
-    if (ok) {
-        free(argv.items[0]);
-        argv.items[0] = program;
-        json_object_set_new(undo, which, texts_to_json(argv.items));
+    for (size_t i = 0; i < words->count; i++) {
+        if (!add_word(&argv, words->items[i], target, error))
+            return false;
     }
-    return ok;
+
+    AUTO_FREE char *program = argv.count ? command_find(argv.items[0], error) : NULL;
+
+    if (!program)
+        return false;
+    json_object_set_new(undo, which, texts_to_json(argv.items));
+    json_array_set_new(json_object_get(undo, which), 0, text_to_json(program));
+    return true;
 }
 
 static bool add_commands(json_t *undo, const struct schedule_step *step,
@@ -109,12 +115,10 @@ static bool start(struct injection *injection, const char *which, struct error *
     AUTO_STRLIST argv = {0};
 
     field_texts(injection->undo, which, &argv);
-
-    bool intact = argv.count && *folder && !isnan(timeout) &&
-                  argv.count == json_array_size(json_object_get(injection->undo, which));
-
-    return intact ? command_start(&injection->command, argv.items, folder, timeout, error)
-                  : error_set(error, "is damaged in the journal");
+    if (!argv.count || argv.count != json_array_size(json_object_get(injection->undo, which)) ||
+        !*folder || isnan(timeout))
+        return error_set(error, "is damaged in the journal");
+    return command_start(&injection->command, argv.items, folder, timeout, error);
 }
 
 static enum poll_result run(struct injection *injection, const char *which, struct error *error)

@@ -104,7 +104,6 @@ char *filter_script(enum filter_family family, int index, const char *interface,
         add_hook(&lines, table, family, interface, true);
     if (step->direction != DIRECTION_IN)
         add_hook(&lines, table, family, interface, false);
-
     return strlist_join(&lines, "\n");
 }
 

@@ -61,7 +61,9 @@ static void print_outcome(const json_t *record, bool undo_only)
 {
     const char *kind = field_text(record, "kind"), *target = field_text(record, "target");
     const char *error = field_text(record, "error"), *output = field_text(record, "output");
-    double reverted = field_number(record, "reverted");
+    double confirmed = field_number(record, fault_state_names[FAULT_CONFIRMED]);
+    double reverted = field_number(record, fault_state_names[FAULT_REVERTED]);
+    double restored = field_number(record, fault_state_names[FAULT_RESTORED]);
     struct error packets = {0};
 
     if (json_object_get(record, "matched"))
@@ -71,9 +73,8 @@ static void print_outcome(const json_t *record, bool undo_only)
     else if (undo_only)
         report_line("%s %s: restored", kind, target);
     else
-        report_line("%s %s: held %.3f s%s, usable %.3f s later", kind, target,
-                    reverted - field_number(record, "confirmed"), packets.text,
-                    field_number(record, "restored") - reverted);
+        report_line("%s %s: held %.3f s%s, usable %.3f s later", kind, target, reverted - confirmed,
+                    packets.text, restored - reverted);
     if (*error && *output)
         report_line("%s %s: its commands printed: %s", kind, target, output);
 }
@@ -136,7 +137,7 @@ static void start_undo(struct injection *injection, const char *error)
     command_cancel(&injection->command);
     measure_reverting(&injection->measurement);
     enter(injection, PHASE_REVERTING, clock_mono() + injection->restore_timeout);
-    stamp(injection->record, "reverted", injection->phase_started);
+    stamp(injection->record, fault_state_names[FAULT_REVERTED], injection->phase_started);
 }
 
 static enum poll_result apply(struct injection *injection, struct error *error)
@@ -145,7 +146,7 @@ static enum poll_result apply(struct injection *injection, struct error *error)
 
     if (first) {
         set_state(injection->record, FAULT_APPLIED);
-        stamp(injection->record, "applied", clock_mono());
+        stamp(injection->record, fault_state_names[FAULT_APPLIED], clock_mono());
         journal_record(injection);
     }
 
@@ -167,7 +168,7 @@ static enum poll_result confirm(struct injection *injection, struct error *error
     if (result == POLL_DONE) {
         injection->confirmed_at = clock_mono();
         set_state(injection->record, FAULT_CONFIRMED);
-        stamp(injection->record, "confirmed", injection->confirmed_at);
+        stamp(injection->record, fault_state_names[FAULT_CONFIRMED], injection->confirmed_at);
         measure_confirmed(&injection->measurement);
         journal_record(injection);
         publish(injection);
@@ -231,10 +232,10 @@ static void advance_reverting(struct injection *injection)
         if (attempts < LEAST_REVERT_ATTEMPTS || injection->retry_at < injection->deadline) {
             report_line("%s %s: %s; trying again", field_text(record, "kind"),
                         field_text(record, "target"), error.text);
-            stamp(record, "reverted", injection->retry_at);
+            stamp(record, fault_state_names[FAULT_REVERTED], injection->retry_at);
         } else {
             error_format(&error, "%s, the last of %u attempts", error.text, attempts);
-            json_object_del(record, "reverted");
+            json_object_del(record, fault_state_names[FAULT_REVERTED]);
             finish(injection, FAULT_NOT_RESTORED, error.text);
         }
     }
@@ -263,7 +264,8 @@ static void advance_restoring(struct injection *injection)
     bool took = !*field_text(injection->record, "error");
 
     if (settled || now > injection->usable_at + SETTLE_SECONDS) {
-        stamp(injection->record, "restored", settled ? now : injection->usable_at);
+        stamp(injection->record, fault_state_names[FAULT_RESTORED],
+              settled ? now : injection->usable_at);
         finish(injection, took ? FAULT_RESTORED : FAULT_NOT_APPLIED, NULL);
     }
 }
@@ -293,19 +295,22 @@ static double advance(struct injection *injection)
     return now + fmin(0.001 + (now - injection->phase_started) / 20, 0.05);
 }
 
-/* Sets the timer for the next look. Returns false once all are over. */
-static bool advance_all(struct batch *batch, ev_timer *timer)
+static void advance_until_over(struct batch *batch)
 {
-    double wake = INFINITY;
-    bool busy = false;
+    for (;;) {
+        double wake = INFINITY;
+        size_t over = 0;
 
-    for (size_t i = 0; i < batch->count; i++) {
-        wake = fmin(wake, advance(&batch->items[i]));
-        if (batch->items[i].phase != PHASE_OVER)
-            busy = true;
+        for (size_t i = 0; i < batch->count; i++) {
+            wake = fmin(wake, advance(&batch->items[i]));
+            if (batch->items[i].phase == PHASE_OVER)
+                over++;
+        }
+        if (over == batch->count)
+            return;
+        /* Any event may be the one that an injection waits for: a link's, a port's or a child's. */
+        loop_run_once(wake);
     }
-    loop_wake_by(timer, wake);
-    return busy;
 }
 
 void injection_add(struct batch *batch, const struct injection *injection)
@@ -317,7 +322,6 @@ void injection_add(struct batch *batch, const struct injection *injection)
 
 size_t injection_run(struct batch *batch)
 {
-    ev_timer timer = {0};
     size_t failed = 0;
 
     for (size_t i = 0; i < batch->count; i++) {
@@ -326,10 +330,7 @@ size_t injection_run(struct batch *batch)
         else
             prepare(&batch->items[i]);
     }
-    /* Any event may be the one that an injection waits for: a link's, a port's or a child's. */
-    while (advance_all(batch, &timer))
-        ev_run(event_loop, EVRUN_ONCE);
-    ev_timer_stop(event_loop, &timer);
+    advance_until_over(batch);
     for (size_t i = 0; i < batch->count; i++) {
         if (fault_state_of(batch->items[i].record) != FAULT_RESTORED)
             failed++;

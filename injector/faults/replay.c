@@ -35,7 +35,7 @@ static bool add_undo(struct replay *replay, const char *name, struct journal_ent
     }
     if (!replay->own_only)
         json_object_del(record, "error");
-    else if (!json_object_get(record, "confirmed"))
+    else if (!json_object_get(record, fault_state_names[FAULT_CONFIRMED]))
         field_set_text(record, "error", "the injector died before the fault showed");
     report_line("Undoing from the journal: %s %s", field_text(record, "kind"),
                 field_text(record, "target"));

@@ -38,12 +38,13 @@ void command_kill_orphans(void)
 char *command_find(const char *name, struct error *error)
 {
     const char *search = strchr(name, '/') ? "." : getenv("PATH");
-    char *here = get_current_dir_name(), *path = NULL;
+    AUTO_FREE char *here = get_current_dir_name();
     AUTO_STRLIST folders = {0};
 
     strlist_split(&folders, search ? search : "/usr/bin:/bin", ":");
-    for (size_t i = 0; i < folders.count && !path; i++) {
+    for (size_t i = 0; i < folders.count; i++) {
         struct stat status;
+        char *path;
 
         if (*name == '/')
             path = xstrdup(name);
@@ -51,15 +52,12 @@ char *command_find(const char *name, struct error *error)
             path = xasprintf("%s/%s", folders.items[i], name);
         else
             path = xasprintf("%s/%s/%s", here ? here : ".", folders.items[i], name);
-        if (stat(path, &status) || !S_ISREG(status.st_mode) || eaccess(path, X_OK)) {
-            free(path);
-            path = NULL;
-        }
+        if (!stat(path, &status) && S_ISREG(status.st_mode) && !eaccess(path, X_OK))
+            return path;
+        free(path);
     }
-    free(here);
-    if (!path)
-        error_format(error, "cannot run %s: it is not found, or not executable", name);
-    return path;
+    error_format(error, "cannot run %s: it is not found, or not executable", name);
+    return NULL;
 }
 
 /* The child notes its own pid, so that there is no moment at which it runs unknown. */

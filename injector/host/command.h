@@ -2,7 +2,6 @@
 #pragma once
 
 #include <ev.h>
-#include <sys/types.h>
 
 #include "injector/base/poll_result.h"
 

@@ -16,7 +16,8 @@ void host_free(struct host *host)
 
 static void refuse_unknown(const struct host *host, const char *name, struct error *error)
 {
-    const char **names = xcalloc(host->links.count + host->ports.count + 1, sizeof(*names));
+    AUTO_FREE const char **names =
+        xcalloc(host->links.count + host->ports.count + 1, sizeof(*names));
     size_t count = 0;
 
     for (size_t i = 0; i < host->links.count; i++)
@@ -25,7 +26,6 @@ static void refuse_unknown(const struct host *host, const char *name, struct err
         names[count++] = host->ports.items[i].name;
     error_format(error, "unknown interface %.64s; the nearest is %s, and --list shows them all",
                  name, words_nearest(names, name));
-    free(names);
 }
 
 const struct link *host_find(const struct host *host, const char *name, struct error *error)

@@ -165,11 +165,10 @@ int link_read(int index, struct link *link)
 
     int why = netlink_talk(message, &replies);
 
-    if (!why && !replies.length)
-        why = ENODEV;
-    if (!why)
-        *link = parse_link(netlink_next(&replies, NULL));
-    return why;
+    if (why || !replies.length)
+        return why ? why : ENODEV;
+    *link = parse_link(netlink_next(&replies, NULL));
+    return 0;
 }
 
 struct nlmsghdr *link_up_request(struct netlink_request *request, int index, bool up)

@@ -39,10 +39,9 @@ static void find_ssh_connection(struct strlist *words)
     struct proc_stat process = {.parent = getpid()};
 
     while (!words->count && process.parent > 0) {
+        AUTO_FREE char *path = xasprintf("/proc/%d/environ", process.parent);
         AUTO_BYTES environment = {0};
-        char path[32];
 
-        snprintf(path, sizeof(path), "/proc/%d/environ", process.parent);
         files_read(path, SIZE_MAX, &environment);
         for (size_t at = 0; at < environment.length && !words->count;) {
             struct text entry = text_of(environment.data + at);
@@ -104,7 +103,6 @@ static bool replies_use(const struct links *links, const struct link *link,
     info->rtm_dst_len = info->rtm_src_len = 8 * size;
     mnl_attr_put(message, RTA_DST, size, to);
     mnl_attr_put(message, RTA_SRC, size, from);
-
     return !netlink_talk(message, &route) && route.length &&
            routes_use(links, link, routes, netlink_next(&route, NULL));
 }
@@ -114,16 +112,15 @@ static bool check_ssh(const struct links *links, const struct link *link,
 {
     struct sockaddr_storage client = {0}, server = {0};
     AUTO_STRLIST words = {0};
-    bool ok = true;
 
     find_ssh_connection(&words);
     /* With no owner, the connection ends in another network namespace. */
     if (words.count == 4 && parse_address(words.items[0], &client) &&
         parse_address(words.items[2], &server) && is_owned(links, NULL, &server) &&
         (is_owned(links, link, &server) || replies_use(links, link, routes, &client, &server)))
-        ok = error_set(error, "%s carries your SSH connection from %s; --force allows it",
-                       link->name, words.items[0]);
-    return ok;
+        return error_set(error, "%s carries your SSH connection from %s; --force allows it",
+                         link->name, words.items[0]);
+    return true;
 }
 
 bool lockout_check(const struct links *links, const struct link *link, struct error *error)

@@ -12,34 +12,27 @@ enum {
     FIELD_STARTED = 22,
 };
 
-/* Returns the state's letter, or 0. `task` is "" or "task/N/". */
-static char read_stat(pid_t pid, const char *task, struct proc_stat *process)
+/* Returns the thread's state as a letter, or 0. */
+static char read_stat(pid_t pid, long thread, struct proc_stat *process)
 {
-    char path[64], text[1024] = {0}, state = 0;
+    AUTO_FREE char *path = xasprintf("/proc/%d/task/%ld/stat", pid, thread);
+    AUTO_BYTES text = {0};
     AUTO_STRLIST fields = {0};
 
-    snprintf(path, sizeof(path), "/proc/%d/%sstat", pid, task);
-
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-    if (fd < 0)
-        return 0;
     /* The second field is the program's name in brackets, and may hold any character. */
-    if (read(fd, text, sizeof(text) - 1) > 0 && strrchr(text, ')'))
-        strlist_split(&fields, strrchr(text, ')') + 1, " ");
-    close(fd);
-    if (fields.count > FIELD_STARTED - FIELD_STATE) {
-        state = fields.items[0][0];
-        process->pid = pid;
-        process->parent = (pid_t)strtol(fields.items[FIELD_PARENT - FIELD_STATE], NULL, 10);
-        process->started = strtoull(fields.items[FIELD_STARTED - FIELD_STATE], NULL, 10);
-    }
-    return state;
+    if (files_read(path, SIZE_MAX, &text) && strrchr(text.data, ')'))
+        strlist_split(&fields, strrchr(text.data, ')') + 1, " ");
+    if (fields.count <= FIELD_STARTED - FIELD_STATE)
+        return 0;
+    process->pid = pid;
+    process->parent = (pid_t)strtol(fields.items[FIELD_PARENT - FIELD_STATE], NULL, 10);
+    process->started = strtoull(fields.items[FIELD_STARTED - FIELD_STATE], NULL, 10);
+    return fields.items[0][0];
 }
 
 bool process_read(pid_t pid, struct proc_stat *process)
 {
-    return read_stat(pid, "", process);
+    return read_stat(pid, pid, process);
 }
 
 static bool still_exists(const struct proc_stat *process)
@@ -56,11 +49,8 @@ enum process_state process_state(const struct proc_stat *process)
 
     files_list(&threads, "/proc/%d/task", process->pid);
     for (size_t i = 0; i < threads.count; i++) {
-        char task[32];
-
-        snprintf(task, sizeof(task), "task/%s/", threads.items[i]);
-
-        char state = read_stat(process->pid, task, &(struct proc_stat){0});
+        long thread = strtol(threads.items[i], NULL, 10);
+        char state = read_stat(process->pid, thread, &(struct proc_stat){0});
 
         if (state == 'T' || state == 't')
             stopped++;
@@ -76,9 +66,7 @@ enum process_state process_state(const struct proc_stat *process)
 
 int process_signal(const struct proc_stat *process, int signal)
 {
-    char path[32];
-
-    snprintf(path, sizeof(path), "/proc/%d", process->pid);
+    AUTO_FREE char *path = xasprintf("/proc/%d", process->pid);
 
     /* The descriptor stays with one process, so nothing can change between check and signal. */
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), why = ESRCH;

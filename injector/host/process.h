@@ -1,8 +1,6 @@
 /* Other processes. A pid and a start time name one process for good, whoever gets the pid next. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "common/base/base.h"
 
 /* From /proc/PID/stat. */

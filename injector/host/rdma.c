@@ -81,19 +81,19 @@ static struct rdma_port load_port(const char *root, const char *device, const ch
 
 void rdma_load(struct rdma_ports *ports, const char *root)
 {
-    struct strlist devices = {0}, numbers = {0};
+    AUTO_STRLIST devices = {0};
 
     *ports = (struct rdma_ports){0};
     files_list(&devices, "%s", root);
     for (size_t d = 0; d < devices.count; d++) {
+        AUTO_STRLIST numbers = {0};
+
         files_list(&numbers, "%s/%s/ports", root, devices.items[d]);
         ports->items =
             xreallocarray(ports->items, ports->count + numbers.count, sizeof(*ports->items));
         for (size_t n = 0; n < numbers.count; n++)
             ports->items[ports->count++] = load_port(root, devices.items[d], numbers.items[n]);
-        strlist_free(&numbers);
     }
-    strlist_free(&devices);
 }
 
 void rdma_free(struct rdma_ports *ports)

@@ -19,7 +19,7 @@ static const char *const event_names[] = {
     [IBV_EVENT_GID_CHANGE] = "IBV_EVENT_GID_CHANGE",
 };
 
-static void note(struct verbs_watch *watch, const struct ibv_async_event *event)
+static void add_event(struct verbs_watch *watch, const struct ibv_async_event *event)
 {
     size_t type = event->event_type;
 
@@ -39,7 +39,7 @@ static void on_event(struct ev_loop *loop, ev_io *watcher, int events)
     struct ibv_async_event event;
 
     while (!ibv_get_async_event(watch->context, &event)) {
-        note(watch, &event);
+        add_event(watch, &event);
         ibv_ack_async_event(&event);
     }
     /* A device that was removed stays readable, and fails each read. */

@@ -15,15 +15,6 @@
 static struct lines input;
 static bool overflowed;
 
-/* What one line asks for. */
-struct fault_request {
-    uint64_t step;
-    double downtime;
-    struct strlist interfaces;
-    pid_t pid;
-    const char *process;
-};
-
 static void on_input(struct ev_loop *loop, ev_io *watcher, int events)
 {
     static char bytes[MOST_WAITING];
@@ -53,66 +44,56 @@ static bool next_line(struct text *line)
     return false;
 }
 
-static bool parse_request(json_t *json, const char *where, const struct schedule *schedule,
-                          struct fault_request *request, struct error *error)
+/* Runs the round that a line asks for. What it leaves out is as its step has it. */
+static bool run_request(struct fault_run *run, json_t *json, const char *where, struct error *error)
 {
     static const char *const keys[] = {"step", "downtime", "interfaces", "pid", "process", NULL};
+    const struct schedule *schedule = &run->set.settings->schedule;
+    uint64_t index = 0;
 
     if (!config_check_keys(json, where, keys, error) ||
         !config_require(json, where, "step", error) ||
-        !config_get_count(json, where, "step", &request->step, error))
+        !config_get_count(json, where, "step", &index, error))
         return false;
-    if (request->step >= schedule->count)
+    if (index >= schedule->count)
         return error_set(error, "%s: \"step\": must be from 0 to %zu", where, schedule->count - 1);
 
-    const struct schedule_step *step = &schedule->steps[request->step];
+    const struct schedule_step *step = &schedule->steps[index];
+    struct timeline_fault round = {.step = index, .downtime = step->downtime.min, .uptime = NAN};
+    AUTO_STRLIST names = {0};
+    const char *process = NULL;
+    pid_t pid = step->pid;
 
-    request->downtime = step->downtime.min;
-    request->pid = step->pid;
-    if (!config_get_time(json, where, "downtime", &request->downtime, error) ||
-        !schedule_get_interfaces(json, where, &request->interfaces, error) ||
-        !schedule_get_pid(json, where, &request->pid, error) ||
-        !config_get_string(json, where, "process", &request->process, error))
+    if (!config_get_time(json, where, "downtime", &round.downtime, error) ||
+        !schedule_get_interfaces(json, where, &names, error) ||
+        !schedule_get_pid(json, where, &pid, error) ||
+        !config_get_string(json, where, "process", &process, error))
         return false;
-    for (size_t i = 0; i < request->interfaces.count; i++) {
-        if (!strlist_contains(&step->interfaces, request->interfaces.items[i]))
+    for (size_t i = 0; i < names.count; i++) {
+        if (!strlist_contains(&step->interfaces, names.items[i]))
             return error_set(error, "%s: \"interfaces\": %s is not one of the step's", where,
-                             request->interfaces.items[i]);
+                             names.items[i]);
     }
-    if (fault_kinds[step->kind].reach == REACH_INTERFACE)
-        return !request->pid || error_set(error, "%s: \"pid\" goes only with a pause", where);
-    return request->pid || config_require(json, where, "pid", error);
+    if (pid && fault_kinds[step->kind].reach == REACH_INTERFACE)
+        return error_set(error, "%s: \"pid\" goes only with a pause", where);
+    if (!pid && fault_kinds[step->kind].reach == REACH_PROCESS)
+        return config_require(json, where, "pid", error);
+    round.interfaces = names.count ? names.items : step->interfaces.items;
+    round.interface_count = names.count ? names.count : step->interfaces.count;
+    round.start = clock_mono();
+    fault_run_round(run, &round, pid, process);
+    return true;
 }
 
 static bool run_line(struct fault_run *run, const char *line, uint64_t number, struct error *error)
 {
-    const struct schedule *schedule = &run->set.settings->schedule;
-    struct fault_request request = {0};
+    AUTO_FREE char *where = xasprintf("stdin:%" PRIu64, number);
     json_error_t why;
     json_auto_t *json = json_loads(line, JSON_REJECT_DUPLICATES, &why);
-    char where[32];
 
-    sprintf(where, "stdin:%" PRIu64, number);
     if (!json)
         return error_set(error, "%s: not valid JSON: %s", where, why.text);
-
-    bool ok = parse_request(json, where, schedule, &request, error);
-
-    if (ok) {
-        const struct strlist *names = request.interfaces.count
-                                          ? &request.interfaces
-                                          : &schedule->steps[request.step].interfaces;
-        struct timeline_fault round = {.step = request.step,
-                                       .interfaces = names->items,
-                                       .interface_count = names->count,
-                                       .start = clock_mono(),
-                                       .downtime = request.downtime,
-                                       .uptime = NAN};
-
-        fault_run_round(run, &round, request.pid, request.process);
-    }
-    strlist_free(&request.interfaces);
-    return ok;
+    return run_request(run, json, where, error);
 }
 
 enum exit_code mode_driven(const struct settings *settings)

@@ -1,5 +1,6 @@
 /* Shows the interfaces with their RDMA ports. The table is drawn from the same JSON as --json. */
 #include <arpa/inet.h>
+#include <sys/param.h>
 
 #include "common/records/fields.h"
 #include "injector/host/host.h"
@@ -71,13 +72,13 @@ static json_t *describe(const struct host *host, const struct link *link)
                      "ucx_net_devices", text_to_json(devices), "rdma_ports", ports);
 }
 
-/* Fills the columns with blanks down to the longest, or down to the longest of some. */
-static void level(struct strlist columns[], enum list_column first, enum list_column last)
+/* Fills these columns with blanks, down to the longest of them. */
+static void pad_columns(struct strlist columns[], enum list_column first, enum list_column last)
 {
     size_t rows = 0;
 
     for (enum list_column c = first; c <= last; c++)
-        rows = columns[c].count > rows ? columns[c].count : rows;
+        rows = MAX(rows, columns[c].count);
     for (enum list_column c = first; c <= last; c++) {
         while (columns[c].count < rows)
             strlist_add(&columns[c], "");
@@ -96,9 +97,9 @@ static void add_rows(struct strlist columns[], const json_t *interface)
         FOR_EACH_ITEM(gid, json_object_get(item, "gids"))
             strlist_addf(&columns[GIDS], "%lld %s %s", field_integer(gid, "index"),
                          field_text(gid, "gid"), field_text(gid, "type"));
-        level(columns, PORT, GIDS);
+        pad_columns(columns, PORT, GIDS);
     }
-    level(columns, INTERFACE, GIDS);
+    pad_columns(columns, INTERFACE, GIDS);
 }
 
 static void print_table(const json_t *interfaces)
@@ -111,10 +112,8 @@ static void print_table(const json_t *interfaces)
     FOR_EACH_ITEM(interface, interfaces)
         add_rows(columns, interface);
     for (enum list_column c = 0; c < COLUMNS; c++) {
-        for (size_t row = 0; row < columns[c].count; row++) {
-            if (strlen(columns[c].items[row]) > widths[c])
-                widths[c] = strlen(columns[c].items[row]);
-        }
+        for (size_t row = 0; row < columns[c].count; row++)
+            widths[c] = MAX(widths[c], strlen(columns[c].items[row]));
     }
     for (size_t row = 0; row < columns[0].count; row++) {
         int owed = 0; /* blanks are printed only once something follows them */
@@ -134,40 +133,33 @@ static void print_table(const json_t *interfaces)
         strlist_free(&columns[c]);
 }
 
-static bool describe_all(const struct host *host, const struct schedule *schedule,
-                         json_t *interfaces, struct error *error)
-{
-    for (size_t i = 0; !schedule->count && i < host->links.count; i++)
-        json_array_append_new(interfaces, describe(host, &host->links.items[i]));
-    for (size_t s = 0; s < schedule->count; s++) {
-        for (char **name = schedule->steps[s].interfaces.items; name && *name; name++) {
-            const struct link *link = host_find(host, *name, error);
-
-            if (!link)
-                return false;
-            json_array_append_new(interfaces, describe(host, link));
-        }
-    }
-    return true;
-}
-
 enum exit_code mode_list(const struct settings *settings)
 {
+    const struct schedule *schedule = &settings->schedule;
     json_t *interfaces = json_array();
     json_auto_t *list = json_pack("{s:i,s:o}", "v", LIST_VERSION, "interfaces", interfaces);
     struct host host;
     struct error error;
-    bool ok =
-        host_load(&host, &error) && describe_all(&host, &settings->schedule, interfaces, &error);
 
-    if (!ok) {
-        complain("%s", error.text);
-    } else if (settings->json) {
+    if (!host_load(&host, &error))
+        die(EXIT_USAGE, "%s", error.text);
+    for (size_t i = 0; !schedule->count && i < host.links.count; i++)
+        json_array_append_new(interfaces, describe(&host, &host.links.items[i]));
+    for (size_t s = 0; s < schedule->count; s++) {
+        for (char **name = schedule->steps[s].interfaces.items; name && *name; name++) {
+            const struct link *link = host_find(&host, *name, &error);
+
+            if (!link)
+                die(EXIT_USAGE, "%s", error.text);
+            json_array_append_new(interfaces, describe(&host, link));
+        }
+    }
+    if (settings->json) {
         json_dumpf(list, stdout, JSON_COMPACT);
         putchar('\n');
     } else {
         print_table(interfaces);
     }
     host_free(&host);
-    return ok ? EXIT_PASS : EXIT_USAGE;
+    return EXIT_PASS;
 }

@@ -105,8 +105,6 @@ static void parse_word(struct flags *flags, const char *word)
     static const char *const keys[] = {"initial_delay", "cycles", "downtime", "uptime",
                                        "interfaces",    "reset",  NULL};
     static const char *const answers[] = {"no", "yes", NULL};
-    const char **texts[] = {&flags->initial_delay, &flags->cycles, &flags->downtime,
-                            &flags->uptime};
     const char *value = strchr(word, '=');
     struct error error;
     char key[64];
@@ -121,8 +119,14 @@ static void parse_word(struct flags *flags, const char *word)
     if (index < 0)
         die(EXIT_USAGE, "unknown key %s=; did you mean %s=?", key, words_nearest(keys, key));
     flags->has_words = true;
-    if (index < (int)ARRAY_SIZE(texts))
-        *texts[index] = value;
+    if (!strcmp(keys[index], "initial_delay"))
+        flags->initial_delay = value;
+    else if (!strcmp(keys[index], "cycles"))
+        flags->cycles = value;
+    else if (!strcmp(keys[index], "downtime"))
+        flags->downtime = value;
+    else if (!strcmp(keys[index], "uptime"))
+        flags->uptime = value;
     else if (!strcmp(keys[index], "interfaces"))
         strlist_add(&flags->interfaces, value);
     else if (!words_choose(answers, value, &answer, &error))
@@ -152,7 +156,6 @@ static json_t *as_argv(const char *text)
     if (!text)
         return NULL;
     strlist_split(&words, text, BLANKS);
-
     return texts_to_json(words.items);
 }
 
@@ -240,6 +243,19 @@ static uint64_t choose_seed(const struct flags *flags)
     return seed;
 }
 
+static int count_modes(const struct settings *settings)
+{
+    const bool modes[] = {settings->list, settings->dry_run, settings->reset,
+                          settings->check || settings->driven};
+    int count = 0;
+
+    for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
+        if (modes[i])
+            count++;
+    }
+    return count;
+}
+
 const struct settings *settings_parse(int argc, char **argv)
 {
     static struct flags flags;
@@ -249,9 +265,7 @@ const struct settings *settings_parse(int argc, char **argv)
     settings->argv = memcpy(xcalloc(argc + 1, sizeof(*argv)), argv, argc * sizeof(*argv));
     for (int i = options_parse(&table, argc, argv, &flags); i < argc; i++)
         parse_word(&flags, argv[i]);
-    if (settings->list + settings->dry_run + settings->reset +
-            (settings->check || settings->driven) >
-        1)
+    if (count_modes(settings) > 1)
         die(EXIT_USAGE, "give only one of --list, --dry-run, --reset, and --check or --driven");
     if (settings->json && !settings->list)
         die(EXIT_USAGE, "--json goes with --list");

@@ -5,13 +5,13 @@
 #include "injector/faults/kinds.h"
 #include "injector/host/lockout.h"
 
-/* Several steps may fail for one reason. */
-static void refuse(struct target_set *set, const struct error *error)
+/* Returns false. Several steps may fail for one reason, which is printed once. */
+static bool refuse(struct target_set *set, const struct error *error)
 {
-    if (strlist_contains(&set->refusals, error->text))
-        return;
+    if (!strlist_contains(&set->refusals, error->text))
+        complain("%s", error->text);
     strlist_add(&set->refusals, error->text);
-    complain("%s", error->text);
+    return false;
 }
 
 /* Returns the set's own copy of a new target, which it frees if it has one already. */
@@ -100,10 +100,8 @@ bool target_set_find(struct target_set *set, const struct settings *settings)
     *set = (struct target_set){.settings = settings};
     if (!journal_open(settings->journal_dir, false, &error))
         refuse(set, &error);
-    if (!host_load(&set->host, &error)) {
-        refuse(set, &error);
-        return false;
-    }
+    if (!host_load(&set->host, &error))
+        return refuse(set, &error);
     for (size_t i = 0; i < settings->schedule.count; i++)
         find_step(set, &settings->schedule.steps[i]);
     for (size_t i = 0; i < set->count; i++) {
@@ -118,10 +116,8 @@ bool target_set_hold(struct target_set *set)
 {
     struct error error;
 
-    if (!journal_open(set->settings->journal_dir, true, &error)) {
-        refuse(set, &error);
-        return false;
-    }
+    if (!journal_open(set->settings->journal_dir, true, &error))
+        return refuse(set, &error);
     for (size_t i = 0; i < set->count; i++) {
         if (!target_hold(set->targets[i], &error))
             refuse(set, &error);

@@ -1,8 +1,6 @@
 /* A second process that only waits for the injector to die, and then replays its journal. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "common/base/base.h"
 
 /* Returns once it is out of reach of the injector's signals. If it dies, another is started. */

@@ -200,11 +200,8 @@ void journal_disown(void)
     struct journal_entry *entry;
 
     LIST_FOREACH(entry, &journal.held, others) {
-        char path[32];
-
         /* A lock goes with a copied descriptor, but not with one that is opened anew. */
-        sprintf(path, "/proc/self/fd/%d", entry->fd);
-
+        AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", entry->fd);
         int unlocked = open(path, O_RDONLY | O_CLOEXEC);
 
         close(entry->fd);
@@ -246,7 +243,7 @@ void journal_clear(struct journal_entry *entry)
 static json_t *read_fields(int fd)
 {
     FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
-    json_t *fields = NULL, *more;
+    json_t *fields, *more;
 
     if (!file)
         return NULL;

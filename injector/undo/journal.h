@@ -5,7 +5,6 @@
 #pragma once
 
 #include <jansson.h>
-#include <sys/types.h>
 
 #include "common/base/strlist.h"
 

@@ -14,22 +14,6 @@
 /* The other flags of a hop report its state, and the kernel refuses them in a request. */
 #define HOP_SETTINGS RTNH_F_ONLINK
 
-struct net_snapshot {
-    int *indexes; /* the interface, and those that may lose their link with it */
-    size_t count;
-    struct bytes all;
-    json_t *saved;
-};
-
-static bool is_affected(const struct net_snapshot *snapshot, const struct nlmsghdr *message)
-{
-    for (size_t i = 0; i < snapshot->count; i++) {
-        if (netlink_uses(&snapshot->all, message, snapshot->indexes[i]))
-            return true;
-    }
-    return false;
-}
-
 /* The message as a request, with only the attributes whose bits are in `keep`. */
 static json_t *encode(const struct nlmsghdr *message, uint16_t flags, uint64_t keep)
 {
@@ -51,13 +35,12 @@ static json_t *encode(const struct nlmsghdr *message, uint16_t flags, uint64_t k
 
     for (size_t i = 0; i < copy->nlmsg_len; i++)
         sprintf(hex + 2 * i, "%02x", ((uint8_t *)copy)[i]);
-
     return json_string(hex);
 }
 
 #define BIT(number) (UINT64_C(1) << (number))
 
-static void save_address(struct net_snapshot *snapshot, struct nlmsghdr *message)
+static void save_address(json_t *saved, struct nlmsghdr *message)
 {
     const struct ifaddrmsg *info = mnl_nlmsg_get_payload(message);
     const struct nlattr *origin = netlink_attribute(message, ADDRESS_ORIGIN);
@@ -77,28 +60,27 @@ static void save_address(struct net_snapshot *snapshot, struct nlmsghdr *message
      * added without, and then given its own flags. Addresses go in front, as the kernel lists the
      * newest first.
      */
-    json_array_insert_new(snapshot->saved, 0, encode(message, NLM_F_REPLACE, UINT64_MAX));
+    json_array_insert_new(saved, 0, encode(message, NLM_F_REPLACE, UINT64_MAX));
     *flags |= IFA_F_NODAD;
-    json_array_insert_new(snapshot->saved, 0, encode(message, NLM_F_EXCL, UINT64_MAX));
+    json_array_insert_new(saved, 0, encode(message, NLM_F_EXCL, UINT64_MAX));
 }
 
-static void save_neighbour(struct net_snapshot *snapshot, const struct nlmsghdr *message)
+static void save_neighbour(json_t *saved, const struct nlmsghdr *message)
 {
     const struct ndmsg *info = mnl_nlmsg_get_payload(message);
 
     if (info->ndm_state & NUD_PERMANENT || info->ndm_flags & NTF_PROXY)
-        json_array_append_new(
-            snapshot->saved,
-            encode(message, NLM_F_REPLACE, BIT(NDA_DST) | BIT(NDA_LLADDR) | BIT(NDA_PROTOCOL)));
+        json_array_append_new(saved, encode(message, NLM_F_REPLACE,
+                                            BIT(NDA_DST) | BIT(NDA_LLADDR) | BIT(NDA_PROTOCOL)));
 }
 
-static void save_nexthop(struct net_snapshot *snapshot, struct nlmsghdr *message)
+static void save_nexthop(json_t *saved, struct nlmsghdr *message)
 {
     struct nhmsg *info = mnl_nlmsg_get_payload(message);
 
     info->nh_scope = 0;
     info->nh_flags &= HOP_SETTINGS;
-    json_array_append_new(snapshot->saved, encode(message, NLM_F_REPLACE, BIT(NHA_GROUPS) - 1));
+    json_array_append_new(saved, encode(message, NLM_F_REPLACE, BIT(NHA_GROUPS) - 1));
 }
 
 /*
@@ -119,7 +101,7 @@ static bool returns_by_itself(const struct nlmsghdr *route)
             netlink_u32(route, RTA_PRIORITY) == IPV6_PREFIX_METRIC);
 }
 
-static void save_route(struct net_snapshot *snapshot, struct nlmsghdr *message)
+static void save_route(json_t *saved, struct nlmsghdr *message)
 {
     struct rtmsg *info = mnl_nlmsg_get_payload(message);
     uint64_t keep = ~BIT(RTA_CACHEINFO);
@@ -138,64 +120,70 @@ static void save_route(struct net_snapshot *snapshot, struct nlmsghdr *message)
     /* Each hop of such a route is a route to IPv6, and only some of them may have gone. */
     if (info->rtm_family == AF_INET6 && netlink_attribute(message, RTA_MULTIPATH))
         flags = NLM_F_REPLACE;
-    json_array_append_new(snapshot->saved, encode(message, flags, keep));
+    json_array_append_new(saved, encode(message, flags, keep));
 }
 
-static bool find_affected(struct net_snapshot *snapshot, int index, struct error *error)
+/* The interface, and those that may lose their link with it. A 0 ends them. NULL on failure. */
+static int *find_affected(json_t *saved, int index, struct error *error)
 {
     struct links links;
 
     if (!links_load(&links, error))
-        return false;
+        return NULL;
 
     const struct link *base = links_by_index(&links, index);
+    int *indexes = xcalloc(links.count + 1, sizeof(*indexes)), *end = indexes;
 
-    snapshot->indexes = xcalloc(links.count, sizeof(*snapshot->indexes));
     for (size_t i = 0; base && i < links.count; i++) {
         const struct link *link = &links.items[i];
         struct netlink_request request;
 
         /* The kernel raises all the VLANs of an interface with it, also those that were down. */
         if (link->state != LINK_DOWN && links_depends_on(&links, link, base))
-            snapshot->indexes[snapshot->count++] = link->index;
+            *end++ = link->index;
         else if (link != base && !strcmp(link->kind, "vlan") && links_rests_on(&links, link, base))
-            json_array_append_new(snapshot->saved,
+            json_array_append_new(saved,
                                   encode(link_up_request(&request, link->index, false), 0, 0));
     }
     links_free(&links);
-    return true;
+    return indexes;
+}
+
+static bool uses_any(const struct bytes *all, const struct nlmsghdr *message, const int *indexes)
+{
+    while (*indexes && !netlink_uses(all, message, *indexes))
+        indexes++;
+    return *indexes;
 }
 
 json_t *netstate_save(int index, struct error *error)
 {
-    struct net_snapshot snapshot = {.saved = json_array()};
-    bool ok = find_affected(&snapshot, index, error);
-    int why = netlink_dump(RTM_GETADDR, &snapshot.all);
+    json_auto_t *saved = json_array();
+    AUTO_FREE int *affected = find_affected(saved, index, error);
+    AUTO_BYTES all = {0};
+    int why = netlink_dump(RTM_GETADDR, &all);
 
     if (!why)
-        why = netlink_dump(RTM_GETNEIGH, &snapshot.all);
+        why = netlink_dump(RTM_GETNEIGH, &all);
     if (!why)
-        why = netlink_dump(RTM_GETROUTE, &snapshot.all);
+        why = netlink_dump(RTM_GETROUTE, &all);
     if (why)
-        ok = error_set(error, "cannot save routes and addresses: %s", strerror(why));
-    for (struct nlmsghdr *message = NULL; ok && (message = netlink_next(&snapshot.all, message));) {
-        if (!is_affected(&snapshot, message))
+        error_format(error, "cannot save routes and addresses: %s", strerror(why));
+    if (why || !affected)
+        return NULL;
+    for (struct nlmsghdr *message = NULL; (message = netlink_next(&all, message));) {
+        if (!uses_any(&all, message, affected))
             continue;
         if (message->nlmsg_type == RTM_NEWADDR)
-            save_address(&snapshot, message);
+            save_address(saved, message);
         else if (message->nlmsg_type == RTM_NEWNEIGH)
-            save_neighbour(&snapshot, message);
+            save_neighbour(saved, message);
         else if (message->nlmsg_type == RTM_NEWNEXTHOP)
-            save_nexthop(&snapshot, message);
+            save_nexthop(saved, message);
         else
-            save_route(&snapshot, message);
+            save_route(saved, message);
     }
-    bytes_free(&snapshot.all);
-    free(snapshot.indexes);
-    if (ok)
-        return snapshot.saved;
-    json_decref(snapshot.saved);
-    return NULL;
+    return json_incref(saved);
 }
 
 static const char *object_name(uint16_t type)
@@ -217,10 +205,10 @@ static bool send_saved(const json_t *text, struct error *error)
         ((uint8_t *)message)[i] = strtoul((char[]){hex[2 * i], hex[2 * i + 1], 0}, NULL, 16);
 
     int why = size && message->nlmsg_len == size ? netlink_talk(message, NULL) : EBADMSG;
-    uint16_t type = message->nlmsg_type;
 
     return !why || why == EEXIST ||
-           error_set(error, "cannot put back %s: %s", object_name(type), strerror(why));
+           error_set(error, "cannot put back %s: %s", object_name(message->nlmsg_type),
+                     strerror(why));
 }
 
 bool netstate_put_back(json_t *saved, struct error *error)
