@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "injector/faults/filter.h"
+#include "injector/faults/kinds.h"
+#include "injector/faults/ruleset.h"
 #include "injector/host/nft.h"
 #include "tests/lib/unit.h"
 
@@ -36,7 +37,7 @@ static int send_through(enum fault_kind kind, enum fault_direction direction)
 {
     struct schedule_step step = {
         .kind = kind, .direction = direction, .percent = 100, .packets = 1};
-    char *script = filter_script(FILTER_INET, LOOPBACK, "lo", &step);
+    char *script = ruleset_script(RULESET_INET, LOOPBACK, "lo", &step);
 
     if (!nft_run(script, false, &error))
         fail_msg("%s", error.text);
@@ -45,7 +46,7 @@ static int send_through(enum fault_kind kind, enum fault_direction direction)
     int changed = send_to_self();
 
     assert_contains(nft_run("list counters", false, &error), "packets 1 ");
-    assert_true(filter_purge(LOOPBACK, &error));
+    assert_true(fault_kind_ops[kind]->purge(LOOPBACK, &error));
     return changed;
 }
 
