@@ -39,7 +39,7 @@ int info_print(const struct settings *settings)
     }
 
     json_t *types = memory_types(settings);
-    json_t *info =
+    json_auto_t *info =
         json_pack("{ss ss so ss so so}", "version", IODEMO_VERSION, "ucx_version",
                   ucp_get_version_string(), "ucx_path", text_to_json(ucx_path()), "vector",
                   vector_best->name, "transports", transports, "memory_types", types);
@@ -49,10 +49,9 @@ int info_print(const struct settings *settings)
     } else {
         printf("Memory types: ");
         FOR_EACH_ITEM(item, types)
-            printf(" %s", json_string_value(item));
+            printf(" %s", text_of_json(item));
     }
     putchar('\n');
-    json_decref(info);
     return EXIT_PASS;
 }
 

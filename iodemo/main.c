@@ -1,8 +1,7 @@
 #include "iodemo/command_line.h"
 #include "iodemo/info.h"
 #include "iodemo/process/usage.h"
-#include "iodemo/roles/client.h"
-#include "iodemo/roles/server.h"
+#include "iodemo/roles/roles.h"
 #include "iodemo/ucx/ucx.h"
 
 /*

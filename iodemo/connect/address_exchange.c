@@ -22,16 +22,6 @@ struct address_exchange {
     size_t left;
 };
 
-/*
- * UCX pairs the Nth endpoint that one worker makes for another with the Nth that the other makes
- * for it. The server makes its own first, so a lost answer leaves the client behind; it catches up
- * with endpoints that it closes at once.
- */
-struct known_worker {
-    struct hash_node node; /* by the hash of its address */
-    uint64_t endpoints;
-};
-
 static uint64_t hash_of(const uint8_t *bytes, size_t length)
 {
     uint64_t hash = MAGIC;
@@ -39,17 +29,6 @@ static uint64_t hash_of(const uint8_t *bytes, size_t length)
     for (size_t i = 0; i < length; i++)
         hash = random_mix(hash ^ bytes[i]);
     return hash;
-}
-
-static struct known_worker *find_known_worker(struct worker *worker, uint64_t hash)
-{
-    struct hash_node *node = hash_table_find(&worker->known_workers, hash);
-
-    if (!node) {
-        node = xcalloc(1, sizeof(struct known_worker));
-        hash_table_insert(&worker->known_workers, node, hash);
-    }
-    return container_of(node, struct known_worker, node);
 }
 
 static void fail(struct address_exchange *exchange, int error)
@@ -71,8 +50,8 @@ static bool send_address(struct address_exchange *exchange, uint64_t number)
 {
     struct poller *poller = &exchange->conn->worker->poller;
     uint64_t hash = hash_of((uint8_t *)poller->address, poller->address_length);
-    struct address_header header = {MAGIC, .length = poller->address_length, .hash = hash,
-                                    .number = number};
+    struct address_header header = {
+        .magic = MAGIC, .length = poller->address_length, .hash = hash, .number = number};
     struct iovec parts[] = {{&header, sizeof(header)}, {poller->address, header.length}};
     struct sockaddr_storage local = {0};
     socklen_t length = sizeof(local);
@@ -104,32 +83,37 @@ static void skip_endpoint(ucp_worker_h ucp, ucp_ep_params_t params)
         ucp_request_free(request);
 }
 
+/*
+ * UCX pairs the Nth endpoint that one worker makes for another with the Nth that the other makes
+ * for it. The server makes its own first, so a lost answer leaves the client behind; it catches up
+ * with endpoints that it closes at once.
+ */
 static void on_address(struct address_exchange *exchange)
 {
+    const struct address_header *header = &exchange->header;
     struct conn *conn = exchange->conn;
-    ucp_ep_params_t params = {UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
+    ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
                               .address = (ucp_address_t *)exchange->address};
+    AUTO_FREE char *peer = xasprintf("%lx", header->hash);
+    uint64_t made = field_integer(conn->worker->endpoints_made, peer);
 
-    if (hash_of(exchange->address, exchange->header.length) != exchange->header.hash) {
+    if (hash_of(exchange->address, header->length) != header->hash) {
         conn_refuse(conn, "a worker address that fails its checksum");
         return;
     }
-
-    struct known_worker *peer = find_known_worker(conn->worker, exchange->header.hash);
-
     if (!settings_is_client(conn->worker->settings)) {
-        if (exchange->header.number)
-            log_line(conn->name, "client_id %lu", exchange->header.number);
-        if (!send_address(exchange, peer->endpoints))
+        if (header->number)
+            log_line(conn->name, "client_id %lu", header->number);
+        if (!send_address(exchange, made))
             return;
-    } else if (exchange->header.number - peer->endpoints > MOST_SKIPPED) {
+    } else if (header->number - made > MOST_SKIPPED) {
         fail(exchange, ECONNRESET); /* a later answer has overtaken this one */
         return;
     } else {
-        for (; peer->endpoints < exchange->header.number; peer->endpoints++)
+        for (; made < header->number; made++)
             skip_endpoint(conn->worker->poller.ucp, params);
     }
-    peer->endpoints++;
+    json_object_set_new(conn->worker->endpoints_made, peer, json_integer((json_int_t)made + 1));
     conn_open(conn, &params);
 }
 

@@ -45,14 +45,7 @@ void hash_table_remove(struct hash_table *table, struct hash_node *node)
     table->count--;
 }
 
-void hash_table_free(struct hash_table *table, void (*release)(void *node))
+void hash_table_free(struct hash_table *table)
 {
-    for (size_t i = 0; release && table->count && i < (size_t)1 << table->bits; i++) {
-        for (struct hash_node *node = table->buckets[i], *next; node; node = next) {
-            next = node->next;
-            release(node);
-        }
-    }
     free(table->buckets);
-    *table = (struct hash_table){0};
 }

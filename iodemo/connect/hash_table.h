@@ -18,9 +18,7 @@ void hash_table_insert(struct hash_table *table, struct hash_node *node, uint64_
 
 /* The node must be in the table. */
 void hash_table_remove(struct hash_table *table, struct hash_node *node);
-
-/* Hands each node that is left to `release`, which may be NULL. */
-void hash_table_free(struct hash_table *table, void (*release)(void *node));
+void hash_table_free(struct hash_table *table);
 
 static inline struct hash_node **hash_table_bucket(const struct hash_table *table, uint64_t key)
 {

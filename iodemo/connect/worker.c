@@ -11,6 +11,7 @@ void worker_open(struct worker *worker, struct demo_process *process, uint64_t f
     struct error error;
 
     *worker = (struct worker){.process = process, .settings = settings, .ev = ev_loop_new(0)};
+    worker->endpoints_made = json_object();
     worker->quarantine.memory = &worker->memory;
     TAILQ_INIT(&worker->quarantine.entries);
     TAILQ_INIT(&worker->live);
@@ -43,10 +44,10 @@ void worker_close(struct worker *worker)
     ucp_cleanup(worker->poller.context);
     memory_close(&worker->memory);
     quarantine_free(&worker->quarantine);
-    hash_table_free(&worker->by_id, NULL);
-    hash_table_free(&worker->by_endpoint, NULL);
-    hash_table_free(&worker->known_workers, free);
-    hash_table_free(&worker->awaiting_reply, NULL);
+    hash_table_free(&worker->by_id);
+    hash_table_free(&worker->by_endpoint);
+    json_decref(worker->endpoints_made);
+    hash_table_free(&worker->awaiting_reply);
 }
 
 bool worker_stopping_for(const struct worker *worker, double share)

@@ -24,7 +24,7 @@ struct worker {
     const struct conn_handlers *handlers;
     TAILQ_HEAD(, conn) live, ending, draining;
     struct hash_table by_id, by_endpoint;
-    struct hash_table known_workers; /* peers', under --wireup address */
+    json_t *endpoints_made; /* under --wireup address: a count for each hash of a peer's address */
     uint32_t last_id;
     uint64_t last_serial, established, parked;
     uint64_t held_bytes; /* of buffers, by live connections */

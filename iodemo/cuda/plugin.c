@@ -32,7 +32,7 @@ static bool fills_and_checks(uint8_t *data, char *why)
     struct memory_job job = {
         .data = data,
         .size = TRIAL_SIZE,
-        .pattern = {PATTERN_UNIQUE, .even = 1, .odd = 2, .step = PATTERN_UNIQUE_STEP}};
+        .pattern = {.kind = PATTERN_UNIQUE, .even = 1, .odd = 2, .step = PATTERN_UNIQUE_STEP}};
     const size_t planted = TRIAL_SIZE / 2;
 
     for (size_t i = 0; i < TRIAL_SIZE; i++)

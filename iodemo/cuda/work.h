@@ -63,17 +63,17 @@ static inline uint64_t work_pair_mask(const struct work *work)
 
 static inline struct work work_of(const struct memory_job *job)
 {
-    const uint64_t poison = UINT64_C(0x0101010101010101) * PATTERN_POISON_BYTE;
-    struct work work = {job->action, (uint8_t *)job->data, job->size, 0, job->stride,
-                        0,           job->pattern,         0};
+    struct work work = {.action = job->action, .data = (uint8_t *)job->data, .size = job->size};
 
-    if (job->action == MEMORY_SPOIL && job->stride && job->size > 8) {
+    if (job->action != MEMORY_SPOIL) {
+        work.pattern = job->pattern;
+    } else if (job->stride && job->size > 8) {
+        work.stride = job->stride;
         work.marks = (job->size - 9) / job->stride + 2;
-    } else if (job->action == MEMORY_SPOIL) {
-        const struct pattern all_poison = {PATTERN_POISON, poison, poison, 0, 0};
-
+    } else {
         work.action = MEMORY_FILL;
-        work.pattern = all_poison;
+        work.pattern.kind = PATTERN_POISON;
+        work.pattern.even = work.pattern.odd = PATTERN_POISON_WORD;
     }
     if (work.pattern.kind != PATTERN_STOCK || work.pattern.chunk >= work.size)
         work.pattern.chunk = UINT64_MAX;
@@ -113,8 +113,11 @@ PATTERN_INLINE struct work_walk work_walk_from(const struct work *work, uint64_t
                                                uint64_t threads)
 {
     uint64_t head = work_head(work), offset = head + thread * WORK_CELL, leap = threads * WORK_CELL;
-    struct work_walk walk = {offset, head + work_body(work), work_in_chunk(work, offset), leap,
-                             work_in_chunk(work, leap)};
+    struct work_walk walk = {.offset = offset,
+                             .end = head + work_body(work),
+                             .place = work_in_chunk(work, offset),
+                             .leap = leap,
+                             .leap_in_chunk = work_in_chunk(work, leap)};
 
     return walk;
 }

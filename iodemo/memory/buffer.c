@@ -100,7 +100,6 @@ static bool add_slab(struct buffer_pool *pool, unsigned class, struct error *err
 {
     uint64_t capacity = UINT64_C(1) << class, size = MAX(capacity, SLAB_SIZE);
     uint64_t limit = pool->settings->max_memory;
-    char why[MEMORY_WHY_SIZE];
 
     if (pool->bytes + size > limit)
         free_idle_slabs(pool, true);
@@ -108,10 +107,10 @@ static bool add_slab(struct buffer_pool *pool, unsigned class, struct error *err
         return error_set(error, "out of memory: buffers would exceed --max-memory, %lu MiB",
                          limit >> 20);
 
-    void *data = pool->memory->backend->allocate(size, why);
+    void *data = pool->memory->backend->allocate(size, error->text);
 
     if (!data)
-        return error_set(error, "%s", why);
+        return false;
 
     struct slab *slab = xcalloc(1, sizeof(*slab) + size / capacity * sizeof(struct buffer));
 
@@ -181,8 +180,8 @@ static void on_spoiled(struct memory_task *task)
 
 void buffer_put_spoiled(struct buffer *buffer, size_t size, size_t stride)
 {
-    buffer->task.job =
-        (struct memory_job){MEMORY_SPOIL, .data = buffer->data, .size = size, .stride = stride};
+    buffer->task.job = (struct memory_job){
+        .action = MEMORY_SPOIL, .data = buffer->data, .size = size, .stride = stride};
     buffer->task.done = on_spoiled;
     memory_start(buffer->slab->pool->memory, &buffer->task);
 }

@@ -34,8 +34,9 @@ void corruption_report(const struct corruption_site *site, const char *kind, con
 static void save(const struct settings *settings, const char *which, const void *data, size_t size,
                  json_t *fields)
 {
-    char *events = xstrdup(settings->events ? settings->events : "."), host[HOST_NAME_MAX + 1] = "";
+    AUTO_FREE char *events = xstrdup(settings->events ? settings->events : ".");
     const char *folder = settings->dump_dir ? settings->dump_dir : dirname(events);
+    char host[HOST_NAME_MAX + 1] = "";
 
     gethostname(host, sizeof(host));
 
@@ -50,7 +51,6 @@ static void save(const struct settings *settings, const char *which, const void 
     } else {
         log_warn("cannot save %s: %s", path, strerror(errno));
     }
-    free(events);
 }
 
 void corruption_explain(const struct corruption_site *site, const char *kind,

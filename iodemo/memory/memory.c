@@ -33,17 +33,13 @@ static const struct memory_backend *load_plugin(struct error *error)
 
 bool memory_open(struct memory *memory, enum memory_type type, unsigned device, struct error *error)
 {
-    char why[MEMORY_WHY_SIZE];
-
     *memory = (struct memory){.backend = &memory_host, .type = type};
     STAILQ_INIT(&memory->finished);
     if (type == MEMORY_HOST)
         return true;
     memory->backend = load_plugin(error);
-    if (!memory->backend)
+    if (!memory->backend || !memory->backend->open(&memory->type, device, error->text))
         return false;
-    if (!memory->backend->open(&memory->type, device, why))
-        return error_set(error, "%s", why);
     if (memory->type != type)
         log_demo("the plug-in gives %s memory in place of %s", memory_names[memory->type],
                  memory_names[type]);
@@ -64,9 +60,7 @@ static _Noreturn void end_broken(const char *why)
 
 void memory_start(struct memory *memory, struct memory_task *task)
 {
-    char why[MEMORY_WHY_SIZE];
-
-    switch (memory->backend->start(&task->job, why)) {
+    switch (memory->backend->start(&task->job, memory->why)) {
     case MEMORY_DONE:
         task->done(task);
         break;
@@ -77,7 +71,7 @@ void memory_start(struct memory *memory, struct memory_task *task)
             memory->spoiling++;
         break;
     case MEMORY_BROKEN:
-        end_broken(why);
+        end_broken(memory->why);
     }
 }
 
@@ -97,10 +91,8 @@ static void on_finished(struct memory_job *job)
 
 static void poll_backend(struct memory *memory)
 {
-    char why[MEMORY_WHY_SIZE];
-
-    if (!memory->backend->poll(on_finished, why))
-        end_broken(why);
+    if (!memory->backend->poll(on_finished, memory->why))
+        end_broken(memory->why);
 }
 
 void memory_poll(struct memory *memory)

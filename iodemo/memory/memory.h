@@ -25,6 +25,7 @@ struct memory {
     enum memory_type type; /* what UCX is told */
     size_t busy, spoiling; /* tasks whose `done` is still to come, and the spoils among them */
     STAILQ_HEAD(, memory_task) finished;
+    char why[MEMORY_WHY_SIZE]; /* the device has failed */
 };
 
 /* The plug-in is lib/iodemo/cuda.so in the prefix, or the file that IODEMO_MEMORY_PLUGIN names. */

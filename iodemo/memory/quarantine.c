@@ -63,7 +63,9 @@ void quarantine_add(struct quarantine *quarantine, struct buffer *buffer,
     struct quarantined *entry = xcalloc(1, sizeof(*entry));
 
     *entry = (struct quarantined){.quarantine = quarantine, .buffer = buffer, .site = site};
-    entry->task.job = (struct memory_job){MEMORY_FILL, .data = buffer->data, .size = site.size,
+    entry->task.job = (struct memory_job){.action = MEMORY_FILL,
+                                          .data = buffer->data,
+                                          .size = site.size,
                                           .pattern = pattern_poison()};
     entry->task.done = on_poisoned;
     memory_start(quarantine->memory, &entry->task);

@@ -22,6 +22,5 @@ PRINTF(4)
 void protocol_violation(struct conn *conn, const struct io *io, const char *kind,
                         const char *format, ...);
 
-/* A symptom that more likely means that the peer has other flags. A client exits with EXIT_USAGE.
- */
+/* A symptom that more likely means that the peer has other flags. EXIT_USAGE on a client. */
 PRINTF(2) void protocol_flags_differ(struct conn *conn, const char *format, ...);

@@ -16,7 +16,7 @@ static void report_lost_completion(const struct conn *conn)
                   conn->name, op_kind_names[io->kind], io->sn, io->size,
                   (double)(conn->worker->poller.now - io->started) / 1e9,
                   LIST_EMPTY(&io->transfers) ? "its reply"
-                                             : transfer_call(LIST_FIRST(&io->transfers)));
+                                             : LIST_FIRST(&io->transfers)->type->call);
 }
 
 static void cancel_ios(struct conn *conn)

@@ -1,14 +1,5 @@
 #include "iodemo/ops/transfer.h"
 
-struct transfer {
-    struct io *io;
-    const struct transfer_type *type;
-    void *request; /* NULL until the call has returned */
-    size_t expected, length;
-    ucs_status_t status;
-    LIST_ENTRY(transfer) link;
-};
-
 static void finish(struct transfer *transfer)
 {
     const struct transfer_type *type = transfer->type;
@@ -69,8 +60,8 @@ struct transfer *transfer_new(struct io *io, const struct transfer_type *type, s
         LIST_REMOVE(transfer, link);
     else
         transfer = xcalloc(1, sizeof(*transfer));
-    *transfer =
-        (struct transfer){io, type, .expected = length, .length = length, .status = UCS_INPROGRESS};
+    *transfer = (struct transfer){
+        .io = io, .type = type, .expected = length, .length = length, .status = UCS_INPROGRESS};
     io_hold(io);
     worker->called_ucp = true;
 
@@ -111,11 +102,6 @@ void transfer_posted(struct transfer *transfer, ucs_status_ptr_t result)
         return;
     }
     finish(transfer);
-}
-
-const char *transfer_call(const struct transfer *transfer)
-{
-    return transfer->type->call;
 }
 
 void transfer_cancel_all(struct io *io)

@@ -24,6 +24,15 @@ struct transfer_type {
     void (*done)(struct io *io, size_t length);
 };
 
+struct transfer {
+    struct io *io;
+    const struct transfer_type *type;
+    void *request; /* NULL until the call has returned */
+    size_t expected, length;
+    ucs_status_t status;
+    LIST_ENTRY(transfer) link;
+};
+
 /* Sets up the parameters for the call. A payload's receive must bring just this length. */
 struct transfer *transfer_new(struct io *io, const struct transfer_type *type, size_t length,
                               ucp_request_param_t *param);
@@ -33,6 +42,3 @@ void transfer_posted(struct transfer *transfer, ucs_status_ptr_t result);
 void transfer_cancel_all(struct io *io);
 
 void transfer_free_spares(struct worker *worker);
-
-/* The UCP function whose request it waits for. */
-const char *transfer_call(const struct transfer *transfer);

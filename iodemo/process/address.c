@@ -67,13 +67,15 @@ static bool parse_field(const char *text, const char *name, unsigned max, unsign
     return true;
 }
 
-/* Cuts the text up. */
-static bool parse(char *rest, unsigned port, struct address *address, unsigned *count,
-                  struct error *error)
+bool address_parse(const char *text, unsigned port, struct address *address, unsigned *count,
+                   struct error *error)
 {
+    AUTO_FREE char *copy = xstrdup(text + strspn(text, " \t"));
+    char *host = copy, *rest = copy;
     struct in6_addr bare;
-    char *host = rest;
 
+    for (char *end = copy + strlen(copy); end > copy && strchr(" \t\r\n", end[-1]);)
+        *--end = '\0';
     if (*rest == '[') {
         rest++;
         host = strsep(&rest, "]");
@@ -92,19 +94,4 @@ static bool parse(char *rest, unsigned port, struct address *address, unsigned *
     if (rest)
         return error_set(error, "too many colons; an IPv6 address goes in brackets");
     return resolve(host, port, address, error);
-}
-
-bool address_parse(const char *text, unsigned default_port, struct address *address,
-                   unsigned *count, struct error *error)
-{
-    text += strspn(text, " \t");
-
-    size_t length = strlen(text);
-
-    while (length && strchr(" \t\r\n", text[length - 1]))
-        length--;
-
-    AUTO_FREE char *copy = xstrndup(text, length);
-
-    return parse(copy, default_port, address, count, error);
 }

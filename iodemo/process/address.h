@@ -14,9 +14,9 @@ struct address {
     char text[ADDRESS_TEXT_SIZE]; /* numeric, with the port */
 };
 
-/* HOST[:PORT], or with a count HOST[:PORT[:COUNT]]. A name's IPv4 address is preferred. */
-bool address_parse(const char *text, unsigned default_port, struct address *address,
-                   unsigned *count, struct error *error);
+/* HOST[:PORT], or with a count HOST[:PORT[:COUNT]]. `port` is the default. IPv4 is preferred. */
+bool address_parse(const char *text, unsigned port, struct address *address, unsigned *count,
+                   struct error *error);
 
 void address_set(struct address *address, const struct sockaddr_storage *storage);
 

@@ -73,8 +73,9 @@ static bool put_loss_notice(void)
     char line[128];
     int length = stamp(line, sizeof(line));
 
-    length += snprintf(line + length, sizeof(line) - length,
-                       "[DEMO] ERROR: %lu log lines were lost\n", output.dropped_lines + 0);
+    length +=
+        snprintf(line + length, sizeof(line) - length, "[DEMO] ERROR: %lu log lines were lost\n",
+                 atomic_load(&output.dropped_lines));
     if (!put(line, length))
         return false;
     output.dropped_lines = 0;
@@ -113,11 +114,6 @@ void log_record(enum record_type type, json_t *fields)
     if (!atomic_exchange(&output.records_lost, true))
         log_error("cannot write to the --events file (%s); records are being lost",
                   errno == EAGAIN ? "it is full" : strerror(errno));
-}
-
-bool log_has_records(void)
-{
-    return output.events >= 0;
 }
 
 bool log_is_incomplete(void)

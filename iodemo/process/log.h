@@ -23,8 +23,6 @@ PRINTF(2) void log_line(const char *source, const char *format, ...);
 /* Consumes the fields. */
 void log_record(enum record_type type, json_t *fields);
 
-bool log_has_records(void);
-
 /* Whether a line or a record has been dropped. */
 bool log_is_incomplete(void);
 

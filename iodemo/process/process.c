@@ -31,7 +31,7 @@ static void record(const struct demo_process *process, enum record_type type, do
     json_object_update_new(fields, counters);
     if (extra)
         json_object_update_new(fields, extra);
-    if (log_has_records())
+    if (process->settings->events)
         json_object_update_new(fields, json_pack("{sI sI sI sI}", "connections",
                                                  (json_int_t)process->latest.connections, "parked",
                                                  (json_int_t)process->latest.parked, "rss",

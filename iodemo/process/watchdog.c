@@ -36,15 +36,14 @@ static _Noreturn void give_up(struct watchdog *dog)
 static void *watch(void *argument)
 {
     struct watchdog *dog = argument;
-    bool asked = false;
 
     for (unsigned stopping_ticks = 0;;) {
         uint64_t now = clock_mono_ns(), left = dog->deadline > now ? dog->deadline - now : 0;
+        bool asked = dog->stop_reason != STATUS_OK;
         struct timespec wait = {.tv_nsec = !asked && left < TICK_NS ? (long)left : TICK_NS};
         bool signalled = sigtimedwait(&dog->signals, NULL, &wait) > 0;
 
         if (!asked && (signalled || clock_mono_ns() >= dog->deadline)) {
-            asked = true;
             dog->stop_reason = signalled ? STATUS_SIGNAL : STATUS_RUN_TIME;
             eventfd_write(dog->stop_fd, 1);
         }
@@ -52,7 +51,7 @@ static void *watch(void *argument)
             continue;
         if (++dog->heartbeat.missed_ticks == BLOCKED_LOG_TICKS && log_is_blocked())
             log_tell_loss("the log destination is full, and UCX is waiting to write to it");
-        if (asked || dog->stopping)
+        if (dog->stop_reason != STATUS_OK || dog->stopping)
             stopping_ticks++;
         if (stopping_ticks >= dog->exit_ticks && dog->heartbeat.missed_ticks > dog->exit_ticks / 3)
             give_up(dog);

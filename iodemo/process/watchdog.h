@@ -24,9 +24,8 @@ struct watchdog {
 
     /* These are set by others. */
     struct heartbeat heartbeat;
-    atomic_bool stopping; /* for whatever reason, so --exit-time holds */
-    atomic_int
-        leaving_code; /* -1 until only UCX's clean-up is left; if that hangs, the exit code */
+    atomic_bool stopping;    /* for whatever reason, so --exit-time holds */
+    atomic_int leaving_code; /* the exit code once only UCX's clean-up is left, and -1 before */
 
     sigset_t signals;
     uint64_t deadline;

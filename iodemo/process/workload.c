@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "common/base/random.h"
-#include "common/base/strlist.h"
 #include "common/options/units.h"
 #include "common/options/words.h"
 
@@ -55,20 +54,18 @@ bool workload_parse_sizes(const char *text, void *field, struct error *error)
     double total = 0, weight;
 
     strlist_split(&items, text, ",");
-
-    bool ok = (items.count && items.count <= WORKLOAD_MAX_RANGES) ||
-              error_set(error, "give from 1 to %d sizes or ranges", WORKLOAD_MAX_RANGES);
-
-    for (; ok && mix.count < items.count; mix.count++) {
+    if (!items.count || items.count > WORKLOAD_MAX_RANGES)
+        return error_set(error, "give from 1 to %d sizes or ranges", WORKLOAD_MAX_RANGES);
+    for (; mix.count < items.count; mix.count++) {
         struct size_range *range = &mix.ranges[mix.count];
 
-        ok = parse_range(items.items[mix.count], range, &weight, error);
+        if (!parse_range(items.items[mix.count], range, &weight, error))
+            return false;
         range->weight_so_far = total += weight;
         mix.max = MAX(mix.max, range->max);
     }
-    if (ok)
-        *(struct size_mix *)field = mix;
-    return ok;
+    *(struct size_mix *)field = mix;
+    return true;
 }
 
 bool workload_parse_operations(const char *text, void *field, struct error *error)
@@ -79,22 +76,22 @@ bool workload_parse_operations(const char *text, void *field, struct error *erro
     int kind;
 
     strlist_split(&items, text, ", ");
-
-    bool ok = items.count || error_set(error, "give read, write or both");
-
-    for (size_t i = 0; ok && i < items.count; i++) {
-        ok = words_choose(op_kind_names, items.items[i], &kind, error);
-        if (ok)
-            counts[kind]++;
+    if (!items.count)
+        return error_set(error, "give read, write or both");
+    for (size_t i = 0; i < items.count; i++) {
+        if (!words_choose(op_kind_names, items.items[i], &kind, error))
+            return false;
+        counts[kind]++;
     }
-    for (kind = 0; ok && kind < OP_KINDS; kind++)
+    for (kind = 0; kind < OP_KINDS; kind++)
         shares[kind] = (double)counts[kind] / (double)items.count;
-    return ok;
+    return true;
 }
 
 struct workload workload_start(const struct workload_spec *spec, uint64_t seed)
 {
-    return (struct workload){spec, .random = random_mix(seed), .arrival_random = random_mix(~seed)};
+    return (struct workload){
+        .spec = spec, .random = random_mix(seed), .arrival_random = random_mix(~seed)};
 }
 
 static uint64_t pick_size(const struct size_mix *mix, uint64_t *random)

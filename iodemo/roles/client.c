@@ -1,11 +1,11 @@
-#include "iodemo/roles/client.h"
-
+/* The client: keeps its channels' windows full of the workload's operations. */
 #include <sys/param.h>
 
 #include "common/base/clock.h"
 #include "iodemo/ops/driver.h"
 #include "iodemo/roles/client_handshake.h"
 #include "iodemo/roles/client_report.h"
+#include "iodemo/roles/roles.h"
 
 /* From this size, starting an operation takes time worth a clock read. */
 #define SLOW_TO_START 8192

@@ -97,8 +97,9 @@ static void on_probe_reply(struct conn *conn, struct incoming *reply)
         reply->header.op == WIRE_READ_DONE ? io_take_reply(conn, reply->header.sn) : NULL;
 
     if (!io) {
-        protocol_violation(conn, NULL, "unrequested reply", "\"%s\" for sn %u, during the greeting",
-                           wire_op_name(reply->header.op), reply->header.sn);
+        protocol_violation(conn, NULL, "unrequested reply",
+                           "\"%s\" for sn %u, during the handshake", wire_op_name(reply->header.op),
+                           reply->header.sn);
         return;
     }
     read_driver.take_reply(io, reply);

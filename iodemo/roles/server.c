@@ -1,8 +1,8 @@
-#include "iodemo/roles/server.h"
-
+/* The server: answers the operations of any number of clients, of either API. */
 #include "iodemo/connect/listener.h"
 #include "iodemo/ops/driver.h"
 #include "iodemo/roles/loop.h"
+#include "iodemo/roles/roles.h"
 #include "iodemo/roles/server_handshake.h"
 
 struct server {

@@ -22,15 +22,13 @@ const char *ucx_path(void)
 
 static void add_transport(json_t *list, const char *transport, const char *device)
 {
-    json_t *entry = json_pack("{ssss}", "transport", transport, "device", device);
+    json_auto_t *entry = json_pack("{ssss}", "transport", transport, "device", device);
 
     FOR_EACH_ITEM(known, list) {
-        if (json_equal(known, entry)) {
-            json_decref(entry);
+        if (json_equal(known, entry))
             return;
-        }
     }
-    json_array_append_new(list, entry);
+    json_array_append(list, entry);
 }
 
 json_t *ucx_endpoint_transports(ucp_ep_h ep)

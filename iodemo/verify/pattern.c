@@ -7,13 +7,13 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "words are stored as they are");
 
-#define POISON_WORD (UINT64_C(0x0101010101010101) * PATTERN_POISON_BYTE)
 #define OWNER_FACTOR UINT64_C(0xaf251af3b0f025b5)
 #define MOST_PAIRS (UINT64_C(1) << 36) /* 1 TiB: random bytes pass for a pattern once in 2^28 */
 
 struct pattern pattern_poison(void)
 {
-    return (struct pattern){.kind = PATTERN_POISON, .even = POISON_WORD, .odd = POISON_WORD};
+    return (struct pattern){
+        .kind = PATTERN_POISON, .even = PATTERN_POISON_WORD, .odd = PATTERN_POISON_WORD};
 }
 
 /* Each word is a hash of the owner, and the difference within a pair gives the owner back. */
@@ -22,7 +22,8 @@ struct pattern pattern_unique(struct pattern_owner owner)
     uint64_t key = (uint64_t)owner.from_server << 63 | (uint64_t)owner.conn_id << 32 | owner.sn;
     uint64_t even = random_mix(key) | 1, odd = even + key * OWNER_FACTOR;
 
-    return (struct pattern){PATTERN_UNIQUE, .even = even, .odd = odd, .step = PATTERN_UNIQUE_STEP};
+    return (struct pattern){
+        .kind = PATTERN_UNIQUE, .even = even, .odd = odd, .step = PATTERN_UNIQUE_STEP};
 }
 
 /* A run is a stretch of whole words that starts at word 0, and a tail of under 8 bytes. */

@@ -20,8 +20,8 @@ static inline struct pattern pattern_stock(uint64_t conn_id, uint32_t sn, uint64
 {
     uint64_t first = (conn_id & 0xffff) << 16 | (uint64_t)sn << 32;
 
-    return (struct pattern){PATTERN_STOCK, .even = first, .odd = first + 1, .step = 2,
-                            .chunk = chunk};
+    return (struct pattern){
+        .kind = PATTERN_STOCK, .even = first, .odd = first + 1, .step = 2, .chunk = chunk};
 }
 
 void pattern_fill(const struct pattern *pattern, void *data, size_t size);

@@ -13,6 +13,7 @@
 #endif
 
 #define PATTERN_POISON_BYTE 0xde /* even, whereas a unique pattern's first byte is odd */
+#define PATTERN_POISON_WORD (UINT64_C(0x0101010101010101) * PATTERN_POISON_BYTE)
 #define PATTERN_STOCK_WORDS 65536
 #define PATTERN_UNIQUE_STEP UINT64_C(0xd1342543de82ef95)
 

@@ -3,10 +3,10 @@
 #include "common/base/random.h"
 
 #define SETUP_OFFSET 24
-#define SETUP_WORDS 7 /* the last is a checksum */
-#define SETUP_VALIDATE (UINT64_C(1) << 32)
+#define CHECKSUM_OFFSET (SETUP_OFFSET + sizeof(struct wire_setup))
 
-_Static_assert(SETUP_OFFSET + 8 * SETUP_WORDS == WIRE_SETUP_SIZE, "the layout fills the message");
+_Static_assert(offsetof(struct wire_header, op) + 1 == WIRE_HEADER_SIZE, "the header has no gaps");
+_Static_assert(CHECKSUM_OFFSET + 8 == WIRE_SETUP_SIZE, "the layout fills the message");
 
 const char *wire_op_name(unsigned op)
 {
@@ -26,29 +26,6 @@ uint64_t wire_sealed_id(uint32_t id, const struct wire_header *header)
     uint64_t sum = random_mix(wire_data_tag(id, header->sn)) + header->op;
 
     return (random_mix(sum ^ random_mix(header->size)) & ~(uint64_t)UINT32_MAX) | id;
-}
-
-void wire_encode(const struct wire_header *header, void *message)
-{
-    uint8_t *bytes = message;
-
-    memcpy(bytes, &header->id, 8);
-    memcpy(bytes + 8, &header->size, 8);
-    memcpy(bytes + 16, &header->sn, 4);
-    bytes[20] = header->op;
-}
-
-bool wire_decode(const void *message, size_t length, struct wire_header *header)
-{
-    const uint8_t *bytes = message;
-
-    if (length < WIRE_HEADER_SIZE)
-        return false;
-    memcpy(&header->id, bytes, 8);
-    memcpy(&header->size, bytes + 8, 8);
-    memcpy(&header->sn, bytes + 16, 4);
-    header->op = bytes[20];
-    return true;
 }
 
 void wire_fill_padding(const struct wire_header *header, void *message, size_t length)
@@ -81,47 +58,30 @@ enum wire_padding wire_sniff_padding(const struct wire_header *header, const voi
     return words ? WIRE_PADDING_ABSENT : WIRE_PADDING_UNKNOWN;
 }
 
-static uint64_t setup_checksum(const uint64_t words[SETUP_WORDS])
+static uint64_t setup_checksum(const uint8_t *message)
 {
-    uint64_t sum = 1;
+    uint64_t sum = 1, word;
 
-    for (int i = 0; i < SETUP_WORDS - 1; i++)
-        sum = random_mix(sum ^ words[i]);
+    for (size_t at = SETUP_OFFSET; at < CHECKSUM_OFFSET; at += sizeof(word)) {
+        memcpy(&word, message + at, sizeof(word));
+        sum = random_mix(sum ^ word);
+    }
     return sum;
 }
 
-void wire_encode_setup(const struct wire_setup *setup, void *message)
+void wire_encode_setup(const struct wire_setup *setup, uint8_t *message)
 {
-    uint64_t words[SETUP_WORDS] = {
-        setup->version | (setup->validate ? SETUP_VALIDATE : 0),
-        setup->chunk,
-        setup->control_size,
-        setup->max_payload,
-        setup->window,
-        setup->timeout_ms,
-    };
-
-    words[SETUP_WORDS - 1] = setup_checksum(words);
-    memset((char *)message + WIRE_HEADER_SIZE, 0, SETUP_OFFSET - WIRE_HEADER_SIZE);
-    memcpy((char *)message + SETUP_OFFSET, words, sizeof(words));
+    memset(message + WIRE_HEADER_SIZE, 0, SETUP_OFFSET - WIRE_HEADER_SIZE);
+    memcpy(message + SETUP_OFFSET, setup, sizeof(*setup));
+    memcpy(message + CHECKSUM_OFFSET, &(uint64_t){setup_checksum(message)}, 8);
 }
 
-bool wire_decode_setup(const void *message, size_t length, struct wire_setup *setup)
+bool wire_decode_setup(const uint8_t *message, size_t length, struct wire_setup *setup)
 {
-    uint64_t words[SETUP_WORDS];
-
     if (length < WIRE_SETUP_SIZE)
         return false;
-    memcpy(words, (const char *)message + SETUP_OFFSET, sizeof(words));
-    *setup = (struct wire_setup){
-        .version = (uint32_t)words[0],
-        .validate = words[0] & SETUP_VALIDATE,
-        .chunk = words[1],
-        .control_size = words[2],
-        .max_payload = words[3],
-        .window = words[4],
-        .timeout_ms = words[5],
-    };
-    return words[SETUP_WORDS - 1] == setup_checksum(words) && setup->version && setup->chunk &&
-           setup->control_size >= WIRE_HEADER_SIZE;
+    memcpy(setup, message + SETUP_OFFSET, sizeof(*setup));
+    setup->validate &= 1;
+    return !memcmp(message + CHECKSUM_OFFSET, &(uint64_t){setup_checksum(message)}, 8) &&
+           setup->version && setup->chunk && setup->control_size >= WIRE_HEADER_SIZE;
 }

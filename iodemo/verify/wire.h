@@ -32,6 +32,7 @@ enum wire_op {
     WIRE_OPS,     /* add before this, so that every number stays */
 };
 
+/* This and the next are laid out as on the wire, which is little-endian. */
 struct wire_header {
     uint64_t id, size;
     uint32_t sn;
@@ -41,7 +42,7 @@ struct wire_header {
 /* From a client, its settings. From a server, its limits. */
 struct wire_setup {
     uint32_t version;
-    bool validate;
+    uint32_t validate; /* only its lowest bit counts */
     uint64_t chunk, control_size, max_payload, window;
     uint64_t timeout_ms; /* 0 for none */
 };
@@ -63,10 +64,19 @@ static inline bool wire_is_padded(unsigned op)
 /* The id field between two of ours: the sender's id, under a checksum of the header. */
 uint64_t wire_sealed_id(uint32_t id, const struct wire_header *header);
 
-void wire_encode(const struct wire_header *header, void *message);
+static inline void wire_encode(const struct wire_header *header, void *message)
+{
+    memcpy(message, header, WIRE_HEADER_SIZE);
+}
 
 /* False if the message is too short. The operation may still be unknown. */
-bool wire_decode(const void *message, size_t length, struct wire_header *header);
+static inline bool wire_decode(const void *message, size_t length, struct wire_header *header)
+{
+    if (length < WIRE_HEADER_SIZE)
+        return false;
+    memcpy(header, message, WIRE_HEADER_SIZE);
+    return true;
+}
 
 static inline struct pattern wire_padding_pattern(const struct wire_header *header)
 {
@@ -80,8 +90,8 @@ enum wire_padding wire_sniff_padding(const struct wire_header *header, const voi
                                      size_t length);
 
 /* These write and read what follows the header. Decoding fails on a bad length or checksum. */
-void wire_encode_setup(const struct wire_setup *setup, void *message);
-bool wire_decode_setup(const void *message, size_t length, struct wire_setup *setup);
+void wire_encode_setup(const struct wire_setup *setup, uint8_t *message);
+bool wire_decode_setup(const uint8_t *message, size_t length, struct wire_setup *setup);
 
 /* Tags carry the receiver's id. */
 static inline uint64_t wire_data_tag(uint32_t id, uint32_t sn)
