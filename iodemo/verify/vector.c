@@ -14,13 +14,8 @@
 #define BASE_NAME "generic"
 #endif
 
-static bool always(void)
-{
-    return true;
-}
-
 static const struct vector_path base = {
-    .name = BASE_NAME, .supported = always, .fill = base_fill, .matches = base_matches};
+    .name = BASE_NAME, .supported = true, .fill = base_fill, .matches = base_matches};
 
 #ifdef __x86_64__
 #define VECTOR(name) avx2_##name
@@ -33,22 +28,9 @@ static const struct vector_path base = {
 #define VECTOR_TARGET __attribute__((target("avx512f")))
 #include "iodemo/verify/vector_loops.h"
 
-static bool has_avx2(void)
-{
-    __builtin_cpu_init();
-    return __builtin_cpu_supports("avx2");
-}
-
-static bool has_avx512(void)
-{
-    __builtin_cpu_init();
-    return __builtin_cpu_supports("avx512f");
-}
-
-static const struct vector_path avx2 = {
-    .name = "avx2", .supported = has_avx2, .fill = avx2_fill, .matches = avx2_matches};
-static const struct vector_path avx512 = {
-    .name = "avx512", .supported = has_avx512, .fill = avx512_fill, .matches = avx512_matches};
+static struct vector_path avx2 = {.name = "avx2", .fill = avx2_fill, .matches = avx2_matches};
+static struct vector_path avx512 = {
+    .name = "avx512", .fill = avx512_fill, .matches = avx512_matches};
 
 const struct vector_path *const vector_paths[] = {&avx512, &avx2, &base, NULL};
 #else
@@ -59,8 +41,13 @@ const struct vector_path *vector_best = &base;
 
 __attribute__((constructor)) static void choose_best(void)
 {
+#ifdef __x86_64__
+    __builtin_cpu_init();
+    avx2.supported = __builtin_cpu_supports("avx2");
+    avx512.supported = __builtin_cpu_supports("avx512f");
+#endif
     for (size_t i = ARRAY_SIZE(vector_paths) - 1; i-- > 0;) {
-        if (vector_paths[i]->supported())
+        if (vector_paths[i]->supported)
             vector_best = vector_paths[i];
     }
 }

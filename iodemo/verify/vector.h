@@ -7,7 +7,7 @@
 /* Both take whole words from word 0 of the pattern, at any alignment, and do not wrap stock's. */
 struct vector_path {
     const char *name;
-    bool (*supported)(void);
+    bool supported; /* by this CPU */
     void (*fill)(const struct pattern *pattern, void *data, size_t words);
     bool (*matches)(const struct pattern *pattern, const void *data, size_t words);
 };

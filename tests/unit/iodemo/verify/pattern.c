@@ -67,7 +67,7 @@ static void every_path_agrees_with_the_scalar_definition(void **state)
     const struct vector_path *best = vector_best;
 
     for (size_t i = 0; vector_paths[i]; i++) {
-        if (vector_paths[i]->supported())
+        if (vector_paths[i]->supported)
             try_path(vector_paths[i]);
     }
     try_path(&wide);
