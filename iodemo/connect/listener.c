@@ -33,7 +33,7 @@ static void on_request(ucp_conn_request_h request, void *argument)
     if (ucp_conn_request_query(request, &attr) == UCS_OK)
         address_set(&client, &attr.client_address);
     if (listener->worker->stopped || !has_room(listener, &client)) {
-        ucp_listener_reject(listener->ucp, request);
+        ucp_listener_reject(listener->worker->listener, request);
         return;
     }
     if (attr.client_id)
@@ -89,7 +89,7 @@ static ucs_status_t listen_through_ucx(struct listener *listener)
         .conn_handler = {.cb = on_request, .arg = listener},
     };
 
-    return ucp_listener_create(listener->worker->poller.ucp, &params, &listener->ucp);
+    return ucp_listener_create(listener->worker->poller.ucp, &params, &listener->worker->listener);
 }
 
 bool listener_tick(struct listener *listener)
@@ -130,10 +130,4 @@ void listener_stop(struct listener *listener)
         log_error("cannot listen on %s", listener->worker->settings->listen.text);
         process_fail(listener->worker->process);
     }
-}
-
-void listener_close(struct listener *listener)
-{
-    if (listener->ucp)
-        ucp_listener_destroy(listener->ucp);
 }

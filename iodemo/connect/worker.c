@@ -11,6 +11,7 @@ void worker_open(struct worker *worker, struct demo_process *process, uint64_t f
     struct error error;
 
     *worker = (struct worker){.process = process, .settings = settings, .ev = ev_loop_new(0)};
+    worker->heartbeat = &process->watchdog.heartbeat;
     worker->endpoints_made = json_object();
     worker->quarantine.memory = &worker->memory;
     TAILQ_INIT(&worker->quarantine.entries);
@@ -38,6 +39,9 @@ void worker_open(struct worker *worker, struct demo_process *process, uint64_t f
 
 void worker_close(struct worker *worker)
 {
+    /* No sooner, or UCX crashes on the request of a TCP connection that it had accepted. */
+    if (worker->listener)
+        ucp_listener_destroy(worker->listener);
     ev_loop_destroy(worker->ev);
     poller_close(&worker->poller);
     buffer_pool_close(&worker->pool);

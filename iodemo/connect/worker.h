@@ -11,6 +11,7 @@
 struct worker {
     struct demo_process *process;
     const struct settings *settings;
+    struct heartbeat *heartbeat;
     struct ev_loop *ev;
     struct poller poller;
     struct memory memory;
@@ -22,6 +23,7 @@ struct worker {
 
     /* Connections. */
     const struct conn_handlers *handlers;
+    ucp_listener_h listener; /* a server's, under --wireup sockaddr */
     TAILQ_HEAD(, conn) live, ending, draining;
     struct hash_table by_id, by_endpoint;
     json_t *endpoints_made; /* under --wireup address: a count for each hash of a peer's address */

@@ -77,11 +77,11 @@ static void close_endpoint(struct conn *conn)
 
     conn->deadline = conn->worker->poller.now + PARK_NS;
     conn->closing = true;
-    conn->worker->poller.heartbeat->closing = conn->name;
+    conn->worker->heartbeat->closing = conn->name;
 
     ucs_status_ptr_t result = ucp_ep_close_nbx(conn->ep, &param);
 
-    conn->worker->poller.heartbeat->closing = NULL;
+    conn->worker->heartbeat->closing = NULL;
     if (!UCS_PTR_IS_PTR(result))
         conn->closing = false;
     if (UCS_PTR_IS_ERR(result))

@@ -188,7 +188,6 @@ int client_run(struct demo_process *process)
 
     int code = loop_conclude(&client.loop);
 
-    loop_close(&client.loop);
     channel_set_free(&client.set);
     return code;
 }

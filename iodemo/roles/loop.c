@@ -57,10 +57,9 @@ static void on_tick(struct ev_loop *ev, ev_timer *timer, int events)
     struct worker *worker = &loop->worker;
     uint64_t now = worker->poller.now = clock_mono_ns();
 
-    if (has_finished(worker)) {
-        ev_break(ev, EVBREAK_ALL);
+    loop->finished = has_finished(worker);
+    if (loop->finished)
         return;
-    }
     if (loop->inbox)
         inbox_sweep(loop->inbox);
     loop->role->tick(loop);
@@ -106,7 +105,7 @@ void loop_run(struct worker_loop *loop, struct demo_process *process, const stru
         am_listen(worker);
 
     worker->poller.step = step;
-    poller_start(&worker->poller, worker->ev, &process->watchdog.heartbeat);
+    ev_now_update(worker->ev);
     worker->poller.now = process_start_clock(process);
     ev_timer_init(&loop->tick, on_tick, 0, role->tick_seconds);
     ev_timer_start(worker->ev, &loop->tick);
@@ -115,7 +114,10 @@ void loop_run(struct worker_loop *loop, struct demo_process *process, const stru
         ev_timer_start(worker->ev, &loop->report);
     ev_io_init(&loop->stop_request, on_stop_request, process->watchdog.stop_fd, EV_READ);
     ev_io_start(worker->ev, &loop->stop_request);
-    ev_run(worker->ev, 0);
+    while (!loop->finished) {
+        watchdog_feed(worker->heartbeat);
+        poller_turn(&worker->poller, worker->ev);
+    }
 }
 
 void loop_stop(struct worker_loop *loop, enum exit_status status, enum exit_code code)
@@ -144,13 +146,11 @@ int loop_conclude(struct worker_loop *loop)
     /* UCX would warn of each request that it kept, which the summary has counted, or crash. */
     if (count_parked(loop) || memory_is_busy(&worker->memory))
         _exit(code);
-    return code;
-}
 
-void loop_close(struct worker_loop *loop)
-{
-    worker_close(&loop->worker);
+    /* Worth doing, since this is when UCX reports its leaks. */
+    worker_close(worker);
     inbox_free(loop->inbox);
-    io_free_spares(&loop->worker);
-    transfer_free_spares(&loop->worker);
+    io_free_spares(worker);
+    transfer_free_spares(worker);
+    return code;
 }

@@ -9,6 +9,7 @@ struct worker_loop {
     const struct role_ops *role;
     struct inbox *inbox; /* NULL for a client of active messages */
     uint64_t last_trim;
+    bool finished;
     ev_timer tick, report;
     ev_io stop_request;
 };
@@ -31,8 +32,5 @@ void loop_run(struct worker_loop *loop, struct demo_process *process, const stru
 /* Starts an orderly end, if it has not started. Not inside UCX's progress. */
 void loop_stop(struct worker_loop *loop, enum exit_status status, enum exit_code code);
 
-/* Has the summary written, and returns the exit code. It exits if UCX cannot be cleaned up. */
+/* Has the summary written, closes the worker, and returns the exit code. Exits if UCX is stuck. */
 int loop_conclude(struct worker_loop *loop);
-
-/* Worth doing, since this is when UCX reports its leaks. */
-void loop_close(struct worker_loop *loop);

@@ -220,10 +220,5 @@ int server_run(struct demo_process *process)
     struct server server = {.listener.worker = &server.loop.worker};
 
     loop_run(&server.loop, process, &role);
-
-    int code = loop_conclude(&server.loop);
-
-    listener_close(&server.listener);
-    loop_close(&server.loop);
-    return code;
+    return loop_conclude(&server.loop);
 }

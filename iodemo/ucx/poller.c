@@ -12,6 +12,15 @@
 #define CROWDED_YIELD_NS 500000
 #define CROWDED_NS 20000000 /* until polling is tried again */
 
+/* These two only end the loop's sleep. */
+static void on_wakeup(struct ev_loop *loop, ev_io *wakeup, int events)
+{
+}
+
+static void on_alarm(struct ev_loop *loop, ev_timer *alarm, int events)
+{
+}
+
 static void open_context(struct poller *poller, uint64_t features)
 {
     ucp_params_t params = {
@@ -55,7 +64,8 @@ void poller_open(struct poller *poller, const struct settings *settings, uint64_
         die(EXIT_USAGE, "cannot create a UCP worker: %s", ucs_status_string(status));
     poller->max_am_header = attr.max_am_header;
     poller->now = clock_mono_ns();
-    ev_io_set(&poller->wakeup, fd, EV_READ);
+    ev_io_init(&poller->wakeup, on_wakeup, fd, EV_READ);
+    ev_init(&poller->alarm, on_alarm);
 }
 
 static bool progress(struct poller *poller)
@@ -110,50 +120,24 @@ static bool poll_burst(struct poller *poller, uint64_t *due)
     return false;
 }
 
-static void on_prepare(struct ev_loop *loop, ev_prepare *prepare, int events)
+void poller_turn(struct poller *poller, struct ev_loop *loop)
 {
-    struct poller *poller = container_of(prepare, struct poller, prepare);
     uint64_t due;
 
-    watchdog_feed(poller->heartbeat);
-    ev_timer_stop(loop, &poller->alarm);
     if (!poll_burst(poller, &due)) {
         /* A watched descriptor would cost the sender a wake-up for each packet. */
         ev_io_stop(loop, &poller->wakeup);
-        ev_idle_start(loop, &poller->idle);
+        ev_run(loop, EVRUN_NOWAIT);
         return;
     }
-    ev_idle_stop(loop, &poller->idle);
     ev_io_start(loop, &poller->wakeup);
     if (due < FOREVER_NS) {
         ev_now_update(loop);
         ev_timer_set(&poller->alarm, (double)(due - poller->now - linger_ns(poller)) / 1e9, 0);
         ev_timer_start(loop, &poller->alarm);
     }
-}
-
-/* These three only keep the loop turning. */
-static void on_idle(struct ev_loop *loop, ev_idle *idle, int events)
-{
-}
-
-static void on_wakeup(struct ev_loop *loop, ev_io *wakeup, int events)
-{
-}
-
-static void on_alarm(struct ev_loop *loop, ev_timer *alarm, int events)
-{
-}
-
-void poller_start(struct poller *poller, struct ev_loop *loop, struct heartbeat *heartbeat)
-{
-    poller->heartbeat = heartbeat;
-    ev_prepare_init(&poller->prepare, on_prepare);
-    ev_idle_init(&poller->idle, on_idle);
-    ev_init(&poller->wakeup, on_wakeup);
-    ev_init(&poller->alarm, on_alarm);
-    ev_prepare_start(loop, &poller->prepare);
-    ev_now_update(loop);
+    ev_run(loop, EVRUN_ONCE);
+    ev_timer_stop(loop, &poller->alarm);
 }
 
 void poller_close(struct poller *poller)

@@ -1,5 +1,5 @@
 /*
- * The UCP worker inside the libev loop. It polls while there is traffic and sleeps when there is
+ * The UCP worker beside the libev loop. It polls while there is traffic and sleeps when there is
  * none; under -e, or on a core that others want, it sleeps as soon as it can.
  */
 #pragma once
@@ -7,7 +7,7 @@
 #include <ev.h>
 #include <ucp/api/ucp.h>
 
-#include "iodemo/process/watchdog.h"
+#include "iodemo/process/settings.h"
 
 struct poller {
     ucp_context_h context;
@@ -25,10 +25,7 @@ struct poller {
     uint64_t (*step)(struct poller *poller);
 
     const struct settings *settings;
-    struct heartbeat *heartbeat;
     uint64_t last_traffic, crowded_until;
-    ev_prepare prepare;
-    ev_idle idle;
     ev_io wakeup;
     ev_timer alarm;
 };
@@ -36,8 +33,8 @@ struct poller {
 /* Makes a context and a worker, or exits. */
 void poller_open(struct poller *poller, const struct settings *settings, uint64_t features);
 
-/* Joins the loop, for good. Set `step` first. */
-void poller_start(struct poller *poller, struct ev_loop *loop, struct heartbeat *heartbeat);
+/* Polls for a while, and then gives the loop one pass, in which it may sleep. Set `step` first. */
+void poller_turn(struct poller *poller, struct ev_loop *loop);
 
 /* Destroys the worker, and leaves the context to the caller, who may have memory to unmap. */
 void poller_close(struct poller *poller);
