@@ -3,7 +3,6 @@
 #include "injector/base/loop.h"
 #include "injector/base/report.h"
 #include "injector/modes/modes.h"
-#include "injector/modes/target_set.h"
 
 static enum exit_code check(const struct settings *settings)
 {
@@ -37,5 +36,5 @@ int main(int argc, char **argv)
         return check(settings);
     if (settings->reset)
         return mode_reset(settings);
-    return settings->driven ? mode_driven(settings) : mode_timed(settings);
+    return fault_run_execute(settings, settings->driven ? mode_driven : mode_timed);
 }

@@ -65,39 +65,33 @@ static void visit(struct replay *replay, const char *name)
     }
 }
 
-static void replay_entries(struct replay *replay)
+static struct replay replay_once(bool own_only)
 {
+    struct replay replay = {.batch = {.undo_only = true, .recorded = own_only},
+                            .own_only = own_only};
+    /* Somebody may have cleaned up the journal's folder during the fault. */
+    json_auto_t *removed = own_only ? journal_take_removed() : NULL;
     AUTO_STRLIST names = {0};
+    const char *name;
+    json_t *fields;
 
+    json_object_foreach(removed, name, fields)
+        add_undo(&replay, name, NULL, fields);
     journal_names(&names);
     for (size_t i = 0; i < names.count; i++)
-        visit(replay, names.items[i]);
-    replay->failed += injection_run(&replay->batch);
+        visit(&replay, names.items[i]);
+    replay.failed += injection_run(&replay.batch);
+    return replay;
 }
 
 size_t replay_all(void)
 {
-    struct replay replay = {.batch.undo_only = true};
-
-    replay_entries(&replay);
-    return replay.failed;
+    return replay_once(false).failed;
 }
 
 void replay_own(void)
 {
-    for (;;) {
-        struct replay replay = {.batch = {.undo_only = true, .recorded = true}, .own_only = true};
-        json_auto_t *removed = journal_take_removed();
-        const char *name;
-        json_t *fields;
-
-        /* Somebody may have cleaned up the journal's folder during the fault. */
-        json_object_foreach(removed, name, fields)
-            add_undo(&replay, name, NULL, fields);
-        replay_entries(&replay);
-        if (!replay.locked)
-            return;
-        /* The dead injector's locks may outlast its end of the guardian's socket for a moment. */
+    /* The dead injector's locks may outlast its end of the guardian's socket for a moment. */
+    while (replay_once(true).locked)
         loop_run_once(clock_mono() + 0.01);
-    }
 }

@@ -6,7 +6,6 @@
 #include "common/options/config.h"
 #include "injector/base/loop.h"
 #include "injector/base/report.h"
-#include "injector/modes/fault_run.h"
 #include "injector/modes/modes.h"
 
 #define MOST_WAITING (1 << 20)
@@ -96,25 +95,22 @@ static bool run_line(struct fault_run *run, const char *line, uint64_t number, s
     return run_request(run, json, where, error);
 }
 
-enum exit_code mode_driven(const struct settings *settings)
+bool mode_driven(struct fault_run *run)
 {
     static ev_io watcher;
-    struct fault_run run;
     struct error error;
     struct text line;
     bool ok = true;
 
-    if (!fault_run_start(&run, settings))
-        return fault_run_finish(&run, EXIT_USAGE);
     ev_io_init(&watcher, on_input, STDIN_FILENO, EV_READ);
     ev_io_start(event_loop, &watcher);
     for (uint64_t number = 1; ok && next_line(&line); number++) {
         if (line.at[strspn(line.at, " \t\r")])
-            ok = run_line(&run, line.at, number, &error);
+            ok = run_line(run, line.at, number, &error);
     }
     if (overflowed)
         ok = error_set(&error, "stdin: more than %d MiB is waiting", MOST_WAITING >> 20);
     if (!ok)
         report_error(error.text);
-    return fault_run_finish(&run, ok ? EXIT_PASS : EXIT_USAGE);
+    return ok;
 }

@@ -22,12 +22,11 @@ static void announce(const struct settings *settings)
                 settings->seed);
 }
 
-bool fault_run_start(struct fault_run *run, const struct settings *settings)
+/* Prints its refusals, and returns false if there are any. */
+static bool start(struct target_set *set, const struct settings *settings)
 {
-    struct target_set *set = &run->set;
     struct error error;
 
-    *run = (struct fault_run){0};
     if (!target_set_find(set, settings))
         return false;
     if (replay_all())
@@ -46,7 +45,6 @@ bool fault_run_start(struct fault_run *run, const struct settings *settings)
     for (size_t i = 0; i < set->count; i++)
         measure_watch(set->targets[i]);
     announce(settings);
-    run->started = true;
     return true;
 }
 
@@ -129,17 +127,22 @@ void fault_run_round(struct fault_run *run, const struct timeline_fault *round, 
     target_free(temporary);
 }
 
-enum exit_code fault_run_finish(struct fault_run *run, enum exit_code code)
+enum exit_code fault_run_execute(const struct settings *settings,
+                                 bool (*mode)(struct fault_run *run))
 {
+    struct fault_run run = {0};
+    bool started = start(&run.set, settings);
+    enum exit_code code = started && mode(&run) ? EXIT_PASS : EXIT_USAGE;
+
     guardian_dismiss();
-    target_set_free(&run->set);
-    if (code == EXIT_PASS && run->failed)
+    target_set_free(&run.set);
+    if (code == EXIT_PASS && run.failed)
         code = EXIT_INCONCLUSIVE;
-    if (run->started) {
-        report_record(RECORD_SUMMARY, json_pack("{s:I,s:I,s:i}", "faults", (json_int_t)run->faults,
-                                                "failed", (json_int_t)run->failed, "exit", code));
+    if (started) {
+        report_record(RECORD_SUMMARY, json_pack("{s:I,s:I,s:i}", "faults", (json_int_t)run.faults,
+                                                "failed", (json_int_t)run.failed, "exit", code));
         report_line("%s: %" PRIu64 " faults, %" PRIu64 " failed",
-                    loop_stopping() ? loop_stopping() : "Done", run->faults, run->failed);
+                    loop_stopping() ? loop_stopping() : "Done", run.faults, run.failed);
     }
     return report_flush() || code != EXIT_PASS ? code : EXIT_INCONCLUSIVE;
 }

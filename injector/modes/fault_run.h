@@ -6,13 +6,13 @@
 
 struct fault_run {
     struct target_set set;
-    bool started;
     uint64_t rounds; /* a round is the faults that are applied together */
     uint64_t faults, failed;
 };
 
-/* Prints its refusals, and returns false if there are any. Either way fault_run_finish follows. */
-bool fault_run_start(struct fault_run *run, const struct settings *settings);
+/* Returns the exit code. Unless the run is refused, `mode` runs its rounds; false is bad input. */
+enum exit_code fault_run_execute(const struct settings *settings,
+                                 bool (*mode)(struct fault_run *run));
 
 /*
  * One fault on each of the round's interfaces, or on the pid. Its `start` is on the monotonic
@@ -21,6 +21,3 @@ bool fault_run_start(struct fault_run *run, const struct settings *settings);
  */
 void fault_run_round(struct fault_run *run, const struct timeline_fault *round, pid_t pid,
                      const char *process);
-
-/* Returns the exit code: `code`, or EXIT_INCONCLUSIVE if that is EXIT_PASS and something failed. */
-enum exit_code fault_run_finish(struct fault_run *run, enum exit_code code);

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "common/records/fields.h"
-#include "injector/host/host.h"
 #include "injector/modes/modes.h"
 
 #define LIST_VERSION 1

@@ -1,10 +1,12 @@
-/* The things that io_injector can be asked to do. Each returns the exit code. */
+/* The things that io_injector can be asked to do. */
 #pragma once
 
-#include "injector/modes/settings.h"
+#include "injector/modes/fault_run.h"
 
-enum exit_code mode_timed(const struct settings *settings);
+/* For fault_run_execute. */
+bool mode_timed(struct fault_run *run);
+bool mode_driven(struct fault_run *run);
+
 enum exit_code mode_dry_run(const struct settings *settings);
-enum exit_code mode_driven(const struct settings *settings);
 enum exit_code mode_reset(const struct settings *settings);
 enum exit_code mode_list(const struct settings *settings);

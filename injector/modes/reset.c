@@ -3,7 +3,6 @@
 #include "injector/faults/kinds.h"
 #include "injector/faults/replay.h"
 #include "injector/modes/modes.h"
-#include "injector/modes/target_set.h"
 
 static bool purge(const struct target *target, struct error *error)
 {

@@ -4,28 +4,24 @@
 #include "common/base/clock.h"
 #include "injector/base/loop.h"
 #include "injector/base/report.h"
-#include "injector/modes/fault_run.h"
 #include "injector/modes/modes.h"
 
 #define MOST_PRINTED 10000
 
-enum exit_code mode_timed(const struct settings *settings)
+bool mode_timed(struct fault_run *run)
 {
-    struct fault_run run;
+    const struct settings *settings = run->set.settings;
     struct timeline timeline;
     struct timeline_fault next;
-
-    if (!fault_run_start(&run, settings))
-        return fault_run_finish(&run, EXIT_USAGE);
 
     /* Every time counts from here, so lateness does not add up. */
     double origin = clock_mono(), not_before = 0;
 
     timeline_start(&timeline, &settings->schedule, settings->seed);
-    while (!run.failed && timeline_next(&timeline, &next)) {
+    while (!run->failed && timeline_next(&timeline, &next)) {
         double start = fmax(origin + next.start, not_before);
 
-        if (!run.rounds)
+        if (!run->rounds)
             report_line("Initial delay %.9g sec", next.start);
         do
             loop_run_once(start);
@@ -33,11 +29,11 @@ enum exit_code mode_timed(const struct settings *settings)
         if (loop_stopping())
             break;
         next.start += origin;
-        fault_run_round(&run, &next, settings->schedule.steps[next.step].pid, NULL);
+        fault_run_round(run, &next, settings->schedule.steps[next.step].pid, NULL);
         /* Catching up never costs the traffic more than half of its time to recover. */
         not_before = clock_mono() + next.uptime / 2;
     }
-    return fault_run_finish(&run, EXIT_PASS);
+    return true;
 }
 
 enum exit_code mode_dry_run(const struct settings *settings)
