@@ -69,7 +69,8 @@ static bool send_address(struct address_exchange *exchange, uint64_t number)
 
 static void skip_endpoint(ucp_worker_h ucp, ucp_ep_params_t params)
 {
-    ucp_request_param_t force = {UCP_OP_ATTR_FIELD_FLAGS, .flags = UCP_EP_CLOSE_FLAG_FORCE};
+    ucp_request_param_t force = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
+                                 .flags = UCP_EP_CLOSE_FLAG_FORCE};
     ucp_ep_h ep;
 
     params.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE;

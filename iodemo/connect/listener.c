@@ -39,8 +39,9 @@ static void on_request(ucp_conn_request_h request, void *argument)
     if (attr.client_id)
         snprintf(id, sizeof(id), " client_id %lu", attr.client_id);
     log_ucx("got new connection request %p from client %s%s", (void *)request, client.text, id);
-    conn_open(conn_new(listener->worker, &client),
-              &(ucp_ep_params_t){UCP_EP_PARAM_FIELD_CONN_REQUEST, .conn_request = request});
+    conn_open(
+        conn_new(listener->worker, &client),
+        &(ucp_ep_params_t){.field_mask = UCP_EP_PARAM_FIELD_CONN_REQUEST, .conn_request = request});
 }
 
 static void on_exchange_request(struct ev_loop *loop, ev_io *watcher, int events)

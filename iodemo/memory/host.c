@@ -1,3 +1,4 @@
+/* The back end for host memory, whose jobs are done when they start. */
 #include <sys/mman.h>
 
 #include "iodemo/memory/memory.h"

@@ -164,7 +164,7 @@ void inbox_discard_for(struct inbox *inbox, uint32_t conn_id)
  * A client posts its receives before it asks, so it never has data ahead of them. A server has,
  * while a write's control message is still on its way.
  */
-static void judge_stray(struct inbox *inbox, struct conn *conn, const ucp_tag_recv_info_t *info)
+static void check_stray(struct inbox *inbox, struct conn *conn, const ucp_tag_recv_info_t *info)
 {
     const struct settings *settings = inbox->worker->settings;
     uint64_t now = inbox->worker->poller.now;
@@ -204,7 +204,7 @@ void inbox_sweep(struct inbox *inbox)
                 return;
             add_receive(inbox);
         } else {
-            judge_stray(inbox, conn, &info);
+            check_stray(inbox, conn, &info);
             return;
         }
     }

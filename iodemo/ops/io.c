@@ -152,7 +152,7 @@ static void close_payload(struct io *io)
     io_release(io);
 }
 
-static void judge_check(const struct io *io, const struct memory_backend *backend)
+static void report_if_wrong(const struct io *io, const struct memory_backend *backend)
 {
     if (io->task.job.first_wrong < io->size) {
         struct corruption_site site = io_site(io->conn, io);
@@ -165,7 +165,7 @@ static void on_checked(struct memory_task *task)
 {
     struct io *io = container_of(task, struct io, task);
 
-    judge_check(io, io->conn->worker->memory.backend);
+    report_if_wrong(io, io->conn->worker->memory.backend);
     close_payload(io);
 }
 
@@ -191,7 +191,7 @@ void io_check_inline(struct io *io, const void *data)
         return;
     set_job(io, MEMORY_CHECK, (void *)data);
     io->task.job.first_wrong = pattern_check(&io->task.job.pattern, data, io->size);
-    judge_check(io, &memory_host);
+    report_if_wrong(io, &memory_host);
 }
 
 void io_send(struct io *io)

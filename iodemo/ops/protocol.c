@@ -52,8 +52,10 @@ void protocol_check_padding(const struct conn *conn, const struct incoming *mess
         return;
 
     struct corruption_site site = io_site(conn, NULL);
-    struct memory_job check = {MEMORY_CHECK, .data = (char *)message->bytes + WIRE_HEADER_SIZE,
-                               .size = size, .pattern = wire_padding_pattern(&message->header),
+    struct memory_job check = {.action = MEMORY_CHECK,
+                               .data = (char *)message->bytes + WIRE_HEADER_SIZE,
+                               .size = size,
+                               .pattern = wire_padding_pattern(&message->header),
                                .first_wrong = wrong};
 
     site.op = "control message padding";

@@ -11,18 +11,18 @@
 #define TICK_NS 100000000
 #define BLOCKED_LOG_TICKS 20
 
-static _Noreturn void give_up(struct watchdog *dog)
+static _Noreturn void give_up(struct watchdog *watchdog)
 {
-    double seconds = dog->heartbeat.missed_ticks * (TICK_NS / 1e9);
-    const char *closing = dog->heartbeat.closing;
+    double seconds = watchdog->heartbeat.missed_ticks * (TICK_NS / 1e9);
+    const char *closing = watchdog->heartbeat.closing;
 
     if (log_is_blocked()) {
         log_tell_loss("exiting with the log destination full");
-        _exit(dog->leaving_code > 0 ? dog->leaving_code : EXIT_INCONCLUSIVE);
+        _exit(watchdog->leaving_code > 0 ? watchdog->leaving_code : EXIT_INCONCLUSIVE);
     }
-    if (dog->leaving_code >= 0) {
+    if (watchdog->leaving_code >= 0) {
         log_warn("UCX has not finished its clean-up after %.1f s; exiting without it", seconds);
-        _exit(dog->leaving_code);
+        _exit(watchdog->leaving_code);
     }
     if (closing)
         log_error("closing %s has not finished after %.1f s: ucp_ep_close_nbx has not returned; "
@@ -35,49 +35,51 @@ static _Noreturn void give_up(struct watchdog *dog)
 
 static void *watch(void *argument)
 {
-    struct watchdog *dog = argument;
+    struct watchdog *watchdog = argument;
 
     for (unsigned stopping_ticks = 0;;) {
-        uint64_t now = clock_mono_ns(), left = dog->deadline > now ? dog->deadline - now : 0;
-        bool asked = dog->stop_reason != STATUS_OK;
+        uint64_t now = clock_mono_ns(),
+                 left = watchdog->deadline > now ? watchdog->deadline - now : 0;
+        bool asked = watchdog->stop_reason != STATUS_OK;
         struct timespec wait = {.tv_nsec = !asked && left < TICK_NS ? (long)left : TICK_NS};
-        bool signalled = sigtimedwait(&dog->signals, NULL, &wait) > 0;
+        bool signalled = sigtimedwait(&watchdog->signals, NULL, &wait) > 0;
 
-        if (!asked && (signalled || clock_mono_ns() >= dog->deadline)) {
-            dog->stop_reason = signalled ? STATUS_SIGNAL : STATUS_RUN_TIME;
-            eventfd_write(dog->stop_fd, 1);
+        if (!asked && (signalled || clock_mono_ns() >= watchdog->deadline)) {
+            watchdog->stop_reason = signalled ? STATUS_SIGNAL : STATUS_RUN_TIME;
+            eventfd_write(watchdog->stop_fd, 1);
         }
         if (signalled)
             continue;
-        if (++dog->heartbeat.missed_ticks == BLOCKED_LOG_TICKS && log_is_blocked())
+        if (++watchdog->heartbeat.missed_ticks == BLOCKED_LOG_TICKS && log_is_blocked())
             log_tell_loss("the log destination is full, and UCX is waiting to write to it");
-        if (dog->stop_reason != STATUS_OK || dog->stopping)
+        if (watchdog->stop_reason != STATUS_OK || watchdog->stopping)
             stopping_ticks++;
-        if (stopping_ticks >= dog->exit_ticks && dog->heartbeat.missed_ticks > dog->exit_ticks / 3)
-            give_up(dog);
+        if (stopping_ticks >= watchdog->exit_ticks &&
+            watchdog->heartbeat.missed_ticks > watchdog->exit_ticks / 3)
+            give_up(watchdog);
     }
     return NULL;
 }
 
-void watchdog_start(struct watchdog *dog, const struct settings *settings)
+void watchdog_start(struct watchdog *watchdog, const struct settings *settings)
 {
     uint64_t run_ns = settings_is_client(settings) ? seconds_to_ns(settings->run_time) : FOREVER_NS;
     int fd = eventfd(0, 0);
     pthread_t thread;
 
-    *dog = (struct watchdog){
+    *watchdog = (struct watchdog){
         .stop_fd = fcntl(fd, F_DUPFD_CLOEXEC, 3), /* never in the place of a closed stdout */
         .leaving_code = -1,
         .deadline = clock_mono_ns() + run_ns,
         .exit_ticks = (unsigned)(0.9 * settings->exit_time * 1e9 / TICK_NS) + 1,
     };
     close(fd);
-    sigemptyset(&dog->signals);
-    sigaddset(&dog->signals, SIGINT);
-    sigaddset(&dog->signals, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &dog->signals, NULL);
+    sigemptyset(&watchdog->signals);
+    sigaddset(&watchdog->signals, SIGINT);
+    sigaddset(&watchdog->signals, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &watchdog->signals, NULL);
 
-    int status = dog->stop_fd < 0 ? EMFILE : pthread_create(&thread, NULL, watch, dog);
+    int status = watchdog->stop_fd < 0 ? EMFILE : pthread_create(&thread, NULL, watch, watchdog);
 
     if (status)
         die(EXIT_USAGE, "cannot start a thread: %s", strerror(status));

@@ -33,7 +33,7 @@ struct watchdog {
 };
 
 /* Call it before any other thread exists: they must inherit the blocked signals. */
-void watchdog_start(struct watchdog *dog, const struct settings *settings);
+void watchdog_start(struct watchdog *watchdog, const struct settings *settings);
 
 static inline void watchdog_feed(struct heartbeat *heartbeat)
 {

@@ -30,8 +30,8 @@ static void print_connection(const char *name, const struct channel_interval *in
 }
 
 /* Adds the server's channels to the spreads and to the stalled, and returns its own figures. */
-static json_t *survey(const struct worker *worker, const struct remote_server *server,
-                      double seconds, struct spreads *spreads, json_t *stalled)
+static json_t *report_server(const struct worker *worker, const struct remote_server *server,
+                             double seconds, struct spreads *spreads, json_t *stalled)
 {
     const char *peer = server->spec->address.text;
     struct spreads own = {0};
@@ -64,7 +64,8 @@ json_t *client_report(const struct channel_set *set, double seconds)
     char traffic[SPREADS_TEXT_SIZE], average[48] = "", percentiles[128] = "";
 
     for (size_t i = 0; i < worker->settings->server_count; i++)
-        json_array_append_new(peers, survey(worker, &set->servers[i], seconds, &spreads, stalled));
+        json_array_append_new(peers,
+                              report_server(worker, &set->servers[i], seconds, &spreads, stalled));
     spreads_format(traffic, &spreads, seconds);
     for (int kind = 0; kind < OP_KINDS; kind++)
         histogram_merge(&latency, &worker->stats.latency[kind]);

@@ -47,7 +47,9 @@ json_t *ucx_endpoint_transports(ucp_ep_h ep)
             unsigned count;
             size_t entry_size;
         } v14;
-    } query = {.v14 = {UCS_BIT(3), .entries = entries, .count = MOST_TRANSPORTS,
+    } query = {.v14 = {.field_mask = UCS_BIT(3),
+                       .entries = entries,
+                       .count = MOST_TRANSPORTS,
                        .entry_size = sizeof(entries[0])}};
 
     /* 1.13 ignores the field, and returns UCS_OK. */
