@@ -7,7 +7,7 @@
 #include "analyzer/checks/findings.h"
 #include "analyzer/model/run.h"
 
-/* While events come. The process is NULL for an event from a file of faults. */
+/* While events come, and before the model takes this one. A file of faults has no process. */
 typedef void event_check(const struct run *run, const struct process *process,
                          const struct event *event, struct findings *out);
 typedef void outage_check(const struct run *run, const struct outage *outage, struct findings *out);
@@ -31,7 +31,6 @@ struct check_row {
     bool excusable;    /* an allow-list may excuse those */
 
     event_check *on_event; /* all but routine lines, messages, connections and intervals */
-    event_check *on_restart;
     outage_check *on_outage;
     hit_check *on_hit;
     pace_check *on_pace;

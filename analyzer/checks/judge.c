@@ -26,17 +26,10 @@ static void on_pace(struct observer *observer, const struct pace_change *change)
     CALL_CHECKS(on_pace, judge_of(observer)->run, change, &judge_of(observer)->findings);
 }
 
-static void on_restart(struct observer *observer, const struct event *start)
-{
-    struct judge *judge = judge_of(observer);
-
-    CALL_CHECKS(on_restart, judge->run, judge->process, start, &judge->findings);
-}
-
 void judge_init(struct judge *judge, struct run *run, size_t index)
 {
     *judge = (struct judge){
-        .observer = {.outage = on_outage, .hit = on_hit, .pace = on_pace, .restart = on_restart},
+        .observer = {.outage = on_outage, .hit = on_hit, .pace = on_pace},
         .run = run,
         .process = &run->processes[index],
         .excuses = excuses_new(run, &run->processes[index], false),
@@ -47,18 +40,16 @@ void judge_init(struct judge *judge, struct run *run, size_t index)
 
 bool judge_take(struct judge *judge, const struct event *event)
 {
-    process_take(judge->process, event);
-    if (event->type == EVENT_MESSAGE)
-        return excuses_take(judge->excuses, event);
-    if (event->type != EVENT_ROUTINE && event->type != EVENT_CONN && event->type != EVENT_INTERVAL)
+    if (event->type > EVENT_MESSAGE)
         CALL_CHECKS(on_event, judge->run, judge->process, event, &judge->findings);
-    return true;
+    process_take(judge->process, event);
+    return event->type != EVENT_MESSAGE || excuses_take(judge->excuses, event);
 }
 
 void judge_take_fault(struct run *run, const struct event *event, struct findings *out)
 {
-    history_take(&run->history, event);
     CALL_CHECKS(on_event, run, NULL, event, out);
+    history_take(&run->history, event);
 }
 
 void judge_conclude(const struct run *run, struct judge judges[], struct findings *out)

@@ -41,7 +41,8 @@ void check_growth(const struct run *run, const struct process *process, struct f
 }
 
 void check_growth_at_restart(const struct run *run, const struct process *process,
-                             const struct event *start, struct findings *out)
+                             const struct event *event, struct findings *out)
 {
-    check_growth(run, process, out);
+    if (event->type == EVENT_START && event->witness == WITNESS_RECORDS)
+        check_growth(run, process, out);
 }

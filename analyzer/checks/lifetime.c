@@ -1,15 +1,22 @@
 /* That each process carried traffic, and lasted as long as the run did. */
 #include "analyzer/checks/checks.h"
 
-void check_restart(const struct run *run, const struct process *process, const struct event *start,
+void check_restart(const struct run *run, const struct process *process, const struct event *event,
                    struct findings *out)
 {
-    if (!history_explains_restart(&run->history, process->files->stem, start->place.time))
-        findings_add(out, CHECK_CRASH, start->place,
-                     "the %s started again, and no fault had killed it: %s",
-                     role_names[process->role],
-                     process->endings[start->witness].place.line ? "it had ended by itself"
-                                                                 : "a silent crash");
+    if (event->type != EVENT_START || !process->starts[event->witness] ||
+        history_explains_restart(&run->history, process->files->stem, event->place.time))
+        return;
+
+    enum witness other = event->witness == WITNESS_LOG ? WITNESS_RECORDS : WITNESS_LOG;
+    bool had_ended = process->endings[event->witness].place.line;
+
+    /* Both may tell of one restart. Either may lack some, so each is heard until one is found. */
+    if (process->starts[event->witness] >= process->starts[other] ||
+        !findings_have(out, CHECK_CRASH))
+        findings_add(
+            out, CHECK_CRASH, event->place, "the %s started again, and no fault had killed it: %s",
+            role_names[process->role], had_ended ? "it had ended by itself" : "a silent crash");
 }
 
 /* Whether its requests are all that there is to tell traffic by. */

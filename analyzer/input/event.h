@@ -32,15 +32,15 @@ enum witness {
 enum event_type {
     EVENT_ROUTINE, /* it says nothing but its time */
 
-    /* Of a process. */
-    EVENT_START,
-    EVENT_COMMAND, /* text */
-    EVENT_VERSION, /* text: UCX's */
+    /* Of a process. Those up to EVENT_MESSAGE make up the bulk of its files. */
     EVENT_CONN,
     EVENT_INTERVAL,
+    EVENT_MESSAGE, /* a line of a log that is no other event */
+    EVENT_START,
+    EVENT_COMMAND,    /* text */
+    EVENT_VERSION,    /* text: UCX's */
     EVENT_CORRUPTION, /* text */
     EVENT_EXIT,       /* text: the status, if it gives one */
-    EVENT_MESSAGE,    /* any other line of a log */
 
     /* Of an injector. */
     EVENT_FAULT,

@@ -74,19 +74,14 @@ static void take_start(struct process *process, const struct event *event)
 {
     struct traffic *traffic = &process->traffic;
     uint64_t earlier = process->starts[event->witness]++;
-    uint64_t other = process->starts[event->witness == WITNESS_LOG ? WITNESS_RECORDS : WITNESS_LOG];
 
-    /* Whichever witness first tells of a new life is the one that is heard. */
-    if (earlier && earlier >= other) {
-        traffic->observer->restart(traffic->observer, event);
-        resources_begin_life(&process->resources);
-    }
     forget_ending(&process->endings[event->witness]);
     if (event->witness == WITNESS_LOG) {
         if (earlier && shows_traffic(process, event))
             traffic_line_start(traffic, event->place);
         return;
     }
+    resources_begin_life(&process->resources);
     take_version(process, text_of(event->start.ucx_version));
     take_command(process, text_of(event->start.command));
     if (!isnan(event->start.interval))

@@ -47,9 +47,6 @@ struct observer {
     void (*outage)(struct observer *observer, const struct outage *outage);
     void (*hit)(struct observer *observer, const struct hit *hit);
     void (*pace)(struct observer *observer, const struct pace_change *change);
-
-    /* A process has started again. The model still holds its last life. */
-    void (*restart)(struct observer *observer, const struct event *start);
 };
 
 /* Throughput between faults. A zeroed one is ready. */

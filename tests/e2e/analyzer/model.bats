@@ -51,6 +51,18 @@ same_in_order() {
     verdict ".findings[0].file == \"$SERVER_RECORDS\""
 }
 
+@test "a restart that only the log tells of is a crash, also before one that a kill explains" {
+    synthetic_run cycles=1
+    edit_json faults_node1.jsonl 'if .kind then .kind = "kill" else . end'
+    insert_line "$SERVER" $((T0 + 12)) '[DEMO] Starting io_demo pid 3 on node1'
+    edit_json $SERVER_RECORDS "., (select(.t == $T0 + 12) | {v, t, type: \"start\"})"
+    judge 0
+    insert_line "$SERVER" $((T0 + 1)) '[DEMO] Starting io_demo pid 2 on node1'
+    fails_for crash
+    verdict ".findings[0] | .t == $T0 + 1 and .count == 1"
+    same_in_order
+}
+
 @test "the words of a log that has records do not matter" {
     local words='s/Starting io_demo/Hello/; s/Command line/Called as/; s/ exit with status/ left:/'
     local filter='del(.findings, .analyzer_command)'
