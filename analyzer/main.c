@@ -6,9 +6,12 @@
 #include "analyzer/report/verdict.h"
 #include "common/base/files.h"
 
+/* The message may quote a name in any encoding, and stderr may be a pipeline's log. */
 static enum exit_code refuse(const struct error *error)
 {
-    complain("%s", error->text);
+    json_auto_t *text = text_to_json(error->text);
+
+    complain("%s", text_of_json(text));
     return EXIT_USAGE;
 }
 

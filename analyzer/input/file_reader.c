@@ -5,7 +5,6 @@
 
 /* Small enough to stay in the cache, and large enough that zlib reads plain files in place. */
 #define BLOCK_SIZE (128 << 10)
-#define BLOCK_SPARE 16
 
 void file_reader_open(struct file_reader *reader, const char *path)
 {
@@ -64,16 +63,18 @@ static size_t normalize(char *block, size_t length)
 
 static void read_block(struct file_reader *reader)
 {
-    char *block = bytes_reserve(&reader->lines.queue, BLOCK_SIZE + BLOCK_SPARE);
+    char *block = bytes_reserve(&reader->lines.queue, BLOCK_SIZE);
     int length = gzread(reader->file, block, BLOCK_SIZE), code;
 
     if (length > 0) {
-        /* It does not end in the middle of a pair. */
-        while (length < BLOCK_SIZE + BLOCK_SPARE &&
-               (block[length - 1] == '\r' || block[length - 1] == '\xc2') &&
-               gzread(reader->file, block + length, 1) == 1)
-            length++;
-        bytes_commit(&reader->lines.queue, normalize(block, length));
+        unsigned char last = block[length - 1];
+        size_t kept = normalize(block, length);
+
+        /* What may be the first of a pair comes again with the next block. */
+        if (length == BLOCK_SIZE && (last == '\r' || last == 0xc2) &&
+            gzungetc(last, reader->file) >= 0)
+            kept--;
+        bytes_commit(&reader->lines.queue, kept);
         return;
     }
     gzerror(reader->file, &code);

@@ -1,28 +1,29 @@
 #include "analyzer/input/manifest.h"
 
-#include "common/base/files.h"
 #include "common/base/text.h"
 #include "common/records/records.h"
-
-#define STORED_JSON_MAX (1 << 30)
 
 /* Not config_load: a long run with many restarts outgrows the limit for files that people write. */
 json_t *stored_json_load(const char *path, struct error *error)
 {
-    AUTO_BYTES file = {0};
+    FILE *file = fopen(path, "re");
     json_error_t why;
+    char first[3];
 
-    if (!files_read(path, STORED_JSON_MAX, &file)) {
+    if (!file) {
         error_format(error, "%s", strerror(errno));
         return NULL;
     }
 
-    struct text text = {file.data, file.data + file.length};
+    struct text start = {first, first + fread(first, 1, sizeof(first), file)};
 
-    text_skip_bom(&text);
+    text_skip_bom(&start);
+    fseek(file, start.at - first, SEEK_SET);
 
-    json_t *json = json_loadb(text.at, text_length(text), 0, &why);
+    /* As a stream, so that a large file which is no JSON costs no memory. */
+    json_t *json = json_loadf(file, 0, &why);
 
+    fclose(file);
     if (!json)
         error_format(error, "line %d: %s", why.line, why.text);
     else if (!json_is_object(json))

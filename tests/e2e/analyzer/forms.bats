@@ -51,6 +51,30 @@ human_stamps() {
     verdict '.findings[0].line == 2'
 }
 
+@test "a run of CRs ends its line wherever a block ends" {
+    local length
+    stock_run clean_tag
+    for length in 1 2 17 40; do
+        {
+            printf '%-*s' $((128 * 1024 - 1)) '[1700000000.000000] [DEMO] hint: x'
+            printf '%*sBus error\n' "$length" '' | sed 's/ /\r/g; s/Bus\r/Bus /'
+        } >"$CLIENT"
+        fails_for crash
+        verdict '.findings[0].line == 2'
+    done
+}
+
+@test "a no-break space that straddles two blocks is a space" {
+    stock_run clean_tag
+    printf '%*s\xc2\xa0error\n' $((128 * 1024 - 1)) Bus >"$CLIENT"
+    fails_for crash
+}
+
+@test "an error shows no byte that is not UTF-8" {
+    run -2 "$BIN/io_analyzer" -d $'no\x9bne'
+    [[ $output == *'-d: no?ne: '* ]]
+}
+
 @test "colour codes" {
     same_verdict sed -i 's/^/\x1b[0;32m/'
 }

@@ -41,6 +41,13 @@ peak() {
     [[ ${lines[-1]} == *'a line is longer than the limit of 1 MiB' ]]
 }
 
+@test "a run.json of 500 MB that is no JSON is not read to its end" {
+    stock_run clean_tag
+    truncate -s 500M "$RUN/run.json"
+    peak 3 -d "$RUN"
+    [[ ${lines[-1]} == *'cannot read how the run ended: line 1: '* ]]
+}
+
 @test "a pattern that is slow without tripping PCRE2's limit is given up" {
     stock_run clean_tag
     allow_list default '{"entries": [{"id": "slow", "pattern": "[ab]{1,200}?[ab]{1,200}?c\\d", "reason": "Why", "example": "aac1"}]}'
