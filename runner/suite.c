@@ -96,15 +96,24 @@ static int call_analyzer(const struct strlist *argv, int out)
 }
 
 /* Returns the exit code. The analyzer prints to `out`, or with 0 nowhere. */
-static int get_verdict(const struct strlist *argv, int out)
+static int get_verdict(const struct strlist *argv, const char *directory, int out)
 {
+    AUTO_FREE char *path = xasprintf("%s/verdict.json", directory);
+
     if (out)
         console_line("%s", "");
+    unlink(path);
 
     int status = call_analyzer(argv, out);
 
     if (status == EXIT_PASS || status == EXIT_FAIL || status == EXIT_INCONCLUSIVE)
         return status;
+
+    /* One that could not print, as into a closed pipe, had written its reports by then. */
+    json_auto_t *verdict = json_load_file(path, 0, NULL);
+
+    if (json_object_get(verdict, "exit"))
+        return (int)field_integer(verdict, "exit");
     console_error("there is no verdict, since io_analyzer has failed");
     return status == EXIT_USAGE ? EXIT_USAGE : EXIT_INCONCLUSIVE;
 }
@@ -217,7 +226,7 @@ static int run_test(const struct suite *suite, struct suite_test *test, const ch
     if (rundir_release(directory) || status == (EXIT_USAGE | RUN_COMPLETE) || suite->no_analyze)
         return status & ~RUN_COMPLETE;
     /* The matrix's summary is enough for a test that never began. */
-    return get_verdict(&judge, skipped ? 0 : STDOUT_FILENO);
+    return get_verdict(&judge, directory, skipped ? 0 : STDOUT_FILENO);
 }
 
 static int worse(int a, int b)
@@ -265,7 +274,7 @@ static int run_tests(const struct suite *suite, const char *top)
             rmdir(path);
     }
     if (suite->is_matrix && judged)
-        return worse(code, get_verdict(&combine, STDOUT_FILENO));
+        return worse(code, get_verdict(&combine, top, STDOUT_FILENO));
     return code;
 }
 

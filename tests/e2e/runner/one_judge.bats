@@ -224,6 +224,27 @@ has_no_verdict() {
     has_no_verdict "$output"
 }
 
+@test "the exit code is the reports' also when the verdict cannot be printed" {
+    wrapper_ending_with 'exit 7'
+    scenario '{duration: 0.5, matrix: [{name: "a", server: {wrapper: "./wrap"}}, {name: "b"}]}'
+    "$IO_RUN" s.json --log-dir logs 2>out | true
+    ((PIPESTATUS[0] == 1))
+    holds logs/verdict.json '[.verdict, .tests[].verdict] == ["fail", "fail", "pass"]'
+    rm -r logs
+    "$IO_RUN" s.json --log-dir logs --test b >/dev/full 2>out
+    outputs_agree pass logs/02-b
+    grep -q 'cannot write to stdout' out
+}
+
+@test "a verdict that was in a test's directory before does not stand in for a missing one" {
+    break_analyzer '[[ $* == *--combine* ]] || kill -KILL $$'
+    scenario '{duration: 0.5, matrix: [{name: "a"}]}'
+    mkdir -p logs/01-a
+    echo '{"v": 1, "verdict": "pass", "exit": 0}' >logs/01-a/verdict.json
+    run -3 tree/bin/io_run s.json --log-dir logs
+    holds logs/verdict.json '.verdict == "inconclusive"'
+}
+
 @test "a test with a bad set-up is not judged, and the matrix exits 2" {
     scenario '{duration: 1, matrix: [{name: "bad", program: "/none/io_demo"}, {name: "good"}]}'
     run -2 "$IO_RUN" s.json --log-dir logs
