@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/param.h>
 
 #include "analyzer/input/source.h"
 #include "analyzer/state.h"
@@ -27,10 +28,10 @@ static void *work(void *argument)
 static size_t default_jobs(void)
 {
     cpu_set_t cores;
-    size_t count =
-        sched_getaffinity(0, sizeof(cores), &cores) ? SIZE_MAX : (size_t)CPU_COUNT(&cores);
 
-    return count < DEFAULT_JOBS_MAX ? count : DEFAULT_JOBS_MAX;
+    if (sched_getaffinity(0, sizeof(cores), &cores))
+        return DEFAULT_JOBS_MAX;
+    return MIN(CPU_COUNT(&cores), DEFAULT_JOBS_MAX);
 }
 
 static void for_each_process(struct analysis *analysis, void (*job)(struct judge *))
@@ -74,13 +75,13 @@ static void finish_process(struct judge *judge)
 
     if (process->role == ROLE_CLIENT)
         traffic_finish(&process->traffic, process->end);
-    if (excuses_refusal(judge->excuses) || !excuses_need_second_reading(judge->excuses))
+    if (*judge->refusal.text || !excuses_need_second_reading(judge->excuses))
         return;
     excuses_free(judge->excuses);
     judge->excuses = excuses_new(judge->run, process, true);
     source_open_log(&source, process->files, judge->run->inputs->allow);
     while (source_next(&source, &event)) {
-        if (event.type == EVENT_MESSAGE && !excuses_take(judge->excuses, &event))
+        if (event.type == EVENT_MESSAGE && !excuses_take(judge->excuses, &event, &judge->refusal))
             break;
     }
     source_close(&source);
@@ -95,8 +96,7 @@ bool analysis_open(struct analysis *analysis, struct error *error)
     analysis->judges = xcalloc(analysis->run.count, sizeof(*analysis->judges));
     for (size_t i = 0; i < analysis->run.count; i++)
         judge_init(&analysis->judges[i], &analysis->run, i);
-    for (size_t i = 0; i < analysis->inputs.notes.count; i++)
-        strlist_add(&analysis->findings.notes, analysis->inputs.notes.items[i]);
+    strlist_extend(&analysis->findings.notes, &analysis->inputs.notes);
     return true;
 }
 
@@ -123,8 +123,8 @@ bool analysis_finish(struct analysis *analysis, struct error *error)
     run_resolve(run);
     for_each_process(analysis, finish_process);
     for (size_t i = 0; i < run->count; i++) {
-        if (excuses_refusal(analysis->judges[i].excuses))
-            return error_set(error, "%s", excuses_refusal(analysis->judges[i].excuses));
+        if (*analysis->judges[i].refusal.text)
+            return error_set(error, "%s", analysis->judges[i].refusal.text);
     }
     if (run->settings->state && !state_update(run, run->settings->state, error))
         return false;

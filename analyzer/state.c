@@ -27,13 +27,13 @@ bool state_update(struct run *run, const char *path, struct error *error)
 
     if (!stat(path, &status) && status.st_size) {
         earlier = config_load(path, error);
-        if (field_number(earlier, "v") != STATE_VERSION || !json_object_get(earlier, "logs")) {
+        if (field_number(earlier, "v") != STATE_VERSION || !json_object_get(earlier, "logs"))
             return error_set(error, "-s: %s is not a state file of io_analyzer; name another",
                              path);
-        }
     }
 
-    json_t *logs = json_object(), *state = json_pack("{si so}", "v", STATE_VERSION, "logs", logs);
+    json_auto_t *logs = json_object(),
+                *state = json_pack("{si sO}", "v", STATE_VERSION, "logs", logs);
 
     run->looked_at = clock_wall();
     for (size_t i = 0; i < run->count; i++) {
@@ -42,10 +42,6 @@ bool state_update(struct run *run, const char *path, struct error *error)
 
         json_object_set_new(logs, name, compare_log(&run->processes[i], entry, run->looked_at));
     }
-
-    bool ok = !json_dump_file(state, path, JSON_INDENT(1)) ||
-              error_set(error, "-s: cannot write %s: %s", path, strerror(errno));
-
-    json_decref(state);
-    return ok;
+    return !json_dump_file(state, path, JSON_INDENT(1)) ||
+           error_set(error, "-s: cannot write %s: %s", path, strerror(errno));
 }

@@ -3,6 +3,5 @@
 
 #include "analyzer/model/run.h"
 
-/* Tells the model how long each log has not grown, from a file that need not exist, and rewrites
- * it. */
+/* Tells the model how long each log has not grown, and writes the file, which may be new. */
 bool state_update(struct run *run, const char *path, struct error *error);

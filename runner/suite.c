@@ -7,7 +7,6 @@
 #include "common/base/child.h"
 #include "common/base/clock.h"
 #include "common/base/files.h"
-#include "common/base/shell.h"
 #include "runner/run/console.h"
 #include "runner/run/dry_run.h"
 #include "runner/run/rundir.h"
@@ -69,7 +68,7 @@ static struct strlist analyzer_command(const struct suite *suite, const struct s
     strlist_add(&argv, program);
     if (test) {
         strlist_addf(&argv, "--dir=%s", directory);
-        shell_append(&argv, &test->scenario.analyzer_args);
+        strlist_extend(&argv, &test->scenario.analyzer_args);
     }
     if (reports)
         strlist_addf(&argv, "--out=%s", directory);

@@ -32,8 +32,6 @@ struct excuses {
     bool phases_known;
     enum check checks[TOPICS]; /* check_of_topic, looked up once */
     struct findings findings;
-    uint64_t *hits;
-    char *refusal;
 
     struct waiting *waiting; /* the first ones, then a ring */
     uint64_t waited;
@@ -55,7 +53,7 @@ struct excuses *excuses_new(const struct run *run, const struct process *process
     excuses->run = run;
     excuses->process = process;
     excuses->phases_known = phases_known;
-    excuses->hits = xcalloc(run->inputs->allow->count, sizeof(*excuses->hits));
+    excuses->findings.excused = xcalloc(run->inputs->allow->count, sizeof(uint64_t));
     excuses->hasty_from = INFINITY;
     excuses->hasty_to = -INFINITY;
     for (int topic = 0; topic < TOPICS; topic++)
@@ -70,7 +68,7 @@ static double grace_of(const struct excuses *excuses, const struct allow_entry *
 
 static bool hit(struct excuses *excuses, const struct allow_entry *entry)
 {
-    excuses->hits[entry - excuses->run->inputs->allow->entries]++;
+    excuses->findings.excused[entry - excuses->run->inputs->allow->entries]++;
     return true;
 }
 
@@ -249,20 +247,7 @@ static bool continues_message(struct excuses *excuses, const struct log_line *li
     return continues;
 }
 
-static bool refuse_pattern(struct excuses *excuses, const struct event *event)
-{
-    const struct allow_entry *culprit = lookup_culprit(event->message.lookup);
-
-    if (culprit && !excuses->refusal)
-        excuses->refusal = xasprintf("%s: entry \"%s\": the pattern backtracks too much on "
-                                     "%s:%llu; avoid nested repeats and "
-                                     "several .* in a row",
-                                     culprit->file, culprit->id, event->place.file,
-                                     (unsigned long long)event->place.line);
-    return culprit != NULL;
-}
-
-bool excuses_take(struct excuses *excuses, const struct event *event)
+bool excuses_take(struct excuses *excuses, const struct event *event, struct error *error)
 {
     const struct log_line *line = event->message.line;
     const struct shape *shape = event->message.shape;
@@ -291,6 +276,15 @@ bool excuses_take(struct excuses *excuses, const struct event *event)
     excuses->head.excused = entry_excuses(excuses, event, &suspect);
     if (excuses->head.excused)
         return true;
+
+    const struct allow_entry *culprit = lookup_culprit(event->message.lookup);
+
+    if (culprit)
+        return error_set(error,
+                         "%s: entry \"%s\": the pattern backtracks too much on %s:%llu; avoid "
+                         "nested repeats and several .* in a row",
+                         culprit->file, culprit->id, event->place.file,
+                         (unsigned long long)event->place.line);
     excuses->head.excused = may_be_teardown(excuses, check) || suspect.entries[WHEN_STARTUP] ||
                             suspect.entries[WHEN_SHUTDOWN] || suspect.entries[WHEN_CHURN];
     if (!excuses->head.excused)
@@ -299,12 +293,7 @@ bool excuses_take(struct excuses *excuses, const struct event *event)
         settle(excuses, &suspect);
     else
         put_off(excuses, &suspect);
-    return !refuse_pattern(excuses, event);
-}
-
-const char *excuses_refusal(const struct excuses *excuses)
-{
-    return excuses->refusal;
+    return true;
 }
 
 bool excuses_need_second_reading(const struct excuses *excuses)
@@ -326,7 +315,7 @@ void excuses_finish(struct excuses *excuses, struct findings *out)
         settle(excuses, &excuses->waiting[waiting_slot(i)].suspect);
     }
     for (size_t i = 0; i < excuses->run->inputs->allow->count; i++)
-        out->excused[i] += excuses->hits[i];
+        out->excused[i] += excuses->findings.excused[i];
     findings_merge(out, &excuses->findings);
 }
 
@@ -335,8 +324,6 @@ void excuses_free(struct excuses *excuses)
     for (size_t i = 0; excuses->waiting && i < WAITING_FIRST + WAITING_LAST; i++)
         free(excuses->waiting[i].copy);
     free(excuses->waiting);
-    free(excuses->hits);
-    free(excuses->refusal);
     findings_free(&excuses->findings);
     free(excuses);
 }

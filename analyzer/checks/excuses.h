@@ -14,11 +14,8 @@
 struct excuses *excuses_new(const struct run *run, const struct process *process,
                             bool phases_known);
 
-/* Takes an EVENT_MESSAGE. False if an allow-list pattern is too slow to be run on it. */
-bool excuses_take(struct excuses *excuses, const struct event *event);
-
-/* What to tell the user then, or else NULL. */
-const char *excuses_refusal(const struct excuses *excuses);
+/* Takes an EVENT_MESSAGE. Fails if an allow-list pattern is too slow to be run on it. */
+bool excuses_take(struct excuses *excuses, const struct event *event, struct error *error);
 
 /* Once the run is resolved. */
 bool excuses_need_second_reading(const struct excuses *excuses);

@@ -7,12 +7,9 @@
 PRINTF(2) static struct figure figure(double value, const char *format, ...)
 {
     struct figure result = {"-"};
-    va_list args;
 
-    va_start(args, format);
     if (isfinite(value))
-        vsnprintf(result.text, sizeof(result.text), format, args);
-    va_end(args);
+        FORMAT_INTO(result.text, format);
     return result;
 }
 

@@ -51,10 +51,8 @@ struct finding {
 struct findings {
     struct finding *items;
     size_t count;
-
-    /* Only in the list of the whole run. */
-    struct strlist notes; /* what the reader should know about the evidence */
-    uint64_t *excused;    /* lines, for each allow-list entry */
+    struct strlist notes; /* of the whole run: what the reader should know about the evidence */
+    uint64_t *excused;    /* lines, for each allow-list entry; or NULL */
 };
 
 /*

@@ -43,7 +43,7 @@ bool judge_take(struct judge *judge, const struct event *event)
     if (event->type > EVENT_MESSAGE)
         CALL_CHECKS(on_event, judge->run, judge->process, event, &judge->findings);
     process_take(judge->process, event);
-    return event->type != EVENT_MESSAGE || excuses_take(judge->excuses, event);
+    return event->type != EVENT_MESSAGE || excuses_take(judge->excuses, event, &judge->refusal);
 }
 
 void judge_take_fault(struct run *run, const struct event *event, struct findings *out)

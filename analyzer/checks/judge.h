@@ -10,12 +10,13 @@ struct judge {
     struct process *process;
     struct excuses *excuses;
     struct findings findings;
+    struct error refusal; /* why the allow-list cannot be used on its log, or "" */
 };
 
 /* Also initialises the run's process of that index. */
 void judge_init(struct judge *judge, struct run *run, size_t index);
 
-/* As process_take. False if an allow-list pattern could not be run: see excuses_refusal. */
+/* As process_take. False if an allow-list pattern could not be run: see `refusal`. */
 bool judge_take(struct judge *judge, const struct event *event);
 
 /* An event from a file of faults, as for history_take. */

@@ -11,7 +11,7 @@
 #define AUTO_ALLOW_LIST __attribute__((cleanup(allow_free))) struct allow_list
 
 struct loader {
-    char *folder; /* with no links in it */
+    const char *folder; /* with no links in it */
     const char *today;
     struct strlist *files;
     struct strlist chain; /* the files that are being loaded, outermost first */
@@ -96,7 +96,6 @@ static bool merge(struct allow_list *into, struct allow_list *from, bool ids_may
             append(into, entry);
     }
     from->count = 0;
-    allow_free(from);
     return ok;
 }
 
@@ -114,55 +113,46 @@ static bool get_names(json_t *object, const char *path, const char *key, struct 
     return true;
 }
 
-static bool load_file(struct loader *loader, const char *path, struct allow_list *list);
+static bool load_file(struct loader *loader, const char *path, struct allow_list *into);
 
 static bool inherit(struct loader *loader, const char *path, const char *name,
                     struct allow_list *inherited)
 {
-    AUTO_FREE char *parent_path = resolve(loader, name);
-    AUTO_ALLOW_LIST parent = {0};
+    AUTO_FREE char *parent = resolve(loader, name);
 
-    if (!parent_path)
+    if (!parent)
         return error_set(loader->error, "%s: \"extends\": there is no list \"%s\" in %s", path,
                          name, loader->folder);
-    return load_file(loader, parent_path, &parent) &&
-           merge(inherited, &parent, false, loader->error);
+    return load_file(loader, parent, inherited);
 }
 
 static bool remove_entry(struct allow_list *list, const char *path, const char *id,
                          struct error *error)
 {
-    for (size_t i = 0; i < list->count; i++) {
-        struct allow_entry *entry = &list->entries[i];
+    struct allow_entry *entry = find_entry(list, id);
 
-        if (!strcmp(entry->id, id)) {
-            allow_entry_free(entry);
-            memmove(entry, entry + 1, (--list->count - i) * sizeof(*entry));
-            return true;
-        }
-    }
-    return error_set(error, "%s: \"remove\": it inherits no entry \"%s\"", path, id);
+    if (!entry)
+        return error_set(error, "%s: \"remove\": it inherits no entry \"%s\"", path, id);
+    allow_entry_free(entry);
+    memmove(entry, entry + 1, (list->entries + --list->count - entry) * sizeof(*entry));
+    return true;
 }
 
 static bool add_entries(struct loader *loader, const char *path, json_t *entries,
                         struct allow_list *list)
 {
-    size_t index;
-    json_t *object;
-
     if (json_array_size(entries) > ENTRIES_MAX)
         return error_set(loader->error, "%s: more than the limit of %d entries", path, ENTRIES_MAX);
-    json_array_foreach(entries, index, object) {
+    FOR_EACH_ITEM(object, entries) {
         struct allow_entry entry;
-        bool ok = allow_entry_parse(object, path, index, loader->today, &entry, loader->error);
+        bool ok =
+            allow_entry_parse(object, path, list->count, loader->today, &entry, loader->error);
 
         if (ok && find_entry(list, entry.id))
             ok = error_set(loader->error, "%s: entry \"%s\": duplicate id", path, entry.id);
-        if (!ok) {
-            allow_entry_free(&entry);
-            return false;
-        }
         append(list, &entry);
+        if (!ok)
+            return false;
     }
     return true;
 }
@@ -191,13 +181,14 @@ static bool load_object(struct loader *loader, const char *path, json_t *root,
     return ok && add_entries(loader, path, entries, list) && merge(list, &inherited, false, error);
 }
 
-static bool load_file(struct loader *loader, const char *path, struct allow_list *list)
+/* Lists that extend each other may not share an id, but those of different branches may. */
+static bool load_file(struct loader *loader, const char *path, struct allow_list *into)
 {
     if (strlist_contains(&loader->chain, path)) {
         AUTO_FREE char *chain = strlist_join(&loader->chain, " -> ");
 
-        error_format(loader->error, "%s: \"extends\" makes a cycle: %s -> %s", path, chain, path);
-        return false;
+        return error_set(loader->error, "%s: \"extends\" makes a cycle: %s -> %s", path, chain,
+                         path);
     }
     if (++loader->loads > 256)
         return error_set(loader->error, "%s: more than the limit of 256 lists are extended", path);
@@ -205,21 +196,19 @@ static bool load_file(struct loader *loader, const char *path, struct allow_list
         strlist_add(loader->files, path);
 
     json_auto_t *root = config_load(path, loader->error);
+    AUTO_ALLOW_LIST own = {0};
 
     strlist_add(&loader->chain, path);
-
-    bool ok = root && load_object(loader, path, root, list);
-
-    free(loader->chain.items[--loader->chain.count]);
-    loader->chain.items[loader->chain.count] = NULL;
-    return ok;
+    if (!root || !load_object(loader, path, root, &own))
+        return false;
+    strlist_remove(&loader->chain, loader->chain.count - 1);
+    return merge(into, &own, !loader->chain.count, loader->error);
 }
 
 static bool load_branch(struct loader *loader, const char *branch, struct allow_list *list,
                         struct strlist *notes)
 {
     AUTO_FREE char *path = resolve(loader, branch);
-    AUTO_ALLOW_LIST one = {0};
 
     if (!path) {
         strlist_addf(notes, "There is no allow-list for \"%.200s\", so the default was used.",
@@ -229,14 +218,14 @@ static bool load_branch(struct loader *loader, const char *branch, struct allow_
     if (!path)
         return error_set(loader->error, "%s has no list for \"%s\", and no " DEFAULT_LIST ".json",
                          loader->folder, branch);
-    return load_file(loader, path, &one) && merge(list, &one, true, loader->error);
+    return load_file(loader, path, list);
 }
 
 bool allow_load(struct allow_list *list, const char *folder, const char *branches,
                 const char *today, struct strlist *notes, struct error *error)
 {
-    struct loader loader = {
-        .folder = realpath(folder, NULL), .today = today, .files = &list->files, .error = error};
+    AUTO_FREE char *real = realpath(folder, NULL);
+    struct loader loader = {.folder = real, .today = today, .files = &list->files, .error = error};
     AUTO_STRLIST names = {0};
     bool ok = true;
 
@@ -248,7 +237,6 @@ bool allow_load(struct allow_list *list, const char *folder, const char *branche
     for (size_t i = 0; ok && i < names.count; i++)
         ok = load_branch(&loader, names.items[i], list, notes);
     strlist_free(&loader.chain);
-    free(loader.folder);
     return ok;
 }
 

@@ -1,8 +1,9 @@
 #include "analyzer/input/inputs.h"
 
-#include <dirent.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
+
+#include "common/base/files.h"
 
 static bool is_named(const char *name, const char *glob)
 {
@@ -76,12 +77,6 @@ static void add_log(struct inputs *inputs, const char *path, const char *name, e
     process->name = xstrdup(name);
 }
 
-static void add_records(struct process_files *process, const char *path)
-{
-    if (!process->records_path)
-        process->records_path = xstrdup(path);
-}
-
 static bool has_plain_twin(const struct inputs *inputs, const char *path)
 {
     for (size_t i = 0; i < inputs->fault_paths.count; i++) {
@@ -91,8 +86,9 @@ static bool has_plain_twin(const struct inputs *inputs, const char *path)
     return false;
 }
 
-static void add_entry(struct inputs *inputs, const char *path, const char *name)
+static void add_entry(struct inputs *inputs, const char *name)
 {
+    AUTO_FREE char *path = xasprintf("%s/%s", inputs->settings->dir, name);
     const char *marker = NULL;
     enum role role = role_in_name(name, &marker);
     struct stat status;
@@ -100,11 +96,14 @@ static void add_entry(struct inputs *inputs, const char *path, const char *name)
     if (is_named(name, "faults*.jsonl") || is_named(name, "corrupter.log")) {
         if (!inputs->settings->fault_files.count && !has_plain_twin(inputs, path))
             strlist_add(&inputs->fault_paths, path);
-    } else if (role == ROLE_UNKNOWN || *name == '.' ||
+    } else if (role == ROLE_UNKNOWN ||
                (!stat(path, &status) && S_ISDIR(status.st_mode) && !is_named(name, "*.log"))) {
         return;
     } else if (is_named(name, "*.jsonl")) {
-        add_records(process_of(inputs, name, role), path);
+        struct process_files *process = process_of(inputs, name, role);
+
+        if (!process->records_path)
+            process->records_path = xstrdup(path);
     } else if (is_named(name, "*.log") || is_named(name, "*.txt") || is_named(name, "*.out") ||
                !strchr(marker, '.') || !strcmp(strchr(marker, '.'), ".gz")) {
         add_log(inputs, path, name, role);
@@ -112,24 +111,6 @@ static void add_entry(struct inputs *inputs, const char *path, const char *name)
         strlist_addf(&inputs->notes, "%s was not read: a log's name ends in .log or .log.gz.",
                      name);
     }
-}
-
-static bool list_directory(struct inputs *inputs, struct error *error)
-{
-    const char *folder = inputs->settings->dir;
-    struct dirent **entries;
-    int count = scandir(folder, &entries, NULL, versionsort);
-
-    if (count < 0)
-        return error_set(error, "-d: %s: %s", folder, strerror(errno));
-    for (int i = 0; i < count; i++) {
-        AUTO_FREE char *path = xasprintf("%s/%s", folder, entries[i]->d_name);
-
-        add_entry(inputs, path, entries[i]->d_name);
-        free(entries[i]);
-    }
-    free(entries);
-    return true;
 }
 
 /* A process that run.json lists is one of the run's, even if it has left no file. */
@@ -166,21 +147,24 @@ static bool add_file(struct inputs *inputs, const char *path, struct error *erro
 
     process->path = xstrdup(path);
     if (!access(records, F_OK))
-        add_records(process, records);
+        process->records_path = xstrdup(records);
     return true;
 }
 
 bool inputs_discover(struct inputs *inputs, struct error *error)
 {
     const struct settings *settings = inputs->settings;
+    AUTO_STRLIST names = {0};
 
     manifest_load(&inputs->manifest, settings->dir);
     if (settings->duration > 0)
         inputs->manifest.duration = settings->duration;
     if (settings->state)
         inputs->manifest.duration = NAN;
-    if (settings->dir && !list_directory(inputs, error))
-        return false;
+    if (settings->dir && !files_list(&names, "%s", settings->dir))
+        return error_set(error, "-d: %s: %s", settings->dir, strerror(errno));
+    for (size_t i = 0; i < names.count; i++)
+        add_entry(inputs, names.items[i]);
     add_lives(inputs);
     for (size_t i = 0; i < settings->files.count; i++) {
         if (!add_file(inputs, settings->files.items[i], error))

@@ -1,5 +1,4 @@
-/* The events in a log, which stock's io_demo and ours write in the same form, and UCX writes into.
- */
+/* The events in a log. Stock's io_demo and ours write it in the same form, and UCX adds lines. */
 #include <sys/stat.h>
 
 #include "analyzer/input/source.h"

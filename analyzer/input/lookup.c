@@ -1,6 +1,6 @@
 #include "analyzer/input/lookup.h"
 
-#include <time.h>
+#include "common/base/clock.h"
 
 #define SLOTS 1024
 #define WAYS 4
@@ -99,21 +99,13 @@ struct shape *lookup_shape(struct lookup *lookup, const struct log_line *line)
     return shape;
 }
 
-static double thread_seconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 static bool matches(struct lookup *lookup, size_t index, struct text subject)
 {
     const struct allow_entry *entry = &lookup->allow->entries[index];
     struct cost *cost = &lookup->costs[index];
     bool is_long = text_length(subject) > CACHED_LINE_MAX;
     bool timed = is_long || cost->excess > 0 || cost->matches++ % TIMED_ONE_IN == 0;
-    double started = timed ? thread_seconds() : 0;
+    double started = timed ? clock_seconds(CLOCK_THREAD_CPUTIME_ID) : 0;
 
     if (text_length(subject) > ALLOW_SUBJECT_MAX)
         subject.end = subject.at + ALLOW_SUBJECT_MAX;
@@ -121,7 +113,8 @@ static bool matches(struct lookup *lookup, size_t index, struct text subject)
     enum match match = regex_search(entry->code, subject, &lookup->matcher);
 
     if (timed)
-        cost->excess = fmax(0, cost->excess + thread_seconds() - started - SLOW_SECONDS);
+        cost->excess =
+            fmax(0, cost->excess + clock_seconds(CLOCK_THREAD_CPUTIME_ID) - started - SLOW_SECONDS);
     if (match == MATCH_GAVE_UP || cost->excess > SLOW_BUDGET)
         lookup->culprit = entry;
     return match == MATCH_YES;

@@ -1,5 +1,6 @@
 #include "analyzer/input/report_line.h"
 
+#include "common/base/strlist.h"
 #include "common/options/units.h"
 
 struct op_counts {
@@ -71,40 +72,33 @@ bool report_line_parse(struct text text, struct report_line *report)
     return true;
 }
 
-static bool take_word(struct text *text, struct text *word)
-{
-    text_skip_blanks(text);
-    if (!text_until(text, ' ', word)) {
-        *word = *text;
-        text->at = text->end;
-    }
-    return text_length(*word);
-}
-
 /* The time that the last use of an option gives, as in "-P 2", "-P2" and "--name=2". */
-static double option_time(struct text command, const char *letter, const char *name, double value)
+static double option_time(const struct strlist *words, const char *letter, const char *name,
+                          double value)
 {
-    for (struct text word; take_word(&command, &word);) {
+    for (size_t i = 0; i < words->count; i++) {
+        struct text word = text_of(words->items[i]);
         struct error ignored;
 
         if (!text_skip(&word, letter) && !text_skip(&word, name))
             continue;
         text_skip(&word, "=");
-        if (!text_length(word) && !take_word(&command, &word))
-            break;
-
-        AUTO_FREE char *copy = xstrndup(word.at, text_length(word));
-
-        units_parse_time(copy, 1, &value, &ignored);
+        if (!text_length(word) && i + 1 < words->count)
+            word = text_of(words->items[++i]);
+        units_parse_time(word.at, 1, &value, &ignored);
     }
     return value;
 }
 
 struct cadence cadence_parse(struct text command)
 {
+    AUTO_FREE char *copy = xstrndup(command.at, text_length(command));
+    AUTO_STRLIST words = {0};
+
+    strlist_split(&words, copy, " \t");
     return (struct cadence){
-        .interval = option_time(command, "-P", "--report-interval", CADENCE_DEFAULT.interval),
-        .patience = fmax(option_time(command, "-t", "--timeout", CADENCE_DEFAULT.patience),
-                         option_time(command, "-n", "--connect-timeout", 20)),
+        .interval = option_time(&words, "-P", "--report-interval", CADENCE_DEFAULT.interval),
+        .patience = fmax(option_time(&words, "-t", "--timeout", CADENCE_DEFAULT.patience),
+                         option_time(&words, "-n", "--connect-timeout", 20)),
     };
 }

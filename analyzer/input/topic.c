@@ -4,28 +4,15 @@
 
 #include "analyzer/input/regex.h"
 
-enum sign {
-    SIGN_CORRUPTION,
-    SIGN_CRASH,
-    SIGN_BARE_CRASH,
-    SIGN_DEAD_DEVICE,
-    SIGN_STUCK_CLOSE,
-    SIGN_BAD_END,
-    SIGN_LEAK,
-    SIGN_TIMEOUT,
-    SIGN_RETRY,
-    SIGN_LOST_PEER,
-    SIGN_ERROR,
-    SIGN_WARNING,
-    SIGN_COUNT,
-};
+/* A crash has further signs in a line with no envelope. */
+#define BARE_CRASH TOPICS
 
-static const char *const sign_patterns[SIGN_COUNT] = {
-    [SIGN_CORRUPTION] = "(?i)data corruption",
-    [SIGN_CRASH] = "Assertion [`'\"]|Assertion failed|\\b(?:Fatal|FATAL|Bug): |Caught signal \\d|"
-                   "Process frozen",
+static const char *const sign_patterns[TOPICS + 1] = {
+    [TOPIC_CORRUPTION] = "(?i)data corruption",
+    [TOPIC_CRASH] = "Assertion [`'\"]|Assertion failed|\\b(?:Fatal|FATAL|Bug): |Caught signal \\d|"
+                    "Process frozen",
     /* From libc, the C++ runtime, sanitizers, shells and launchers. */
-    [SIGN_BARE_CRASH] =
+    [BARE_CRASH] =
         "==== backtrace|Segmentation fault|Bus error|Illegal instruction|Floating point exception|"
         "\\bAborted\\b|[Cc]ore dumped|dumped core|double free|stack smashing|"
         "buffer overflow detected|terminate called|pure virtual method called|"
@@ -34,16 +21,16 @@ static const char *const sign_patterns[SIGN_COUNT] = {
         "runtime error: |\\bFatal\\b|"
         /* A frame of a backtrace whose heading was lost. */
         "^\\d+ +(?:0x[0-9a-f]+ \\S+\\(\\) |\\S+\\(\\S*\\+0x[0-9a-f]+\\) \\[0x)",
-    [SIGN_DEAD_DEVICE] = "device fatal|DEVICE_FATAL|DEVICE_REMOVAL",
-    [SIGN_STUCK_CLOSE] = "^ERROR: closing .* has not finished",
-    [SIGN_BAD_END] =
+    [TOPIC_DEAD_DEVICE] = "device fatal|DEVICE_FATAL|DEVICE_REMOVAL",
+    [TOPIC_STUCK_CLOSE] = "^ERROR: closing .* has not finished",
+    [TOPIC_BAD_END] =
         "^ERROR: (?:no operation has completed|server .* (?:was never reached|is lost at the end))",
-    [SIGN_LEAK] = "was not returned to mpool|destroying inuse region|was not matched|"
-                  "(?:was|were) not destroyed|has not returned \\d+ request|\\bleak",
-    [SIGN_TIMEOUT] = "^timeout waiting for|\"timeout for replies\"",
-    [SIGN_RETRY] = "^Connect to server .* failed|^All remote servers are down|"
-                   "^could not find connection with id",
-    [SIGN_LOST_PEER] =
+    [TOPIC_LEAK] = "was not returned to mpool|destroying inuse region|was not matched|"
+                   "(?:was|were) not destroyed|has not returned \\d+ request|\\bleak",
+    [TOPIC_TIMEOUT] = "^timeout waiting for|\"timeout for replies\"",
+    [TOPIC_CONNECTION] =
+        "^Connect to server .* failed|^All remote servers are down|"
+        "^could not find connection with id|"
         "Connection reset by|Endpoint timeout|Endpoint is not connected|"
         "(?:Destination|Network) is unreachable|(?:Operation|Connection) timed out|"
         "Request canceled|Operation rejected by remote peer|Connection refused|"
@@ -51,26 +38,26 @@ static const char *const sign_patterns[SIGN_COUNT] = {
         "[Tt]ransport retry count(?:er)? exceeded|Remote side aborted|"
         "Work Request Flushed Error|failed to disconnect from peer|"
         "RDMA_CM_EVENT_(?:UNREACHABLE|ADDR_ERROR|ROUTE_ERROR|CONNECT_ERROR|REJECTED)",
-    [SIGN_ERROR] = "(?i)\\b(?:errors?|fail(?:s|ed|ure)?|fatal|assert\\w*|cannot|could not|"
-                   "unable to|invalid|mismatch|timeout|timed out|out of memory)\\b|"
-                   "^disconnecting (?:connection )?\\[|^restarting listener",
-    [SIGN_WARNING] = "(?i)\\bwarn(?:ing)?\\b",
+    [TOPIC_ERROR] = "(?i)\\b(?:errors?|fail(?:s|ed|ure)?|fatal|assert\\w*|cannot|could not|"
+                    "unable to|invalid|mismatch|timeout|timed out|out of memory)\\b|"
+                    "^disconnecting (?:connection )?\\[|^restarting listener",
+    [TOPIC_WARNING] = "(?i)\\bwarn(?:ing)?\\b",
 };
 
-static pcre2_code *signs[SIGN_COUNT];
+static pcre2_code *signs[ARRAY_SIZE(sign_patterns)];
 
 static void compile_signs(void)
 {
     struct error error;
 
-    for (int i = 0; i < SIGN_COUNT; i++) {
+    for (int i = TOPIC_NONE + 1; i <= BARE_CRASH; i++) {
         signs[i] = regex_compile(sign_patterns[i], &error);
         if (!signs[i])
             die(EXIT_USAGE, "built-in pattern %d: %s", i, error.text);
     }
 }
 
-static bool shows(struct text message, enum sign sign)
+static bool shows(struct text message, enum topic sign)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -86,7 +73,8 @@ static bool shows(struct text message, enum sign sign)
 
 bool topic_complains(struct text message)
 {
-    return shows(message, SIGN_ERROR) || shows(message, SIGN_WARNING) || shows(message, SIGN_LEAK);
+    return shows(message, TOPIC_ERROR) || shows(message, TOPIC_WARNING) ||
+           shows(message, TOPIC_LEAK);
 }
 
 enum topic topic_of(const struct log_line *line)
@@ -94,33 +82,33 @@ enum topic topic_of(const struct log_line *line)
     struct text message = line->message;
     bool library = line->source == SOURCE_LIBRARY;
 
-    if (shows(message, SIGN_CORRUPTION))
+    if (shows(message, TOPIC_CORRUPTION))
         return TOPIC_CORRUPTION;
-    if (line->source == SOURCE_FATAL || line->level == LEVEL_FATAL || shows(message, SIGN_CRASH) ||
-        (line->source == SOURCE_BARE && shows(message, SIGN_BARE_CRASH)))
+    if (line->source == SOURCE_FATAL || line->level == LEVEL_FATAL || shows(message, TOPIC_CRASH) ||
+        (line->source == SOURCE_BARE && shows(message, BARE_CRASH)))
         return TOPIC_CRASH;
-    if (shows(message, SIGN_DEAD_DEVICE))
+    if (shows(message, TOPIC_DEAD_DEVICE))
         return TOPIC_DEAD_DEVICE;
     if (library && line->level < LEVEL_WARN)
         return TOPIC_NONE;
-    if (shows(message, SIGN_STUCK_CLOSE))
+    if (shows(message, TOPIC_STUCK_CLOSE))
         return TOPIC_STUCK_CLOSE;
-    if (shows(message, SIGN_BAD_END))
+    if (shows(message, TOPIC_BAD_END))
         return TOPIC_BAD_END;
-    if (shows(message, SIGN_LEAK))
+    if (shows(message, TOPIC_LEAK))
         return TOPIC_LEAK;
     /* io_demo's own complaints are never a lost peer, whatever status or errno they quote. */
     if (line->source == SOURCE_DEMO && text_starts(message, "ERROR: "))
         return TOPIC_ERROR;
     if (line->source == SOURCE_DEMO && text_starts(message, "WARN: "))
         return TOPIC_WARNING;
-    if (shows(message, SIGN_TIMEOUT))
+    if (shows(message, TOPIC_TIMEOUT))
         return TOPIC_TIMEOUT;
-    if (shows(message, SIGN_RETRY) || shows(message, SIGN_LOST_PEER))
+    if (shows(message, TOPIC_CONNECTION))
         return TOPIC_CONNECTION;
     if (library)
         return line->level == LEVEL_WARN ? TOPIC_WARNING : TOPIC_ERROR;
-    if (shows(message, SIGN_WARNING) && !text_starts(message, "ERROR"))
+    if (shows(message, TOPIC_WARNING) && !text_starts(message, "ERROR"))
         return TOPIC_WARNING;
-    return shows(message, SIGN_ERROR) ? TOPIC_ERROR : TOPIC_NONE;
+    return shows(message, TOPIC_ERROR) ? TOPIC_ERROR : TOPIC_NONE;
 }

@@ -64,7 +64,9 @@ static int compare_faults(const void *left, const void *right)
 
     if (a->start != b->start)
         return a->start < b->start ? -1 : 1;
-    return (a->place.line > b->place.line) - (a->place.line < b->place.line);
+    if (a->place.line != b->place.line)
+        return a->place.line < b->place.line ? -1 : 1;
+    return 0;
 }
 
 void history_settle(struct history *history)
@@ -110,16 +112,14 @@ void history_free(struct history *history)
 
 size_t history_started(const struct history *history, double time)
 {
-    if (!history->count)
-        return 0;
-    return times_until(&history->faults->start, sizeof(struct fault), history->count, time);
+    _Static_assert(offsetof(struct fault, start) == 0, "for times_until");
+    return times_until(history->faults, sizeof(struct fault), history->count, time);
 }
 
 size_t history_spans_started(const struct history *history, double time)
 {
-    if (!history->span_count)
-        return 0;
-    return times_until(&history->spans->start, sizeof(struct span), history->span_count, time);
+    _Static_assert(offsetof(struct span, start) == 0, "for times_until");
+    return times_until(history->spans, sizeof(struct span), history->span_count, time);
 }
 
 double history_last_end(const struct history *history, double time)

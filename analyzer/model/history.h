@@ -7,10 +7,10 @@
 #define FAULT_LEAD 1.0 /* seconds before a fault in which errors count as its own */
 
 struct fault {
-    struct fault_record record; /* its latest */
-    struct place place;
     double start, end;            /* at its widest; one that was never restored ends as planned */
     double held_from, held_until; /* when it surely held */
+    struct fault_record record;   /* its latest */
+    struct place place;
     bool applied, restored;
     struct impact impact;
 

@@ -34,14 +34,14 @@ bool moments_between(const struct moments *moments, double from, double to)
     return count && !(moments->times[count - 1] + MOMENT < from);
 }
 
-size_t times_until(const double *first, size_t size, size_t count, double time)
+size_t times_until(const void *items, size_t size, size_t count, double time)
 {
     size_t low = 0;
 
     for (size_t high = count; low < high;) {
         size_t middle = (low + high) / 2;
 
-        if (*(const double *)((const char *)first + middle * size) <= time)
+        if (*(const double *)((const char *)items + middle * size) <= time)
             low = middle + 1;
         else
             high = middle;

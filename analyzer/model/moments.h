@@ -15,5 +15,5 @@ void moments_merge(struct moments *into, const struct moments *from);
 /* Whether one of them lies between two times. */
 bool moments_between(const struct moments *moments, double from, double to);
 
-/* Of `count` items that lie `size` apart, in order of the time that `first` points at. */
-size_t times_until(const double *first, size_t size, size_t count, double time);
+/* How many items are not after that time. Each starts with its own, and they are in its order. */
+size_t times_until(const void *items, size_t size, size_t count, double time);

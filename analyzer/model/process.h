@@ -73,8 +73,7 @@ static inline bool process_has_records(const struct process *process)
     return process->starts[WITNESS_RECORDS] > 0;
 }
 
-/* From both witnesses. Its place is the log's where there is one, since that is what people read.
- */
+/* From both witnesses. Its place is the log's if it has one, since that is what people read. */
 struct ending process_ending(const struct process *process);
 
 /* When it is known to have ended, in order or by io_run's account. */

@@ -1,5 +1,4 @@
-/* The model of a whole run: its faults, its processes, and what follows from all of them together.
- */
+/* The model of a whole run: its faults, its processes, and what follows from them together. */
 #pragma once
 
 #include "analyzer/model/process.h"

@@ -5,7 +5,9 @@ static int compare_numbers(const void *left, const void *right)
 {
     const double *a = left, *b = right;
 
-    return (*a > *b) - (*a < *b);
+    if (*a != *b)
+        return *a < *b ? -1 : 1;
+    return 0;
 }
 
 static void add_recovery_totals(const struct run *run, json_t *totals)

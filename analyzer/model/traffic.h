@@ -131,7 +131,7 @@ void flow_moved(struct flow *flow, struct place place);
 /* What a flow's outage looks like if it ends then. */
 struct outage flow_outage(const struct flow *flow, double until);
 
-/* Measures an outage and shows it. The second also lays it at the faults' door. */
+/* Measures an outage and shows it. The second also finds the faults that caused it. */
 void outage_show(struct traffic *traffic, struct outage *outage);
 void outage_attribute(struct traffic *traffic, struct outage *outage);
 

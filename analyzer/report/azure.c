@@ -20,15 +20,11 @@ static void put_finding(FILE *out, const json_t *verdict, const json_t *finding)
 
 static void put_test(FILE *out, const json_t *verdict, size_t most)
 {
-    size_t index;
-    json_t *item;
+    const json_t *findings = json_object_get(verdict, "findings");
 
-    json_array_foreach(json_object_get(verdict, "findings"), index, item) {
-        if (index < most)
-            put_finding(out, verdict, item);
-    }
-    json_array_foreach(json_object_get(json_object_get(verdict, "allow_list"), "entries"), index,
-                       item) {
+    for (size_t i = 0; i < json_array_size(findings) && i < most; i++)
+        put_finding(out, verdict, json_array_get(findings, i));
+    FOR_EACH_ITEM(item, json_object_get(json_object_get(verdict, "allow_list"), "entries")) {
         if (most > 1 && field_is(item, "state", "expired"))
             escape_printf(
                 out, AS_AZURE,
@@ -43,8 +39,8 @@ void render_azure(FILE *out, const json_t *verdict, const char *summary_path)
 
     if (!tests)
         put_test(out, verdict, ISSUES_SHOWN);
-    for (size_t i = 0; i < json_array_size(tests); i++)
-        put_test(out, json_array_get(tests, i), 1);
+    FOR_EACH_ITEM(test, tests)
+        put_test(out, test, 1);
     if (summary_path)
         escape_printf(out, AS_AZURE, "##vso[task.uploadsummary]%s\n", summary_path);
 }

@@ -30,24 +30,22 @@ static json_t *missing_verdict(const char *directory, const char *why)
 static char *relative_path(const char *from_directory, const char *to_directory)
 {
     AUTO_FREE char *from = realpath(from_directory, NULL), *to = realpath(to_directory, NULL);
-    char *way = NULL;
     AUTO_STRLIST from_parts = {0}, to_parts = {0}, parts = {0};
     size_t shared = 0;
 
-    if (from && to) {
-        strlist_split(&from_parts, from, "/");
-        strlist_split(&to_parts, to, "/");
-        while (shared < from_parts.count && shared < to_parts.count &&
-               !strcmp(from_parts.items[shared], to_parts.items[shared]))
-            shared++;
-        strlist_add(&parts, ".");
-        for (size_t i = shared; i < from_parts.count; i++)
-            strlist_add(&parts, "..");
-        for (size_t i = shared; i < to_parts.count; i++)
-            strlist_add(&parts, to_parts.items[i]);
-        way = strlist_join(&parts, "/");
-    }
-    return way;
+    if (!from || !to)
+        return NULL;
+    strlist_split(&from_parts, from, "/");
+    strlist_split(&to_parts, to, "/");
+    while (shared < from_parts.count && shared < to_parts.count &&
+           !strcmp(from_parts.items[shared], to_parts.items[shared]))
+        shared++;
+    strlist_add(&parts, ".");
+    for (size_t i = shared; i < from_parts.count; i++)
+        strlist_add(&parts, "..");
+    for (size_t i = shared; i < to_parts.count; i++)
+        strlist_add(&parts, to_parts.items[i]);
+    return strlist_join(&parts, "/");
 }
 
 static json_t *load_test(const char *directory, const char *out)

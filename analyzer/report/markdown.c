@@ -6,14 +6,12 @@
 static struct table findings_table(const json_t *verdict)
 {
     struct table table = {.align = "lll"};
-    size_t index;
-    json_t *finding;
 
     table_add(&table, "Check", "Finding", "Where", NULL);
-    json_array_foreach(json_object_get(verdict, "findings"), index, finding) {
+    FOR_EACH_ITEM(finding, json_object_get(verdict, "findings")) {
         AUTO_FREE char *place = view_place(verdict, finding);
 
-        if (index < ROWS_SHOWN)
+        if (table_rows(&table) < ROWS_SHOWN)
             table_add(&table, field_text(finding, "check"), field_text(finding, "message"), place,
                       NULL);
         else

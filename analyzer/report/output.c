@@ -6,11 +6,9 @@
 bool output_prepare(const char *directory, struct error *error)
 {
     AUTO_FREE char *path = xasprintf("%s%s", directory, *directory ? "/" : "");
-    bool ok = files_make_parents(path) && !access(path, W_OK);
 
-    if (!ok)
-        error_format(error, "--out: cannot write to %s: %s", directory, strerror(errno));
-    return ok;
+    return (files_make_parents(path) && !access(path, W_OK)) ||
+           error_set(error, "--out: cannot write to %s: %s", directory, strerror(errno));
 }
 
 /* Ends the report, and writes it out. */
@@ -18,11 +16,9 @@ static bool save(struct memory_file *report, const char *directory, const char *
                  struct error *error)
 {
     AUTO_FREE char *path = xasprintf("%s/%s", directory, name), *text = memory_file_close(report);
-    bool ok = files_replace(path, text);
 
-    if (!ok)
-        error_format(error, "--out: cannot write %s: %s", path, strerror(errno));
-    return ok;
+    return files_replace(path, text) ||
+           error_set(error, "--out: cannot write %s: %s", path, strerror(errno));
 }
 
 bool output_write(const char *directory, const json_t *verdict, const struct run *run,

@@ -91,7 +91,8 @@ static json_t *draft_entry(const struct run *run, const struct finding *finding)
 
 void render_suggestions(FILE *out, const struct run *run, const struct findings *findings)
 {
-    json_t *entries = json_array(), *list = json_pack("{si so}", "version", 1, "entries", entries);
+    json_t *entries = json_array();
+    json_auto_t *list = json_pack("{si so}", "version", 1, "entries", entries);
 
     for (size_t i = 0; i < findings->count; i++) {
         if (findings->items[i].example)
@@ -102,5 +103,4 @@ void render_suggestions(FILE *out, const struct run *run, const struct findings 
 
     escape_put(out, AS_JSON, text ? text : "");
     putc('\n', out);
-    json_decref(list);
 }

@@ -15,25 +15,20 @@ static void put_line(FILE *out, const char *lead, const char *text)
 static void put_finding(FILE *out, const json_t *verdict, const json_t *finding)
 {
     AUTO_FREE char *place = view_place(verdict, finding);
-    size_t index;
-    json_t *line;
+    const json_t *detail = json_object_get(finding, "detail");
 
     escape_printf(out, AS_PLAIN, "  %s: %s\n", field_text(finding, "check"),
                   field_text(finding, "message"));
     put_line(out, "      ", place);
-    json_array_foreach(json_object_get(finding, "detail"), index, line) {
-        if (index < DETAIL_SHOWN)
-            put_line(out, "      ", json_string_value(line));
-    }
+    for (size_t i = 0; i < json_array_size(detail) && i < DETAIL_SHOWN; i++)
+        put_line(out, "      ", text_of_json(json_array_get(detail, i)));
 }
 
 static void put_test(FILE *out, const json_t *verdict)
 {
     const json_t *findings = json_object_get(verdict, "findings");
-    const json_t *notes = json_object_get(verdict, "notes");
     AUTO_FREE char *totals = view_totals(verdict), *allowed = view_allow_summary(verdict);
     size_t index;
-    json_t *item;
 
     escape_printf(out, AS_PLAIN, "%s: %s\n", field_text(verdict, "name"), totals);
     table_draw_apart(out, AS_PLAIN, view_faults(verdict, FAULTS_SHOWN));
@@ -47,8 +42,8 @@ static void put_test(FILE *out, const json_t *verdict)
                 json_array_size(findings) - index);
     putc('\n', out);
     put_line(out, "Allow-list: ", allowed);
-    json_array_foreach(notes, index, item)
-        put_line(out, "Note: ", json_string_value(item));
+    FOR_EACH_ITEM(note, json_object_get(verdict, "notes"))
+        put_line(out, "Note: ", text_of_json(note));
 }
 
 void render_terminal(FILE *out, const json_t *verdict, bool color)

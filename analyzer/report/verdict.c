@@ -146,29 +146,23 @@ static void set_name(json_t *verdict, const struct run *run)
     field_set_text(verdict, "name", settings->name);
 }
 
-static void set_pass_reason(json_t *verdict, const struct run *run, const json_t *totals)
+static struct error pass_reason(const struct run *run, const json_t *totals)
 {
+    double slowest = field_number(totals, "max_recovery");
+    struct error reason = {"data kept moving, with no unexcused error"};
     size_t faults = 0;
-    char *reason;
 
+    if (!run->clients)
+        return (struct error){"no unexcused error"};
     for (size_t i = 0; i < run->history.count; i++) {
         if (fault_effect(run, &run->history.faults[i]) > EFFECT_MISSED)
             faults++;
     }
-
-    double slowest = field_number(totals, "max_recovery");
-
-    if (!run->clients)
-        reason = xstrdup("no unexcused error");
-    else if (!faults)
-        reason = xstrdup("data kept moving, with no unexcused error");
-    else
-        reason =
-            xasprintf("data kept moving through %zu fault%s%s%s", faults, faults > 1 ? "s" : "",
-                      isnan(slowest) ? "" : "; the slowest recovery took ",
-                      isnan(slowest) ? "" : figure_seconds(slowest).text);
-    field_set_text(verdict, "reason", reason);
-    free(reason);
+    if (faults)
+        error_format(&reason, "data kept moving through %zu fault%s%s%s", faults,
+                     faults > 1 ? "s" : "", isnan(slowest) ? "" : "; the slowest recovery took ",
+                     isnan(slowest) ? "" : figure_seconds(slowest).text);
+    return reason;
 }
 
 json_t *verdict_build(const struct run *run, const struct findings *findings, char *const argv[])
@@ -186,10 +180,8 @@ json_t *verdict_build(const struct run *run, const struct findings *findings, ch
 
     set_name(verdict, run);
     verdict_set(verdict, findings->count ? outcome_of(findings->items) : EXIT_PASS);
-    if (findings->count)
-        field_set_text(verdict, "reason", findings->items->message);
-    else
-        set_pass_reason(verdict, run, totals);
+    field_set_text(verdict, "reason",
+                   findings->count ? findings->items->message : pass_reason(run, totals).text);
     field_set_number(verdict, "started", run->start);
     field_set_number(verdict, "seconds", run->end - run->start);
     json_object_update_new(

@@ -122,26 +122,25 @@ struct table view_connections(const json_t *verdict, size_t most)
     return table;
 }
 
-static void add_cell(struct table *table, struct strlist *parts)
+static void add_cell(struct table *table, const struct strlist *parts)
 {
     AUTO_FREE char *text = strlist_join(parts, ", ");
 
     strlist_addf(&table->cells, "%.1000s", text);
-    strlist_free(parts);
 }
 
 static void add_port(struct table *table, const json_t *verdict, const json_t *fault)
 {
-    struct strlist events = {0}, counters = {0};
+    AUTO_STRLIST events = {0}, counters = {0};
     json_t *value, *gids = json_object_get(fault, "gids");
     const char *name;
-    size_t index;
 
-    json_array_foreach(json_object_get(fault, "port_events"), index, value) {
-        if (index < PORT_ITEMS_MAX)
-            strlist_addf(
-                &events, "%s at %s", field_text(value, "event"),
-                figure_seconds(field_number(value, "t") - field_number(verdict, "started")).text);
+    FOR_EACH_ITEM(event, json_object_get(fault, "port_events")) {
+        double time = field_number(event, "t") - field_number(verdict, "started");
+
+        if (events.count < PORT_ITEMS_MAX)
+            strlist_addf(&events, "%s at %s", field_text(event, "event"),
+                         figure_seconds(time).text);
     }
     if (gids)
         strlist_addf(&events, "GIDs: %zu added, %zu removed",

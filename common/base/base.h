@@ -20,6 +20,7 @@ enum exit_code {
     EXIT_CORRUPTION = 4,
 };
 
+#define BLANKS " \t\n\v\f\r"
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))

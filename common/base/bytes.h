@@ -10,8 +10,7 @@ struct bytes {
 
 void bytes_add(struct bytes *bytes, const void *data, size_t length);
 
-/* Adding in place: write at most `room` bytes at the result, then commit as many as were written.
- */
+/* To add in place, write at most `room` bytes at the result, and commit as many as that were. */
 char *bytes_reserve(struct bytes *bytes, size_t room);
 void bytes_commit(struct bytes *bytes, size_t length);
 

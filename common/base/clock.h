@@ -17,11 +17,16 @@ static inline double clock_mono(void)
     return clock_mono_ns() / 1e9;
 }
 
-/* Seconds since the epoch. */
-static inline double clock_wall(void)
+static inline double clock_seconds(clockid_t clock)
 {
     struct timespec now;
 
-    clock_gettime(CLOCK_REALTIME, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec + now.tv_nsec / 1e9;
+}
+
+/* Seconds since the epoch. */
+static inline double clock_wall(void)
+{
+    return clock_seconds(CLOCK_REALTIME);
 }

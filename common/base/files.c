@@ -23,9 +23,9 @@ struct first_line files_line(const char *format, ...)
     return line;
 }
 
-void files_list(struct strlist *names, const char *format, ...)
+bool files_list(struct strlist *names, const char *format, ...)
 {
-    struct dirent **entries = NULL;
+    AUTO_FREE struct dirent **entries = NULL;
     char path[PATH_MAX];
 
     FORMAT_INTO(path, format);
@@ -37,7 +37,7 @@ void files_list(struct strlist *names, const char *format, ...)
             strlist_add(names, entries[i]->d_name);
         free(entries[i]);
     }
-    free(entries);
+    return count >= 0;
 }
 
 bool files_read(const char *path, size_t limit, struct bytes *bytes)
@@ -110,6 +110,5 @@ char *files_in_prefix(const char *relative)
 
     if (!program)
         die(EXIT_USAGE, "cannot find this program through /proc/self/exe: %s", strerror(errno));
-
     return xasprintf("%s/%s", dirname(dirname(program)), relative);
 }

@@ -11,10 +11,10 @@ struct first_line {
 /* A file's first line without its newline, as in sysfs and procfs; empty if it cannot be read. */
 PRINTF(1) struct first_line files_line(const char *format, ...);
 
-/* Adds a folder's names that do not start with a dot, in version order. */
-PRINTF(2) void files_list(struct strlist *names, const char *format, ...);
+/* Adds a folder's names that do not start with a dot, in version order. These four set errno. */
+PRINTF(2) bool files_list(struct strlist *names, const char *format, ...);
 
-/* Adds a whole file. These set errno on failure: here EFBIG, if it has more than `limit` bytes. */
+/* Adds a whole file. One of more than `limit` bytes fails with EFBIG. */
 bool files_read(const char *path, size_t limit, struct bytes *bytes);
 
 /* Creates the folders that are named before the last slash. */

@@ -1,22 +1,16 @@
 #include "common/base/shell.h"
 
-#include <ctype.h>
-
 #include "common/base/files.h"
 
 bool shell_split(struct strlist *words, const char *text, struct error *error)
 {
-    char *word = xcalloc(strlen(text) + 1, 1), quote = 0;
-    const char *c = text;
+    AUTO_FREE char *word = xcalloc(strlen(text) + 1, 1);
+    char quote = 0;
 
-    while (*c) {
+    for (const char *c = text; *(c += strspn(c, BLANKS));) {
         char *end = word;
 
-        if (isspace((unsigned char)*c)) {
-            c++;
-            continue;
-        }
-        for (; *c && (quote || !isspace((unsigned char)*c)); c++) {
+        for (; *c && (quote || !strchr(BLANKS, *c)); c++) {
             if (*c == quote)
                 quote = 0;
             else if (!quote && (*c == '\'' || *c == '"'))
@@ -29,7 +23,6 @@ bool shell_split(struct strlist *words, const char *text, struct error *error)
         *end = 0;
         strlist_add(words, word);
     }
-    free(word);
     return !quote || error_set(error, "the quote %c is not closed in: %s", quote, text);
 }
 
@@ -55,10 +48,4 @@ char *shell_join(const struct strlist *words)
     for (size_t i = 0; i < words->count; i++)
         shell_put(line.stream, i ? " " : "", words->items[i], "");
     return memory_file_close(&line);
-}
-
-void shell_append(struct strlist *words, const struct strlist *from)
-{
-    for (size_t i = 0; i < from->count; i++)
-        strlist_add(words, from->items[i]);
 }

@@ -13,6 +13,3 @@ void shell_put(FILE *out, const char *before, const char *word, const char *afte
 
 /* The same for several words, as a string that the caller frees. */
 char *shell_join(const struct strlist *words);
-
-/* Adds copies of all the words in `from`. */
-void shell_append(struct strlist *words, const struct strlist *from);

@@ -21,6 +21,18 @@ void strlist_addf(struct strlist *list, const char *format, ...)
     va_end(args);
 }
 
+void strlist_extend(struct strlist *list, const struct strlist *from)
+{
+    for (size_t i = 0; i < from->count; i++)
+        strlist_add(list, from->items[i]);
+}
+
+void strlist_remove(struct strlist *list, size_t index)
+{
+    free(list->items[index]);
+    memmove(list->items + index, list->items + index + 1, (list->count-- - index) * sizeof(char *));
+}
+
 void strlist_split(struct strlist *list, const char *text, const char *separators)
 {
     while (*(text += strspn(text, separators))) {

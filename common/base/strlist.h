@@ -10,6 +10,8 @@ struct strlist {
 
 void strlist_add(struct strlist *list, const char *text);
 PRINTF(2) void strlist_addf(struct strlist *list, const char *format, ...);
+void strlist_extend(struct strlist *list, const struct strlist *from);
+void strlist_remove(struct strlist *list, size_t index);
 
 /* Adds the non-empty pieces of the text between any of the separator characters. */
 void strlist_split(struct strlist *list, const char *text, const char *separators);

@@ -26,36 +26,33 @@ struct config_label config_label(const char *where, const char *key)
     return label;
 }
 
-static json_t *parse(const char *path, struct text text, struct error *error)
+static bool parse(const char *path, json_t **root, struct error *error)
 {
-    text_skip_bom(&text);
-
+    AUTO_BYTES file = {0};
     json_error_t why;
-    json_t *root = json_loadb(text.at, text_length(text), JSON_REJECT_DUPLICATES, &why);
 
-    if (!root) {
-        error_format(error, "%s:%d:%d: not valid JSON in UTF-8: %s", path, why.line, why.column,
-                     why.text);
-    } else if (!json_is_object(root)) {
-        error_format(error, "%s: must hold an object, in { }", path);
-        json_decref(root);
-        root = NULL;
+    if (!files_read(path, CONFIG_MAX_BYTES, &file)) {
+        if (errno == EFBIG)
+            return error_set(error, "%s: larger than the limit of %d MiB", path,
+                             CONFIG_MAX_BYTES >> 20);
+        return error_set(error, "%s: %s", path, strerror(errno));
     }
-    return root;
+
+    struct text text = {file.data, file.data + file.length};
+
+    text_skip_bom(&text);
+    *root = json_loadb(text.at, text_length(text), JSON_REJECT_DUPLICATES, &why);
+    if (!*root)
+        return error_set(error, "%s:%d:%d: not valid JSON in UTF-8: %s", path, why.line, why.column,
+                         why.text);
+    return json_is_object(*root) || error_set(error, "%s: must hold an object, in { }", path);
 }
 
 json_t *config_load(const char *path, struct error *error)
 {
-    AUTO_BYTES file = {0};
-    json_t *root = NULL;
+    json_auto_t *root = NULL;
 
-    if (files_read(path, CONFIG_MAX_BYTES, &file))
-        root = parse(path, (struct text){file.data, file.data + file.length}, error);
-    else if (errno == EFBIG)
-        error_format(error, "%s: larger than the limit of %d MiB", path, CONFIG_MAX_BYTES >> 20);
-    else
-        error_format(error, "%s: %s", path, strerror(errno));
-    return root;
+    return parse(path, &root, error) ? json_incref(root) : NULL;
 }
 
 bool config_check_keys(json_t *object, const char *where, const char *const keys[],
@@ -106,7 +103,7 @@ json_t *config_given(json_t *object, const char *key)
 /* Puts the place before an error that a parser has set. */
 static bool locate(const char *where, const char *key, struct error *error)
 {
-    return error_set(error, "%s: %s", config_label(where, key).text, error->text);
+    return config_refuse(error, where, key, "%s", error->text);
 }
 
 bool config_require(json_t *object, const char *where, const char *key, struct error *error)
@@ -118,15 +115,15 @@ bool config_require(json_t *object, const char *where, const char *key, struct e
 bool config_get(json_t *object, const char *where, const char *key, json_type type, json_t **value,
                 struct error *error)
 {
+    static const char *const forms[] = {[JSON_ARRAY] = "an array, in [ ]",
+                                        [JSON_OBJECT] = "an object, in { }",
+                                        [JSON_STRING] = "a string, in quotes"};
     json_t *found = config_given(object, key);
 
     if (!found)
         return true;
     if (json_typeof(found) != type)
-        return error_set(error, "%s: must be %s", config_label(where, key).text,
-                         type == JSON_ARRAY    ? "an array, in [ ]"
-                         : type == JSON_OBJECT ? "an object, in { }"
-                                               : "a string, in quotes");
+        return config_refuse(error, where, key, "must be %s", forms[type]);
     *value = found;
     return true;
 }
@@ -151,8 +148,7 @@ bool config_get_bool(json_t *object, const char *where, const char *key, bool *f
     if (!value)
         return true;
     if (!json_is_boolean(value))
-        return error_set(error, "%s: must be true or false, without quotes",
-                         config_label(where, key).text);
+        return config_refuse(error, where, key, "must be true or false, without quotes");
     *flag = json_is_true(value);
     return true;
 }

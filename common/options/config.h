@@ -23,6 +23,11 @@ struct config_label {
 /* What an error calls a key: `where: "some_key"`, or for CONFIG_FLAGS `--some-key`. */
 struct config_label config_label(const char *where, const char *key);
 
+/* Sets an error about a key's value, after its label, and is false. Arguments as for error_set. */
+#define config_refuse(error, where, key, ...)                                                      \
+    (error_format(error, __VA_ARGS__),                                                             \
+     error_set(error, "%s: %s", config_label(where, key).text, (error)->text))
+
 /* Reads a file that holds one object. Skips a BOM; a repeated key is an error. NULL on failure. */
 json_t *config_load(const char *path, struct error *error);
 
@@ -54,8 +59,7 @@ bool config_get_bool(json_t *object, const char *where, const char *key, bool *f
 bool config_get_choice(json_t *object, const char *where, const char *key,
                        const char *const choices[], int *index, struct error *error);
 
-/* These take a number, or a string in the form that common/options/units.h describes. None is
- * negative. */
+/* These take a number, or a string as common/options/units.h describes it. None is negative. */
 bool config_get_count(json_t *object, const char *where, const char *key, uint64_t *count,
                       struct error *error);
 bool config_get_number(json_t *object, const char *where, const char *key, double *number,

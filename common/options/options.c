@@ -28,8 +28,8 @@ static bool in_bounds(const struct option_row *row, double value, const char *te
     return true;
 }
 
-bool options_set(const struct option_row *row, const char *text, void *settings,
-                 struct error *error)
+static bool set_field(const struct option_row *row, const char *text, void *settings,
+                      struct error *error)
 {
     void *field = (char *)settings + row->offset;
     uint64_t *whole = field;
@@ -145,19 +145,20 @@ int options_parse(const struct option_table *table, int argc, char **argv, void 
     size_t count = 0;
     struct error error;
 
-    longs[count++] = (struct option){"help", no_argument, NULL, CODE_HELP};
-    longs[count++] = (struct option){"version", no_argument, NULL, CODE_VERSION};
+    longs[count++] = (struct option){.name = "help", .val = CODE_HELP};
+    longs[count++] = (struct option){.name = "version", .val = CODE_VERSION};
     for (size_t i = 0; i < table->count; i++) {
         const struct option_row *row = &table->rows[i];
         bool has_value = row->type != OPTION_FLAG;
 
         if (row->type == OPTION_HEADING)
             continue;
-        longs[count++] = (struct option){row->name, has_value ? required_argument : no_argument,
-                                         NULL, row_code(table, i)};
+        longs[count++] = (struct option){.name = row->name,
+                                         .has_arg = has_value ? required_argument : no_argument,
+                                         .val = row_code(table, i)};
         if (row->letter)
             next_short += sprintf(next_short, "%c%s", row->letter, has_value ? ":" : "");
-        if (row->initial && !options_set(row, row->initial, settings, &error))
+        if (row->initial && !set_field(row, row->initial, settings, &error))
             refuse(row, error.text);
     }
     longs[count] = (struct option){0};
@@ -180,7 +181,7 @@ int options_parse(const struct option_table *table, int argc, char **argv, void 
             refuse_unknown(table, argv[optind - 1], names);
         if (code == ':')
             refuse(row, "needs a value");
-        if (!options_set(row, optarg, settings, &error))
+        if (!set_field(row, optarg, settings, &error))
             refuse(row, error.text);
     }
     return optind;

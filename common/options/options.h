@@ -43,7 +43,3 @@ struct option_table {
  * end. Exits 0 after --help or --version, and EXIT_USAGE with a message that names a bad flag.
  */
 int options_parse(const struct option_table *table, int argc, char **argv, void *settings);
-
-/* Sets one row's field from text that did not come from argv. */
-bool options_set(const struct option_row *row, const char *text, void *settings,
-                 struct error *error);

@@ -2,16 +2,7 @@
 
 #include <ctype.h>
 
-#define BLANKS " \t\r\n"
-
-/* Whether the text is this word, but for case and blanks around it. */
-static bool is_word(const char *text, const char *word)
-{
-    size_t length = strlen(word);
-
-    text += strspn(text, BLANKS);
-    return !strncasecmp(text, word, length) && !text[length + strspn(text + length, BLANKS)];
-}
+#include "common/options/words.h"
 
 /* These two return what follows the number, or NULL if there is no number. */
 static const char *scan_integer(const char *text, uint64_t *value)
@@ -40,9 +31,9 @@ static const char *scan_real(const char *text, double *value)
 bool units_parse_count(const char *text, uint64_t *count, struct error *error)
 {
     uint64_t value = UNITS_ENDLESS;
-    const char *rest = is_word(text, "inf") ? "" : scan_integer(text, &value);
+    const char *rest = words_equal(text, "inf") ? "" : scan_integer(text, &value);
 
-    if (!rest || !is_word(rest, ""))
+    if (!rest || !words_equal(rest, ""))
         return error_set(error, "'%s' is not a whole number of 0 or more", text);
     *count = value;
     return true;
@@ -59,7 +50,7 @@ bool units_parse_size(const char *text, uint64_t *bytes, struct error *error)
 
     for (size_t power = 0; rest && power < ARRAY_SIZE(names); power++) {
         for (size_t i = 0; i < ARRAY_SIZE(names[0]); i++) {
-            if (is_word(rest, names[power][i]) && value <= UINT64_MAX >> (10 * power)) {
+            if (words_equal(rest, names[power][i]) && value <= UINT64_MAX >> (10 * power)) {
                 *bytes = value << (10 * power);
                 return true;
             }
@@ -76,10 +67,10 @@ bool units_parse_time(const char *text, double bare_unit, double *seconds, struc
     } units[] = {{"", bare_unit}, {"h", 3600},  {"m", 60},   {"s", 1},
                  {"ms", 1e-3},    {"us", 1e-6}, {"ns", 1e-9}};
     double value = INFINITY;
-    const char *rest = is_word(text, "inf") ? "" : scan_real(text, &value);
+    const char *rest = words_equal(text, "inf") ? "" : scan_real(text, &value);
 
     for (size_t i = 0; rest && i < ARRAY_SIZE(units); i++) {
-        if (is_word(rest, units[i].name)) {
+        if (words_equal(rest, units[i].name)) {
             *seconds = value * units[i].seconds;
             return true;
         }
@@ -92,7 +83,7 @@ bool units_parse_number(const char *text, double *number, struct error *error)
     double value;
     const char *rest = scan_real(text, &value);
 
-    if (!rest || !is_word(rest, ""))
+    if (!rest || !words_equal(rest, ""))
         return error_set(error, "'%s' is not a number of 0 or more", text);
     *number = value;
     return true;

@@ -3,21 +3,21 @@
 #include <ctype.h>
 #include <sys/param.h>
 
-#include "common/base/strlist.h"
-
 #define LONGEST_WORD 64
+
+bool words_equal(const char *a, const char *b)
+{
+    a += strspn(a, BLANKS);
+    b += strspn(b, BLANKS);
+    for (; *a && tolower((unsigned char)*a) == tolower((unsigned char)*b); a++)
+        b++;
+    return !a[strspn(a, BLANKS)] && !b[strspn(b, BLANKS)];
+}
 
 int words_find(const char *const words[], const char *text)
 {
-    while (isspace((unsigned char)*text))
-        text++;
-
-    size_t length = strlen(text);
-
-    while (length && isspace((unsigned char)text[length - 1]))
-        length--;
     for (int i = 0; words[i]; i++) {
-        if (strlen(words[i]) == length && !strncasecmp(words[i], text, length))
+        if (words_equal(words[i], text))
             return i;
     }
     return -1;
@@ -62,14 +62,8 @@ bool words_choose(const char *const words[], const char *text, int *index, struc
         *index = found;
         return true;
     }
-
-    AUTO_STRLIST list = {0};
-
+    error_format(error, "'%s' is not one of: ", text);
     for (int i = 0; words[i]; i++)
-        strlist_add(&list, words[i]);
-
-    AUTO_FREE char *choices = strlist_join(&list, ", ");
-
-    error_format(error, "'%s' is not one of: %s", text, choices);
+        error_format(error, "%s%s%s", error->text, i ? ", " : "", words[i]);
     return false;
 }

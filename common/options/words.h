@@ -3,6 +3,8 @@
 
 #include "common/base/base.h"
 
+bool words_equal(const char *a, const char *b);
+
 /* The word's index, or -1. */
 int words_find(const char *const words[], const char *text);
 

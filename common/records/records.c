@@ -50,9 +50,8 @@ bool records_write(int fd, enum record_type type, json_t *fields)
     AUTO_FREE char *line = records_format(type, clock_wall(), fields);
     ssize_t length = (ssize_t)strlen(line);
     ssize_t written = fd < 0 ? length : TEMP_FAILURE_RETRY(write(fd, line, length));
-    int why = written < 0 ? errno : ENOSPC;
 
-    if (written != length)
-        errno = why;
+    if (written >= 0 && written < length)
+        errno = ENOSPC;
     return written == length;
 }

@@ -1,8 +1,7 @@
 /*
  * The words of records and of run.json (docs/records.md), for those who write them and those who
  * read them. Each table of names is indexed by its enum and ends in a NULL, at the enum's last
- * value. The getters return that value for a word that is absent, or that a later release has
- * added.
+ * value. The getters return that value for a word that is absent, or is a later release's.
  */
 #pragma once
 
@@ -97,13 +96,15 @@ enum stop_reason {
     STOP_UNKNOWN,
 };
 
-extern const char *const role_names[],
-    *const op_kind_names[], *const record_type_names[],
-                                *const conn_event_names[],
-                                    *const close_reason_names[],
-                                        *const exit_status_names[],
-                                            *const fault_state_names[],
-                                                *const ended_by_names[], *const stop_reason_names[];
+extern const char *const role_names[];
+extern const char *const op_kind_names[];
+extern const char *const record_type_names[];
+extern const char *const conn_event_names[];
+extern const char *const close_reason_names[];
+extern const char *const exit_status_names[];
+extern const char *const fault_state_names[];
+extern const char *const ended_by_names[];
+extern const char *const stop_reason_names[];
 
 enum record_type record_type_of(const json_t *record);
 enum conn_event conn_event_of(const json_t *record);

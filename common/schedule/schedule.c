@@ -71,7 +71,7 @@ static bool get_range(json_t *object, const char *where, const char *key, bool m
     json_t *value = config_given(object, key);
 
     return !value || parse_range(value, may_be_endless, range, error) ||
-           error_set(error, "%s: %s", config_label(where, key).text, error->text);
+           config_refuse(error, where, key, "%s", error->text);
 }
 
 static bool get_timeout(json_t *object, const char *where, const char *key, double *seconds,
@@ -80,8 +80,8 @@ static bool get_timeout(json_t *object, const char *where, const char *key, doub
     if (!config_get_time(object, where, key, seconds, error))
         return false;
     if (config_given(object, key) && (*seconds <= 0 || *seconds > SCHEDULE_MAX_SECONDS))
-        return error_set(error, "%s: must be above 0 and at most %.0f s",
-                         config_label(where, key).text, SCHEDULE_MAX_SECONDS);
+        return config_refuse(error, where, key, "must be above 0 and at most %.0f s",
+                             SCHEDULE_MAX_SECONDS);
     return true;
 }
 
@@ -94,19 +94,19 @@ bool schedule_get_interfaces(json_t *object, const char *where, struct strlist *
         return true;
     FOR_EACH_ITEM(item, items) {
         if (!json_is_string(item))
-            return error_set(error, "%s: must be names, as in [\"eth0\"]",
-                             config_label(where, "interfaces").text);
+            return config_refuse(error, where, "interfaces", "must be names, as in [\"eth0\"]");
         strlist_split(interfaces, json_string_value(item), ", \t\r\n");
         if (interfaces->count > SCHEDULE_MAX_INTERFACES)
-            return error_set(error, "%s: more than the limit of %d",
-                             config_label(where, "interfaces").text, SCHEDULE_MAX_INTERFACES);
+            return config_refuse(error, where, "interfaces", "more than the limit of %d",
+                                 SCHEDULE_MAX_INTERFACES);
     }
     if (!interfaces->count)
-        return error_set(error, "%s: names no interface", config_label(where, "interfaces").text);
+        return config_refuse(error, where, "interfaces", "names no interface");
     for (size_t i = 1; i < interfaces->count; i++) {
-        if (strlist_contains(&(struct strlist){interfaces->items, i}, interfaces->items[i]))
-            return error_set(error, "%s: names %s twice", config_label(where, "interfaces").text,
-                             interfaces->items[i]);
+        if (strlist_contains(&(struct strlist){.items = interfaces->items, .count = i},
+                             interfaces->items[i]))
+            return config_refuse(error, where, "interfaces", "names %s twice",
+                                 interfaces->items[i]);
     }
     return true;
 }
@@ -120,8 +120,7 @@ bool schedule_get_pid(json_t *object, const char *where, pid_t *pid, struct erro
     if (!config_get_count(object, where, "pid", &number, error))
         return false;
     if (number < 2 || number > INT_MAX)
-        return error_set(error, "%s: must be a process id above 1",
-                         config_label(where, "pid").text);
+        return config_refuse(error, where, "pid", "must be a process id above 1");
     *pid = (pid_t)number;
     return true;
 }
@@ -129,19 +128,15 @@ bool schedule_get_pid(json_t *object, const char *where, pid_t *pid, struct erro
 static bool get_argv(json_t *object, const char *where, const char *key, struct strlist *argv,
                      struct error *error)
 {
-    json_t *list = config_given(object, key);
-
     if (!config_require(object, where, key, error))
         return false;
-    FOR_EACH_ITEM(word, list) {
-        if (json_is_string(word))
-            strlist_add(argv, json_string_value(word));
-    }
-    if (!argv->count || argv->count != json_array_size(list) || !*argv->items[0])
-        return error_set(error,
-                         "%s: must be a program and its arguments, each in quotes, as in "
-                         "[\"switch-port\", \"{interface}\", \"%s\"]",
-                         config_label(where, key).text, key);
+    field_texts(object, key, argv);
+    if (!argv->count || argv->count != json_array_size(config_given(object, key)) ||
+        !*argv->items[0])
+        return config_refuse(error, where, key,
+                             "must be a program and its arguments, each in quotes, as in "
+                             "[\"switch-port\", \"{interface}\", \"%s\"]",
+                             key);
     return true;
 }
 
@@ -228,11 +223,9 @@ static bool parse_filter(json_t *item, const char *where, struct schedule_step *
         return false;
     step->direction = direction;
     if (step->percent < LEAST_PERCENT || step->percent > 100)
-        return error_set(error, "%s: must be from %g to 100", config_label(where, "percent").text,
-                         LEAST_PERCENT);
+        return config_refuse(error, where, "percent", "must be from %g to 100", LEAST_PERCENT);
     if (!step->packets || (step->packets > INT_MAX && step->packets != UNITS_ENDLESS))
-        return error_set(error, "%s: must be from 1 to %d, or \"inf\"",
-                         config_label(where, "packets").text, INT_MAX);
+        return config_refuse(error, where, "packets", "must be from 1 to %d, or \"inf\"", INT_MAX);
     return true;
 }
 
@@ -270,7 +263,6 @@ static bool parse_steps(json_t *list, const char *where, enum schedule_dialect d
                         struct schedule *schedule, struct error *error)
 {
     size_t count = json_array_size(list);
-    bool ok = true;
 
     if (!count && dialect != SCHEDULE_SCENARIO)
         return error_set(error, "%s: \"faults\" must list at least one fault", where);
@@ -279,16 +271,16 @@ static bool parse_steps(json_t *list, const char *where, enum schedule_dialect d
                          SCHEDULE_MAX_STEPS);
     schedule->steps = xcalloc(count, sizeof(*schedule->steps));
     schedule->count = count;
-    for (size_t i = 0; ok && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         AUTO_FREE char *place =
             *where ? xasprintf("%s: faults[%zu]", where, i) : xstrdup(CONFIG_FLAGS);
 
-        ok = parse_step(json_array_get(list, i), place, dialect, &schedule->steps[i], error);
-        if (ok && never_ends(&schedule->steps[i]) &&
-            (schedule->random_order ? count > 1 : i + 1 < count))
-            ok = error_set(error, "%s: never ends, so it must come last, in listed order", place);
+        if (!parse_step(json_array_get(list, i), place, dialect, &schedule->steps[i], error))
+            return false;
+        if (never_ends(&schedule->steps[i]) && (schedule->random_order ? count > 1 : i + 1 < count))
+            return error_set(error, "%s: never ends, so it must come last, in listed order", place);
     }
-    return ok;
+    return true;
 }
 
 bool schedule_parse(json_t *object, const char *where, enum schedule_dialect dialect,

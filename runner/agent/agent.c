@@ -7,7 +7,6 @@
 #include "common/base/clock.h"
 #include "runner/agent/facts.h"
 #include "runner/agent/job.h"
-#include "runner/remote/message.h"
 
 #define TICK 0.1
 #define FIRST_ORDER_WAIT 30.0 /* a launcher may be slow to connect stdin */
@@ -26,9 +25,9 @@ static struct {
     bool ending, asked_to_quit;
 } agent;
 
-static void report(json_t *message)
+static void report(enum message_op op, json_t *fields)
 {
-    message_send(&agent.reports, MESSAGE_REPORT, message);
+    message_send(&agent.reports, op, fields);
     if (agent.reports.queue.length > BACKLOG_LIMIT)
         job_pause_all(true);
 }
@@ -41,7 +40,7 @@ static void begin_ending(const char *why)
     agent.ending = true;
     agent.asked_to_quit = !why;
     if (why)
-        report(json_pack("{ss ss}", "op", message_ops[REPORT_ABANDON], "why", why));
+        report(REPORT_ABANDON, json_pack("{ss}", "why", why));
     job_end_all(SIGINT);
 }
 
@@ -51,10 +50,9 @@ static void probe(const json_t *order)
     json_t *ports =
         facts_reserve_ports((int)field_integer(order, "port"), field_integer(order, "ports"));
 
-    json_object_update_new(facts,
-                           json_pack("{ss so so}", "op", message_ops[REPORT_FACTS], "scratch",
-                                     text_to_json(agent.scratch), "ports", ports));
-    report(facts);
+    field_set_text(facts, "scratch", agent.scratch);
+    json_object_set_new(facts, "ports", ports);
+    report(REPORT_FACTS, facts);
 }
 
 static void on_line(void *context, const char *line)
@@ -65,8 +63,8 @@ static void on_line(void *context, const char *line)
     if (order)
         agent.time_left = agent.silence;
     if (op == ORDER_PING)
-        report(json_pack("{ss sO* sf}", "op", message_ops[REPORT_PONG], "sent",
-                         json_object_get(order, "sent"), "now", clock_wall()));
+        report(REPORT_PONG,
+               json_pack("{sO* sf}", "sent", json_object_get(order, "sent"), "now", clock_wall()));
     else if (op == ORDER_PROBE)
         probe(order);
     else if (op == ORDER_START && !agent.ending)
@@ -147,8 +145,8 @@ static void send_file(const char *path, const char *name)
     char data[8192];
 
     for (ssize_t length; agent.time_left >= 0 && (length = read(fd, data, sizeof(data))) > 0;) {
-        report(json_pack("{ss so so}", "op", message_ops[REPORT_FILE], "name", text_to_json(name),
-                         "data", message_pack_bytes(data, length)));
+        report(REPORT_FILE, json_pack("{so so}", "name", text_to_json(name), "data",
+                                      message_pack_bytes(data, length)));
         flush_reports();
     }
     close(fd);
@@ -184,7 +182,7 @@ int agent_main(const char *orders, double silence)
     pipe_writer_open(&agent.reports, STDOUT_FILENO);
     ev_timer_init(&tick, on_tick, TICK, TICK);
     ev_timer_start(EV_DEFAULT, &tick);
-    report(json_pack("{ss si}", "op", message_ops[REPORT_HELLO], "protocol", MESSAGE_PROTOCOL));
+    report(REPORT_HELLO, json_pack("{si}", "protocol", MESSAGE_PROTOCOL));
 
     while (!agent.ending || (job_any_running() && agent.ending_for < INJECTOR_WAIT))
         ev_run(EV_DEFAULT, EVRUN_ONCE);
@@ -192,7 +190,7 @@ int agent_main(const char *orders, double silence)
     nftw(agent.scratch, clear_scratch, 4, FTW_DEPTH | FTW_PHYS);
     if (!agent.asked_to_quit)
         return EXIT_INCONCLUSIVE;
-    report(json_pack("{ss}", "op", message_ops[REPORT_BYE]));
+    report(REPORT_BYE, NULL);
     flush_reports();
     return EXIT_PASS;
 }

@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 
 #include "common/base/child.h"
-#include "runner/remote/message.h"
 
 #define RECORDS_FD 3
 
@@ -17,7 +16,7 @@ struct job {
     ev_child child;
     struct pipe_writer input;
     struct pipe_reader outputs[STREAM_COUNT];
-    void (*report)(json_t *message);
+    void (*report)(enum message_op op, json_t *fields);
 };
 
 struct job_setup {
@@ -43,9 +42,9 @@ static void on_output(struct pipe_reader *reader, const char *data, size_t lengt
     struct job *job = reader->owner;
 
     if (length)
-        job->report(json_pack("{ss si si so}", "op", message_ops[REPORT_OUTPUT], "id", job->id,
-                              "stream", (int)(reader - job->outputs), "data",
-                              message_pack_bytes(data, length)));
+        job->report(REPORT_OUTPUT,
+                    json_pack("{si si so}", "id", job->id, "stream", (int)(reader - job->outputs),
+                              "data", message_pack_bytes(data, length)));
 }
 
 static void on_end(struct ev_loop *loop, ev_child *watcher, int events)
@@ -59,9 +58,10 @@ static void on_end(struct ev_loop *loop, ev_child *watcher, int events)
     pipe_writer_close(&job->input);
     for (int i = 0; i < STREAM_COUNT; i++)
         pipe_reader_finish(&job->outputs[i]);
-    job->report(json_pack("{ss si si}", "op", message_ops[REPORT_ENDED], "id", job->id,
-                          WIFEXITED(status) ? "exit" : "signal",
-                          WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status)));
+    if (WIFEXITED(status))
+        job->report(REPORT_ENDED, json_pack("{si si}", "id", job->id, "exit", WEXITSTATUS(status)));
+    else
+        job->report(REPORT_ENDED, json_pack("{si si}", "id", job->id, "signal", WTERMSIG(status)));
     LIST_REMOVE(job, link);
 }
 
@@ -108,7 +108,7 @@ static bool prepare(void *argument, struct error *error)
            error_set(error, "cannot pass the pipe for records: %s", strerror(errno));
 }
 
-void job_start(const json_t *order, void (*report)(json_t *message))
+void job_start(const json_t *order, void (*report)(enum message_op op, json_t *fields))
 {
     bool injector = field_flag(order, "injector");
     int id = (int)field_integer(order, "id"), input[2], log[2], records[2];
@@ -140,8 +140,7 @@ void job_start(const json_t *order, void (*report)(json_t *message))
         close(input[1]);
         close(log[0]);
         close(records[0]);
-        report(json_pack("{ss si so}", "op", message_ops[REPORT_ENDED], "id", id, "error",
-                         text_to_json(error.text)));
+        report(REPORT_ENDED, json_pack("{si so}", "id", id, "error", text_to_json(error.text)));
         return;
     }
 
@@ -154,7 +153,7 @@ void job_start(const json_t *order, void (*report)(json_t *message))
     ev_child_init(&job->child, on_end, pid, 0);
     ev_child_start(EV_DEFAULT, &job->child);
     LIST_INSERT_HEAD(&jobs, job, link);
-    report(json_pack("{ss si si}", "op", message_ops[REPORT_STARTED], "id", id, "pid", pid));
+    report(REPORT_STARTED, json_pack("{si si}", "id", id, "pid", pid));
 }
 
 void job_input(const json_t *order)

@@ -5,12 +5,10 @@
  */
 #pragma once
 
-#include <jansson.h>
+#include "runner/remote/message.h"
 
-#include "common/base/base.h"
-
-/* These carry out the orders of the same names; see message.h. `report` consumes its message. */
-void job_start(const json_t *order, void (*report)(json_t *message));
+/* These carry out the orders of the same names; see message.h. `report` consumes its fields. */
+void job_start(const json_t *order, void (*report)(enum message_op op, json_t *fields));
 void job_input(const json_t *order);
 void job_signal(const json_t *order);
 

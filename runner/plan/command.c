@@ -2,17 +2,14 @@
 
 #include <inttypes.h>
 
-#include "common/base/shell.h"
-
 /* io_demo's one-letter flags that take a value, and those that a server needs to match a client. */
 #define FLAGS_WITH_VALUE "podilwakrbntcysmICLP"
 #define SERVER_FLAGS "dPkrbnqAvH"
 
-/* The long names of SERVER_FLAGS, in the same order. */
-static const char *const server_names[] = {
-    "size",          "report-interval", "chunk",    "control-size",
-    "extra-buffers", "connect-timeout", "validate", "am",
-    "verbose",       "human-time",
+static const char *const long_names[] = {
+    ['d'] = "size",          ['P'] = "report-interval", ['k'] = "chunk",    ['r'] = "control-size",
+    ['b'] = "extra-buffers", ['n'] = "connect-timeout", ['q'] = "validate", ['A'] = "am",
+    ['v'] = "verbose",       ['H'] = "human-time",
 };
 
 /* "--size=9" becomes "-d9", and other words stay. A name may be cut short. The caller frees it. */
@@ -20,9 +17,9 @@ static char *shorten(const char *word)
 {
     size_t end = strcspn(word, "=");
 
-    for (size_t i = 0; !strncmp(word, "--", 2) && end > 2 && i < ARRAY_SIZE(server_names); i++) {
-        if (!strncmp(word + 2, server_names[i], end - 2))
-            return xasprintf("-%c%s", SERVER_FLAGS[i], word[end] ? word + end + 1 : "");
+    for (const char *flag = SERVER_FLAGS; !strncmp(word, "--", 2) && end > 2 && *flag; flag++) {
+        if (!strncmp(word + 2, long_names[(int)*flag], end - 2))
+            return xasprintf("-%c%s", *flag, word[end] ? word + end + 1 : "");
     }
     return xstrdup(word);
 }
@@ -60,7 +57,7 @@ static void add_pair(struct strlist *argv, const char *flag, const char *value)
 static void add_program(struct strlist *argv, const struct scenario_role *role,
                         const struct plan_host *host)
 {
-    shell_append(argv, &role->wrapper);
+    strlist_extend(argv, &role->wrapper);
     if (role->program)
         strlist_add(argv, role->program);
     else
@@ -101,16 +98,17 @@ static bool allows_rdma(const char *transports)
 {
     static const char *const stems[] = {"all", "ib", "rc", "dc", "ud", "srd"};
     AUTO_STRLIST names = {0};
-    bool excludes = *transports == '^', found = !*transports;
 
     strlist_split(&names, transports, "^, \\");
-    for (size_t i = 0; !excludes && i < names.count; i++) {
-        for (size_t j = 0; !found && j < ARRAY_SIZE(stems); j++)
-            found = !strncasecmp(names.items[i], stems[j], strlen(stems[j]));
+    if (*transports == '^')
+        return !strlist_contains(&names, "ib");
+    for (size_t i = 0; i < names.count; i++) {
+        for (size_t j = 0; j < ARRAY_SIZE(stems); j++) {
+            if (!strncasecmp(names.items[i], stems[j], strlen(stems[j])))
+                return true;
+        }
     }
-    if (excludes)
-        found = !strlist_contains(&names, "ib");
-    return found;
+    return !*transports;
 }
 
 bool command_may_use_rdma(const struct plan *plan, const struct plan_host *host)
@@ -167,9 +165,8 @@ static json_t *defaults_for(const struct scenario *scenario, const struct plan_h
     return defaults;
 }
 
-/* Empties the argv. */
 static json_t *pack(const struct plan *plan, const struct plan_host *host, enum role which,
-                    struct strlist *argv)
+                    const struct strlist *argv)
 {
     const struct scenario_role *role = &plan->scenario->roles[which];
     const char *ucx = role->ucx_prefix;
@@ -178,13 +175,9 @@ static json_t *pack(const struct plan *plan, const struct plan_host *host, enum 
     json_object_update(env, host->spec->env);
     /* The Makefile exports it, and UCX warns of any UCX_ variable that it does not know. */
     json_object_set_new(env, "UCX_PREFIX", json_null());
-
-    json_t *command = json_pack("{so so so so*}", "argv", texts_to_json(argv->items), "defaults",
-                                defaults_for(plan->scenario, host, env), "env", env, "library_path",
-                                ucx ? json_sprintf("%s/lib:%s/lib64", ucx, ucx) : NULL);
-
-    strlist_free(argv);
-    return command;
+    return json_pack("{so so so so*}", "argv", texts_to_json(argv->items), "defaults",
+                     defaults_for(plan->scenario, host, env), "env", env, "library_path",
+                     ucx ? json_sprintf("%s/lib:%s/lib64", ucx, ucx) : NULL);
 }
 
 /* The processes of a host take its cores in turn. */
@@ -214,7 +207,7 @@ json_t *command_traffic(const struct plan *plan, const struct plan_process *proc
     const struct plan_host *host = process->host;
     int cpu = command_cpu(plan, process);
     bool ours = !host->stock[process->role];
-    struct strlist argv = {0};
+    AUTO_STRLIST argv = {0};
 
     add_program(&argv, role, host);
     if (ours && directory) {
@@ -229,11 +222,11 @@ json_t *command_traffic(const struct plan *plan, const struct plan_process *proc
         add_pair(&argv, "-i", "0");
         strlist_add(&argv, "-s");
         strlist_addf(&argv, "%" PRIu64, (scenario->seed + process->index) % INT32_MAX);
-        shell_append(&argv, &scenario->args);
+        strlist_extend(&argv, &scenario->args);
     }
     if (role->memory)
         add_pair(&argv, "-m", role->memory);
-    shell_append(&argv, &role->args);
+    strlist_extend(&argv, &role->args);
     if (process->role == ROLE_SERVER) {
         strlist_add(&argv, "-p");
         strlist_addf(&argv, "%d", process->port);
@@ -250,19 +243,16 @@ json_t *command_traffic(const struct plan *plan, const struct plan_process *proc
 
 json_t *command_info(const struct plan *plan, const struct plan_host *host, enum role role)
 {
-    struct strlist argv = {0};
+    AUTO_STRLIST argv = {0};
 
     add_program(&argv, &plan->scenario->roles[role], host);
     strlist_add(&argv, "--info-json");
     return pack(plan, host, role, &argv);
 }
 
-static json_t *pack_injector(struct strlist *argv)
+static json_t *pack_injector(const struct strlist *argv)
 {
-    json_t *command = json_pack("{so sb}", "argv", texts_to_json(argv->items), "injector", true);
-
-    strlist_free(argv);
-    return command;
+    return json_pack("{so sb}", "argv", texts_to_json(argv->items), "injector", true);
 }
 
 json_t *command_injector(const struct plan *plan, const struct plan_host *host,
@@ -270,16 +260,16 @@ json_t *command_injector(const struct plan *plan, const struct plan_host *host,
 {
     json_auto_t *schedule = json_pack("{sO}", "faults", host->faults);
     AUTO_FREE char *text = json_dumps(schedule, JSON_COMPACT | JSON_REAL_PRECISION(15));
-    struct strlist argv = {0};
+    AUTO_STRLIST argv = {0};
 
-    shell_append(&argv, &plan->scenario->injector_wrapper);
+    strlist_extend(&argv, &plan->scenario->injector_wrapper);
     strlist_addf(&argv, "%s/bin/io_injector", host->spec->prefix);
     /* The lab's links end with the run, and its user may have no right to the usual folder. */
     if (plan->scenario->lab) {
         strlist_add(&argv, "--journal-dir");
         strlist_addf(&argv, "%s/journal", host->scratch);
     }
-    shell_append(&argv, &plan->scenario->injector_args);
+    strlist_extend(&argv, &plan->scenario->injector_args);
     strlist_add(&argv, use == INJECTOR_RUN || use == INJECTOR_CHECK ? "--driven" : "--reset");
     if (use != INJECTOR_REPLAY)
         add_pair(&argv, "--schedule", text);
@@ -293,7 +283,7 @@ json_t *command_injector(const struct plan *plan, const struct plan_host *host,
 
 json_t *command_list_interfaces(const struct plan_host *host)
 {
-    struct strlist argv = {0};
+    AUTO_STRLIST argv = {0};
 
     strlist_addf(&argv, "%s/bin/io_injector", host->spec->prefix);
     add_pair(&argv, "--list", "--json");

@@ -1,6 +1,5 @@
 #include "runner/plan/host_check.h"
 
-#include "common/base/lines.h"
 #include "runner/plan/command.h"
 
 #define LEAST_MEMLOCK (256 << 20)
@@ -88,16 +87,14 @@ void host_check_facts(struct plan *plan, struct plan_host *host, const json_t *f
 /* The first line that is a JSON object, or NULL. UCX's own lines may come before it. */
 static json_t *find_object(const char *output)
 {
-    struct lines lines = {0};
+    AUTO_STRLIST lines = {0};
     json_t *object = NULL;
 
-    lines_add(&lines, output, strlen(output));
-    lines_add(&lines, "\n", 1);
-    for (struct text line; !object && lines_next(&lines, &line);) {
-        if (text_starts(line, "{"))
-            object = json_loads(line.at, JSON_DISABLE_EOF_CHECK, NULL);
+    strlist_split(&lines, output, "\n");
+    for (size_t i = 0; !object && i < lines.count; i++) {
+        if (*lines.items[i] == '{')
+            object = json_loads(lines.items[i], JSON_DISABLE_EOF_CHECK, NULL);
     }
-    lines_free(&lines);
     return object;
 }
 

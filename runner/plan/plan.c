@@ -2,7 +2,6 @@
 
 #include <sys/param.h>
 
-#include "common/base/shell.h"
 #include "common/options/words.h"
 
 static void add_host(struct plan *plan, const struct scenario_host *spec)
@@ -136,7 +135,7 @@ static void default_interfaces(const struct plan *plan, const struct plan_host *
     const struct plan_host *first = plan->processes[0].host;
 
     if (!plan->scenario->lab || host->interface_count) {
-        shell_append(interfaces, &host->spec->interfaces);
+        strlist_extend(interfaces, &host->spec->interfaces);
         return;
     }
     for (size_t i = 0; i < first->interface_count; i++)
@@ -257,8 +256,6 @@ static bool add_steps(struct plan *plan, struct schedule *schedule, struct error
         if (!bind_step(plan, &schedule->steps[i], &plan->steps[i], error))
             return error_set(error, "schedule: faults[%zu]: %s", i, error->text);
     }
-    if (!schedule->count)
-        return true;
     plan_start_timeline(plan, &timeline);
     if (timeline_next(&timeline, &first) && !plan_fit_fault(plan, &first))
         return error_set(

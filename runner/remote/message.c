@@ -1,6 +1,6 @@
 #include "runner/remote/message.h"
 
-const char *const message_ops[MESSAGE_UNKNOWN + 1] = {
+static const char *const message_ops[MESSAGE_UNKNOWN + 1] = {
     [ORDER_PING] = "ping",        [ORDER_PROBE] = "probe",    [ORDER_START] = "start",
     [ORDER_INPUT] = "input",      [ORDER_SIGNAL] = "signal",  [ORDER_QUIT] = "quit",
     [REPORT_HELLO] = "hello",     [REPORT_PONG] = "pong",     [REPORT_FACTS] = "facts",
@@ -13,13 +13,17 @@ enum message_op message_op_of(const json_t *message)
     return name_index(message_ops, field_text(message, "op"));
 }
 
-void message_send(struct pipe_writer *writer, const char *mark, json_t *message)
+void message_send(struct pipe_writer *writer, enum message_op op, json_t *fields)
 {
+    json_auto_t *message = json_pack("{ss}", "op", message_ops[op]);
+
+    json_object_update_new(message, fields);
+
     AUTO_FREE char *body = json_dumps(message, JSON_COMPACT | JSON_ENSURE_ASCII);
-    AUTO_FREE char *line = xasprintf("%s%s\n", mark, body ? body : "{}");
+    AUTO_FREE char *line =
+        xasprintf("%s%s\n", op < REPORT_HELLO ? MESSAGE_ORDER : MESSAGE_REPORT, body ? body : "{}");
 
     pipe_writer_add(writer, line, strlen(line));
-    json_decref(message);
 }
 
 json_t *message_parse(const char *mark, const char *line)
@@ -31,7 +35,8 @@ json_t *message_parse(const char *mark, const char *line)
 
 json_t *message_pack_bytes(const char *data, size_t length)
 {
-    char *text = xcalloc(3 * length + 1, 1), *end = text;
+    AUTO_FREE char *text = xcalloc(3 * length + 1, 1);
+    char *end = text;
 
     for (size_t i = 0; i < length; i++) {
         unsigned char byte = data[i];
@@ -41,11 +46,7 @@ json_t *message_pack_bytes(const char *data, size_t length)
         else
             *end++ = data[i];
     }
-
-    json_t *string = json_string(text);
-
-    free(text);
-    return string;
+    return json_string(text);
 }
 
 void message_unpack_bytes(const char *text, struct bytes *bytes)

@@ -2,8 +2,8 @@
  * What io_run and its agent on a host say to each other: JSON objects with an "op", in ASCII, one
  * to a line, after a mark. A launcher may put text before the mark and lines of its own between.
  *
- * A process has three streams: its stdout, its stderr if it is the injector (otherwise that goes
- * with stdout), and descriptor 3. All its output comes before its "ended".
+ * A process has two streams. Its log is its stdout and stderr, and its records are descriptor 3,
+ * but an injector's records are its stdout. All its output comes before its "ended".
  */
 #pragma once
 
@@ -37,16 +37,14 @@ enum message_op {
     MESSAGE_UNKNOWN,
 };
 
-extern const char *const message_ops[];
-
 enum task_stream {
     STREAM_LOG,
     STREAM_RECORDS,
     STREAM_COUNT
 };
 
-/* Consumes the message. */
-void message_send(struct pipe_writer *writer, const char *mark, json_t *message);
+/* Consumes the fields, which may be NULL. */
+void message_send(struct pipe_writer *writer, enum message_op op, json_t *fields);
 
 /* The message in a line, or NULL. */
 json_t *message_parse(const char *mark, const char *line);

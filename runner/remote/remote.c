@@ -13,14 +13,9 @@
 #define STRAY_LINES 4
 #define LONGEST_OUTPUT (4 << 20)
 
-static void order(struct remote *remote, json_t *message)
-{
-    message_send(&remote->orders, MESSAGE_ORDER, message);
-}
-
 static void ping(struct remote *remote)
 {
-    order(remote, json_pack("{ss sf}", "op", message_ops[ORDER_PING], "sent", clock_wall()));
+    message_send(&remote->orders, ORDER_PING, json_pack("{sf}", "sent", clock_wall()));
 }
 
 static void end_task(struct task *task)
@@ -62,10 +57,10 @@ static void on_hello(struct remote *remote, const json_t *report)
     const struct plan_host *host = remote->host;
 
     remote->heard_hello = true;
-    order(remote,
-          json_pack("{ss so si si}", "op", message_ops[ORDER_PROBE], "interfaces",
-                    texts_to_json(host->spec->interfaces.items), "port",
-                    (int)remote->scenario->port, "ports", (int)host->processes[ROLE_SERVER]));
+    message_send(&remote->orders, ORDER_PROBE,
+                 json_pack("{so si si}", "interfaces", texts_to_json(host->spec->interfaces.items),
+                           "port", (int)remote->scenario->port, "ports",
+                           (int)host->processes[ROLE_SERVER]));
     if (field_integer(report, "protocol") != MESSAGE_PROTOCOL) {
         error_format(&remote->why_lost, "its io_run is of another release; install %s there",
                      IODEMO_VERSION);
@@ -166,10 +161,8 @@ static void on_stray_line(void *context, const char *line)
 
     if (!line[strspn(line, " \t-")])
         return;
-    if (kept->count == STRAY_LINES) {
-        free(kept->items[0]);
-        memmove(kept->items, kept->items + 1, kept->count-- * sizeof(*kept->items));
-    }
+    if (kept->count == STRAY_LINES)
+        strlist_remove(kept, 0);
     strlist_addf(kept, "%.240s", line);
 }
 
@@ -316,7 +309,7 @@ bool remote_is_busy(const struct remote *remote)
 void remote_quit(struct remote *remote)
 {
     if (is_live(remote) && remote->heard_hello)
-        order(remote, json_pack("{ss}", "op", message_ops[ORDER_QUIT]));
+        message_send(&remote->orders, ORDER_QUIT, NULL);
     else if (is_live(remote))
         disconnect(remote, REMOTE_DONE);
 }
@@ -351,9 +344,8 @@ void task_start(struct task *task, const struct task_ops *ops, struct remote *re
     *task = (struct task){
         .ops = ops, .remote = remote, .id = ++remote->last_id, .running = true, .exit = -1};
     LIST_INSERT_HEAD(&remote->tasks, task, link);
-    json_object_update_new(command,
-                           json_pack("{ss si}", "op", message_ops[ORDER_START], "id", task->id));
-    order(remote, command);
+    field_set_number(command, "id", task->id);
+    message_send(&remote->orders, ORDER_START, command);
     if (!is_live(remote))
         end_task(task);
 }
@@ -361,15 +353,16 @@ void task_start(struct task *task, const struct task_ops *ops, struct remote *re
 void task_input(struct task *task, const char *line)
 {
     if (task->running)
-        order(task->remote, json_pack("{ss si so*}", "op", message_ops[ORDER_INPUT], "id", task->id,
-                                      "text", line ? json_sprintf("%s\n", line) : NULL));
+        message_send(&task->remote->orders, ORDER_INPUT,
+                     json_pack("{si so*}", "id", task->id, "text",
+                               line ? json_sprintf("%s\n", line) : NULL));
 }
 
 void task_signal(struct task *task, int signal)
 {
     if (task->running)
-        order(task->remote, json_pack("{ss si si}", "op", message_ops[ORDER_SIGNAL], "id", task->id,
-                                      "signal", signal));
+        message_send(&task->remote->orders, ORDER_SIGNAL,
+                     json_pack("{si si}", "id", task->id, "signal", signal));
 }
 
 const char *task_output(const struct task *task, enum task_stream stream)

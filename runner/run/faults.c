@@ -133,7 +133,7 @@ static void inject(struct supervisor *run, const struct timeline_fault *fault,
     const struct schedule_step *step = &run->scenario->schedule.steps[fault->step];
     const struct plan_step *bound = &run->state.plan->steps[fault->step];
     struct run_process *injector = run->processes + run->state.plan->process_count;
-    json_t *order =
+    json_auto_t *order =
         json_pack("{si sf}", "step", (int)bound->injector_step, "downtime", fault->downtime);
 
     while (injector->remote->host != bound->host)
@@ -157,7 +157,6 @@ static void inject(struct supervisor *run, const struct timeline_fault *fault,
         continue;
     if (injector->busy && clock_mono() >= overdue)
         state_problem(&run->state, STOP_RIG, "%s has not finished its fault", injector->label);
-    json_decref(order);
 }
 
 static void apply(struct fault_sequence *sequence, const struct timeline_fault *fault)

@@ -1,7 +1,6 @@
 #include "runner/run/rundir.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
@@ -46,27 +45,26 @@ static bool refuse_earlier_run(const char *directory, const char *evidence, stru
 /* Other files may be there: an injector that was started by hand has its log beside ours. */
 static bool is_unused(const char *path, struct error *error)
 {
-    DIR *directory = opendir(path);
-    bool unused = true;
+    AUTO_STRLIST names = {0};
 
-    if (!directory)
+    if (!files_list(&names, "%s", path))
         return error_set(error, "cannot read %s: %s", path, strerror(errno));
-    for (const struct dirent *entry; unused && (entry = readdir(directory));) {
-        const char *name = entry->d_name;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
         AUTO_FREE char *inner = xasprintf("%s/%s/" RUNDIR_MANIFEST, path, name);
 
         if (!fnmatch("@(" RUNDIR_MANIFEST "|verdict.json|iodemo_*_*.log*|iodemo_*_*.jsonl*)", name,
                      FNM_EXTMATCH) ||
             (!fnmatch("[0-9]*-*", name, 0) && !access(inner, F_OK)))
-            unused = refuse_earlier_run(path, name, error);
+            return refuse_earlier_run(path, name, error);
     }
-    closedir(directory);
-    return unused;
+    return true;
 }
 
 char *rundir_create(const char *path, const char *name, bool must_be_unused, struct error *error)
 {
-    char stamp[32], fresh[128], *absolute = NULL;
+    AUTO_FREE char *absolute = NULL;
+    char stamp[32], fresh[128];
     const char *made = path ? path : fresh;
     bool ok;
 
@@ -80,11 +78,9 @@ char *rundir_create(const char *path, const char *name, bool must_be_unused, str
         sprintf(fresh + length, ".%d", attempt);
     if ((!ok && errno != EEXIST) || !(absolute = realpath(made, NULL)))
         error_format(error, "cannot create the log directory '%s': %s", made, strerror(errno));
-    if (absolute && must_be_unused && !is_unused(made, error)) {
-        free(absolute);
-        return NULL;
-    }
-    return absolute;
+    else if (!must_be_unused || is_unused(made, error))
+        return xstrdup(absolute);
+    return NULL;
 }
 
 bool rundir_claim(const char *directory, struct error *error)
@@ -92,22 +88,21 @@ bool rundir_claim(const char *directory, struct error *error)
     AUTO_FREE char *path = xasprintf("%s/" RUNDIR_MANIFEST, directory);
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
 
-    if (fd >= 0)
-        close(fd);
-    else if (errno == EEXIST)
-        refuse_earlier_run(directory, RUNDIR_MANIFEST, error);
-    else
-        error_format(error, "cannot write %s: %s", path, strerror(errno));
-    return fd >= 0;
+    if (fd < 0 && errno == EEXIST)
+        return refuse_earlier_run(directory, RUNDIR_MANIFEST, error);
+    if (fd < 0)
+        return error_set(error, "cannot write %s: %s", path, strerror(errno));
+    close(fd);
+    return true;
 }
 
 bool rundir_release(const char *directory)
 {
     AUTO_FREE char *path = xasprintf("%s/" RUNDIR_MANIFEST, directory);
     struct stat status;
-    bool empty = !stat(path, &status) && !status.st_size;
 
-    if (empty)
-        unlink(path);
-    return empty;
+    if (stat(path, &status) || status.st_size)
+        return false;
+    unlink(path);
+    return true;
 }

@@ -58,8 +58,7 @@ char *script_line(json_t *command)
     return memory_file_close(&line);
 }
 
-/* The text of script_body.bash. It follows the settings, and a function start_TAG for each process.
- */
+/* The text of script_body.bash. It follows the settings, and each process's function start_TAG. */
 __asm__(".pushsection .rodata; script_body: .incbin \"runner/run/script_body.bash\"; .byte 0; "
         ".popsection");
 extern const char script_body[];
@@ -97,9 +96,7 @@ static bool write_script(FILE *file, const struct plan *plan, const struct plan_
 
 bool script_write_all(const struct plan *plan, const char *directory, struct error *error)
 {
-    bool ok = true;
-
-    for (size_t i = 0; ok && i < plan->host_count; i++) {
+    for (size_t i = 0; i < plan->host_count; i++) {
         const struct plan_host *host = &plan->hosts[i];
 
         if (!plan_uses(host))
@@ -109,11 +106,9 @@ bool script_write_all(const struct plan *plan, const char *directory, struct err
         int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0755);
         FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
 
-        ok = file && write_script(file, plan, host, directory);
-        if (ok)
-            console_line("Wrote %s", path);
-        else
-            error_format(error, "cannot write %s: %s", path, strerror(errno));
+        if (!file || !write_script(file, plan, host, directory))
+            return error_set(error, "cannot write %s: %s", path, strerror(errno));
+        console_line("Wrote %s", path);
     }
-    return ok;
+    return true;
 }

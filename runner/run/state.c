@@ -54,8 +54,7 @@ static json_t *describe_run(const struct run_state *state)
         if (state->plan->hosts[i].checked)
             json_array_append_new(hosts, describe_host(&state->plan->hosts[i]));
     }
-
-    json_t *json = json_pack(
+    return json_pack(
         "{si ss ss sI so sO so* sf so* ss* so* so so sO}", "v", RECORDS_VERSION, "name",
         scenario->name, "version", IODEMO_VERSION, "seed", (json_int_t)scenario->seed, "command",
         texts_to_json((char *[]){program_invocation_name, repeat, NULL}), "scenario",
@@ -65,8 +64,6 @@ static json_t *describe_run(const struct run_state *state)
         "faults_planned", state->faults_planned < 0 ? NULL : json_integer(state->faults_planned),
         "problems", texts_to_json(state->problems.items), "hosts", hosts, "processes",
         state->lives);
-
-    return json;
 }
 
 /* Consumes the JSON. */

@@ -135,7 +135,6 @@ bool hosts_read_lab(struct host_list *hosts, const struct section *top)
     uint64_t count = 2;
     struct section lab;
     char name[32];
-    bool ok = true;
 
     if (!config_given(top->json, "interfaces"))
         json_object_set_new(top->json, "interfaces", json_pack("[s]", "eth0"));
@@ -144,17 +143,17 @@ bool hosts_read_lab(struct host_list *hosts, const struct section *top)
         !section_flag(&lab, "shared_memory", &hosts->shared_memory))
         return false;
 
-    struct section own = lab;
+    json_auto_t *own =
+        json_pack("{ss sO*}", "launcher", "local", "env", json_object_get(lab.json, "env"));
 
-    own.json = json_pack("{ss sO*}", "launcher", "local", "env", json_object_get(lab.json, "env"));
-    for (size_t i = 0; ok && i < count; i++) {
+    lab.json = own;
+    for (size_t i = 0; i < count; i++) {
         snprintf(name, sizeof(name), "node%zu", i + 1);
-        ok = add_host(hosts, name, &own, top);
+        if (!add_host(hosts, name, &lab, top))
+            return false;
     }
-    json_object_set_new(own.json, "interfaces", json_array());
-    ok = ok && add_host(hosts, "switch", &own, top);
-    json_decref(own.json);
-    return ok;
+    json_object_set_new(own, "interfaces", json_array());
+    return add_host(hosts, "switch", &lab, top);
 }
 
 void hosts_free(struct host_list *hosts)

@@ -33,7 +33,7 @@ bool launcher_parse(struct launcher *launcher, const struct strlist *words, stru
     if (index >= 0)
         strlist_split(&launcher->words, templates[index], " ");
     else
-        shell_append(&launcher->words, words);
+        strlist_extend(&launcher->words, words);
     for (size_t i = 0; !has_command && i < words->count; i++)
         has_command = strstr(words->items[i], "{command}");
     if (index < 0 && !has_command) {
@@ -57,7 +57,7 @@ void launcher_expand(const struct launcher *launcher, const char *host,
         struct memory_file word;
 
         if (!strcmp(rest.at, "{argv}")) {
-            shell_append(argv, command);
+            strlist_extend(argv, command);
             continue;
         }
         memory_file_open(&word);

@@ -7,12 +7,6 @@
 
 #define MAX_TESTS 1000
 
-static bool same_key(const char *a, const char *b)
-{
-    return words_find((const char *const[]){a, NULL}, b) == 0 ||
-           words_find((const char *const[]){b, NULL}, a) == 0;
-}
-
 /* The key as the object spells it. Only the names in an "env" keep their case. */
 static const char *spelling(json_t *object, const char *parent, const char *key)
 {
@@ -20,7 +14,7 @@ static const char *spelling(json_t *object, const char *parent, const char *key)
     json_t *value;
 
     json_object_foreach(object, present, value) {
-        if (!same_key(parent, "env") && same_key(present, key))
+        if (!words_equal(parent, "env") && words_equal(present, key))
             return present;
     }
     return key;
@@ -51,8 +45,8 @@ json_t *matrix_parse_override(const char *text, bool as_text, struct error *erro
 
     strlist_split(&keys, path, ".[] ");
     if (keys.count) {
-        if (same_key(keys.items[keys.count - 1], "name") ||
-            (keys.count > 1 && same_key(keys.items[keys.count - 2], "env")))
+        if (words_equal(keys.items[keys.count - 1], "name") ||
+            (keys.count > 1 && words_equal(keys.items[keys.count - 2], "env")))
             as_text = true;
 
         json_t *value = as_text ? NULL : json_loads(equals + 1, JSON_DECODE_ANY, NULL);
@@ -101,7 +95,7 @@ static bool set_at(json_t *node, const json_t *override, size_t depth, struct er
 static bool apply(json_t *scenario, const json_t *overrides, bool of_matrix, struct error *error)
 {
     FOR_EACH_ITEM(override, overrides) {
-        if (same_key(key_at(override, 0), "matrix") == of_matrix &&
+        if (words_equal(key_at(override, 0), "matrix") == of_matrix &&
             !set_at(scenario, override, 0, error))
             return error_set(error, "--set %s: %s", field_text(override, "path"), error->text);
     }
@@ -111,25 +105,23 @@ static bool apply(json_t *scenario, const json_t *overrides, bool of_matrix, str
 static bool check_items(json_t *matrix, const char *path, struct error *error)
 {
     AUTO_STRLIST names = {0};
-    bool ok = true;
 
     if (json_array_size(matrix) < 1 || json_array_size(matrix) > MAX_TESTS)
         return error_set(error, "%s: \"matrix\": must have from 1 to %d tests", path, MAX_TESTS);
-    for (size_t i = 0; ok && i < json_array_size(matrix); i++) {
+    for (size_t i = 0; i < json_array_size(matrix); i++) {
         json_t *item = json_array_get(matrix, i);
         const char *key = spelling(item, "", "name"), *name = field_text(item, key);
 
         if (!json_is_string(json_object_get(item, key)))
-            ok = error_set(error, "%s: matrix[%zu]: must be an object with a \"name\" in quotes",
-                           path, i);
-        else if (strlist_contains(&names, name))
-            ok = error_set(error, "%s: matrix[%zu]: another test is named \"%s\"", path, i, name);
-        else if (json_object_get(item, spelling(item, "", "matrix")))
-            ok = error_set(error, "%s: matrix[%zu]: a test cannot have a \"matrix\"", path, i);
-        else
-            strlist_add(&names, name);
+            return error_set(error, "%s: matrix[%zu]: must be an object with a \"name\" in quotes",
+                             path, i);
+        if (strlist_contains(&names, name))
+            return error_set(error, "%s: matrix[%zu]: another test is named \"%s\"", path, i, name);
+        if (json_object_get(item, spelling(item, "", "matrix")))
+            return error_set(error, "%s: matrix[%zu]: a test cannot have a \"matrix\"", path, i);
+        strlist_add(&names, name);
     }
-    return ok;
+    return true;
 }
 
 json_t *matrix_expand(json_t *file, const char *path, const json_t *overrides, bool *is_matrix,

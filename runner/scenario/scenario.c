@@ -15,7 +15,7 @@ static bool expand_cpus(struct strlist *cpus, const char *text, struct error *er
 {
     if (strlist_contains(cpus, "auto"))
         return error_set(error, "\"auto\" must stand alone");
-    if (cpus->count || words_find((const char *const[]){"auto", NULL}, text) < 0)
+    if (cpus->count || !words_equal("auto", text))
         return ranges_numbers(cpus, text, error);
     strlist_add(cpus, "auto");
     return true;
@@ -174,7 +174,8 @@ static bool read_times(struct scenario *scenario, const struct section *top)
 
 static bool read_traffic(struct scenario *scenario, const struct section *top)
 {
-    static const char *const placements[] = {"split", "node", "slot", NULL};
+    static const char *const placements[] = {
+        [PLACE_SPLIT] = "split", [PLACE_NODE] = "node", [PLACE_SLOT] = "slot", NULL};
 
     scenario->port_is_fixed = config_given(top->json, "port");
     return section_count(top, "port", 1, UINT16_MAX, &scenario->port) &&

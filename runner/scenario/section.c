@@ -4,6 +4,7 @@
 
 #include "common/base/shell.h"
 #include "common/base/text.h"
+#include "common/records/fields.h"
 #include "common/schedule/schedule.h"
 
 bool section_open(const struct section *outer, const char *key, const char *const keys[],
@@ -17,20 +18,13 @@ bool section_open(const struct section *outer, const char *key, const char *cons
     return config_check_keys(inner->json, inner->where.text, keys, inner->error);
 }
 
-bool section_blame(const struct section *section, const char *key)
-{
-    return error_set(section->error, "%s: \"%s\": %s", section->where.text, key,
-                     section->error->text);
-}
-
 bool section_time(const struct section *section, const char *key, double least, double *seconds)
 {
     if (!config_get_time(section->json, section->where.text, key, seconds, section->error))
         return false;
     if (*seconds >= least && *seconds <= SCHEDULE_MAX_SECONDS)
         return true;
-    error_format(section->error, "must be from %g s to %.0f s", least, SCHEDULE_MAX_SECONDS);
-    return section_blame(section, key);
+    return section_refuse(section, key, "must be from %g s to %.0f s", least, SCHEDULE_MAX_SECONDS);
 }
 
 bool section_count(const struct section *section, const char *key, uint64_t least, uint64_t most,
@@ -40,8 +34,7 @@ bool section_count(const struct section *section, const char *key, uint64_t leas
         return false;
     if (!config_given(section->json, key) || (*count >= least && *count <= most))
         return true;
-    error_format(section->error, "must be from %" PRIu64 " to %" PRIu64, least, most);
-    return section_blame(section, key);
+    return section_refuse(section, key, "must be from %" PRIu64 " to %" PRIu64, least, most);
 }
 
 bool section_flag(const struct section *section, const char *key, bool *flag)
@@ -67,19 +60,18 @@ bool section_ranges(const struct section *section, const char *key,
                     struct strlist *list)
 {
     json_auto_t *items = config_items(section->json, key);
-    bool ok = true;
 
-    for (size_t i = 0; ok && i < json_array_size(items); i++) {
-        AUTO_FREE char *word = word_of(json_array_get(items, i));
+    FOR_EACH_ITEM(item, items) {
+        AUTO_FREE char *word = word_of(item);
 
         if (!word)
-            ok = error_set(section->error, "must be a string, or an array of strings");
-        else if (expand)
-            ok = expand(list, word, section->error);
-        else
+            return section_refuse(section, key, "must be a string, or an array of strings");
+        if (!expand)
             strlist_add(list, word);
+        else if (!expand(list, word, section->error))
+            return section_blame(section, key);
     }
-    return ok || section_blame(section, key);
+    return true;
 }
 
 bool section_words(const struct section *section, const char *key, struct strlist *words)
@@ -91,24 +83,17 @@ bool section_words(const struct section *section, const char *key, struct strlis
 
 bool section_path(const struct section *section, const char *key, const char **path)
 {
-    const char *text = NULL;
+    const char *text = NULL, *directory = section->surroundings->directory;
 
     if (!section_string(section, key, &text))
         return false;
     if (!text)
         return true;
-    if (!*text) {
-        error_format(section->error, "is empty");
-        return section_blame(section, key);
-    }
-    if (*text != '/' && (strcmp(key, "program") != 0 || strchr(text, '/'))) {
-        const char *directory = section->surroundings->directory;
-
-        if (json_object_set_new(section->json, key, json_sprintf("%s/%s", directory, text))) {
-            error_format(section->error, "the path %s/%s is not UTF-8", directory, text);
-            return section_blame(section, key);
-        }
-    }
+    if (!*text)
+        return section_refuse(section, key, "is empty");
+    if (*text != '/' && (strcmp(key, "program") != 0 || strchr(text, '/')) &&
+        json_object_set_new(section->json, key, json_sprintf("%s/%s", directory, text)))
+        return section_refuse(section, key, "the path %s/%s is not UTF-8", directory, text);
     return section_string(section, key, path);
 }
 
@@ -123,15 +108,13 @@ bool section_env(const struct section *section, json_t **env)
         *env = json_object();
     json_object_foreach(given, name, value) {
         if (!*name || name[strspn(name, SHELL_ALPHANUMERIC "_")] || is_digit(*name))
-            return error_set(section->error, "%s: \"env\": \"%s\" is not a variable's name", where,
-                             name);
+            return section_refuse(section, "env", "\"%s\" is not a variable's name", name);
 
         AUTO_FREE char *word = word_of(value);
 
         if (!word && !json_is_null(value))
-            return error_set(section->error,
-                             "%s: \"env\": \"%s\": must be a string, or null to unset it", where,
-                             name);
+            return section_refuse(section, "env", "\"%s\": must be a string, or null to unset it",
+                                  name);
         json_object_set_new(*env, name, word ? json_string(word) : json_null());
     }
     return true;

@@ -27,8 +27,10 @@ struct section {
 bool section_open(const struct section *outer, const char *key, const char *const keys[],
                   struct section *inner);
 
-/* Puts the section's name and the key before its error, and returns false. */
-bool section_blame(const struct section *section, const char *key);
+/* As config_refuse. The second keeps the error that the section has, as the reason. */
+#define section_refuse(section, ...)                                                               \
+    config_refuse((section)->error, (section)->where.text, __VA_ARGS__)
+#define section_blame(section, key) section_refuse(section, key, "%s", (section)->error->text)
 
 /* A finite time. */
 bool section_time(const struct section *section, const char *key, double least, double *seconds);
