@@ -129,13 +129,16 @@ static bool inherit(struct loader *loader, const char *path, const char *name,
 static bool remove_entry(struct allow_list *list, const char *path, const char *id,
                          struct error *error)
 {
-    struct allow_entry *entry = find_entry(list, id);
+    for (size_t i = 0; i < list->count; i++) {
+        struct allow_entry *entry = &list->entries[i];
 
-    if (!entry)
-        return error_set(error, "%s: \"remove\": it inherits no entry \"%s\"", path, id);
-    allow_entry_free(entry);
-    memmove(entry, entry + 1, (list->entries + --list->count - entry) * sizeof(*entry));
-    return true;
+        if (!strcmp(entry->id, id)) {
+            allow_entry_free(entry);
+            memmove(entry, entry + 1, (--list->count - i) * sizeof(*entry));
+            return true;
+        }
+    }
+    return error_set(error, "%s: \"remove\": it inherits no entry \"%s\"", path, id);
 }
 
 static bool add_entries(struct loader *loader, const char *path, json_t *entries,

@@ -36,7 +36,7 @@ static bool require_text(json_t *object, const char *where, const char *key, con
     if (!config_require(object, where, key, error) ||
         !config_get_string(object, where, key, text, error))
         return false;
-    return (*text)[strspn(*text, " \t\r\n")] || error_set(error, "%s: \"%s\" is empty", where, key);
+    return (*text)[strspn(*text, BLANKS)] || error_set(error, "%s: \"%s\" is empty", where, key);
 }
 
 static bool get_when(json_t *object, const char *where, unsigned *when, struct error *error)

@@ -8,8 +8,6 @@
 #include "common/options/words.h"
 #include "common/records/fields.h"
 
-#define BLANKS " \t\r\n"
-
 /* The schedule's flags stay text, so that the schedule's parser is the one judge of them. */
 struct flags {
     struct settings settings;

@@ -74,7 +74,7 @@ bool address_parse(const char *text, unsigned port, struct address *address, uns
     char *host = copy, *rest = copy;
     struct in6_addr bare;
 
-    for (char *end = copy + strlen(copy); end > copy && strchr(" \t\r\n", end[-1]);)
+    for (char *end = copy + strlen(copy); end > copy && strchr(BLANKS, end[-1]);)
         *--end = '\0';
     if (*rest == '[') {
         rest++;
