@@ -36,29 +36,28 @@ static bool load_baseline(const char *path, json_t **baseline, struct error *err
            error_set(error, "--baseline: %s: %s", path, error->text);
 }
 
-/* Consumes the verdict. A combined one has no run and no findings. */
-static enum exit_code publish(const struct settings *settings, json_t *verdict,
+/* A combined verdict has no run and no findings. */
+static enum exit_code publish(const struct settings *settings, const json_t *verdict,
                               const struct run *run, const struct findings *findings)
 {
     FILE *terminal = settings->suggest ? stderr : stdout;
-    enum exit_code code = verdict_exit(verdict);
     const char *no_color = getenv("NO_COLOR");
     AUTO_FREE char *folder = settings->out ? realpath(settings->out, NULL) : NULL;
     AUTO_FREE char *summary = folder ? xasprintf("%s/summary.md", folder) : NULL;
     struct error error;
 
     /* The files first: a reader of stdout that goes away must not cost the reports. */
-    bool written = !settings->out || output_write(settings->out, verdict, run, &error);
-
+    if (settings->out && !output_write(settings->out, verdict, run, &error))
+        return refuse(&error);
     render_terminal(terminal, verdict, isatty(fileno(terminal)) && !(no_color && *no_color));
     if (settings->azure)
-        render_azure(terminal, verdict, written ? summary : NULL);
+        render_azure(terminal, verdict, summary);
     if (settings->suggest)
         render_suggestions(stdout, run, findings);
-    if (fflush(stdout) && written)
-        written = error_set(&error, "cannot write to stdout: %s", strerror(errno));
-    json_decref(verdict);
-    return written ? code : refuse(&error);
+    if (!fflush(stdout))
+        return verdict_exit(verdict);
+    error_format(&error, "cannot write to stdout: %s", strerror(errno));
+    return refuse(&error);
 }
 
 static enum exit_code judge(const struct settings *settings, char *const argv[])
@@ -66,7 +65,7 @@ static enum exit_code judge(const struct settings *settings, char *const argv[])
     struct allow_list allow = {0};
     struct analysis analysis = {.inputs = {.settings = settings, .allow = &allow}};
     struct inputs *inputs = &analysis.inputs;
-    enum exit_code code;
+    json_auto_t *verdict = NULL;
     struct error error;
     bool ok = load_allow_list(settings, &allow, &inputs->notes, &error) &&
               load_baseline(settings->baseline, &inputs->baseline, &error) &&
@@ -76,10 +75,11 @@ static enum exit_code judge(const struct settings *settings, char *const argv[])
         analysis_read(&analysis);
     if (ok && analysis_finish(&analysis, &error) &&
         (!settings->out || output_prepare(settings->out, &error)))
-        code = publish(settings, verdict_build(&analysis.run, &analysis.findings, argv),
-                       &analysis.run, &analysis.findings);
-    else
-        code = refuse(&error);
+        verdict = verdict_build(&analysis.run, &analysis.findings, argv);
+
+    enum exit_code code =
+        verdict ? publish(settings, verdict, &analysis.run, &analysis.findings) : refuse(&error);
+
     json_decref(inputs->baseline);
     analysis_free(&analysis);
     allow_free(&allow);
@@ -92,7 +92,10 @@ static enum exit_code combine(const struct settings *settings)
 
     if (settings->out && !output_prepare(settings->out, &error))
         return refuse(&error);
-    return publish(settings, verdict_combine(&settings->operands, settings->out), NULL, NULL);
+
+    json_auto_t *verdict = verdict_combine(&settings->operands, settings->out);
+
+    return publish(settings, verdict, NULL, NULL);
 }
 
 int main(int argc, char **argv)

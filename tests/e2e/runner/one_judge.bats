@@ -224,6 +224,14 @@ has_no_verdict() {
     has_no_verdict "$output"
 }
 
+@test "reports that cannot be written give no verdict, and exit 2" {
+    scenario '{duration: 0.5}'
+    mkdir -p logs/report.html/in-the-way
+    run -2 "$IO_RUN" s.json --log-dir logs
+    [[ $output == *"cannot write "*"/report.html"*"io_run: there is no verdict"* ]]
+    has_no_verdict "$output"
+}
+
 @test "the exit code is the reports' also when the verdict cannot be printed" {
     wrapper_ending_with 'exit 7'
     scenario '{duration: 0.5, matrix: [{name: "a", server: {wrapper: "./wrap"}}, {name: "b"}]}'
