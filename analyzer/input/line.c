@@ -2,8 +2,38 @@
 
 #include <time.h>
 
+#define USUAL_STAMP "[1000000000.000000]"
 #define HUMAN_STAMP "[Fri Dec 25 17:02:56]"
 #define HOST_MAX 255
+
+static bool read_digits(const char *at, int width, int64_t *value)
+{
+    *value = 0;
+#pragma GCC unroll 10
+    for (int i = 0; i < width; i++) {
+        uint64_t digit = (unsigned char)at[i] - (uint64_t)'0';
+
+        if (digit > 9)
+            return false;
+        *value = *value * 10 + (int64_t)digit;
+    }
+    return true;
+}
+
+/* Only for speed: nearly every line starts with a stamp of these widths. */
+static bool take_usual_stamp(struct text *text, struct log_line *line)
+{
+    const char *at = text->at;
+    int64_t seconds, micros;
+
+    if (text_length(*text) < strlen(USUAL_STAMP) || at[0] != '[' || at[11] != '.' ||
+        at[18] != ']' || !read_digits(at + 1, 10, &seconds) || !read_digits(at + 12, 6, &micros))
+        return false;
+    line->stamp = STAMP_EPOCH;
+    line->time = (double)seconds + (double)micros * 1e-6;
+    text->at += strlen(USUAL_STAMP);
+    return true;
+}
 
 static bool take_epoch_stamp(struct text *text, struct log_line *line)
 {
@@ -186,7 +216,7 @@ static bool starts_line(struct text text)
     struct log_line ignored;
 
     if (take_epoch_stamp(&text, &ignored))
-        return text.at - from >= (ptrdiff_t)strlen("[1000000000.000000]");
+        return text.at - from >= (ptrdiff_t)strlen(USUAL_STAMP);
     return take_human_stamp(&text, &ignored) || take_fatal_envelope(&text);
 }
 
@@ -207,7 +237,8 @@ void line_parse(struct text *text, struct log_line *line)
     *line = (struct log_line){.label = {rest.at, rest.at}};
     if (!text_starts(rest, "["))
         skip_prefixes(&rest, line);
-    if (take_epoch_stamp(&rest, line) || take_human_stamp(&rest, line))
+    if (take_usual_stamp(&rest, line) || take_epoch_stamp(&rest, line) ||
+        take_human_stamp(&rest, line))
         text_skip_blanks(&rest);
     line->body.at = rest.at;
     take_envelope(&rest, line);

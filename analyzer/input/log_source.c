@@ -217,7 +217,7 @@ static void parse(struct source *source, struct event *event)
         line->body = line->message;
     }
     event->type = log_line_type(line);
-    if (!read_details(source, line, event))
+    if (event->type != EVENT_ROUTINE && !read_details(source, line, event))
         event->type = EVENT_ROUTINE;
 }
 

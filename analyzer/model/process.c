@@ -202,11 +202,14 @@ static void take_message(struct process *process, const struct event *event)
 
 void process_take(struct process *process, const struct event *event)
 {
+    if (event->stamp)
+        take_stamp(process, event);
+    if (event->type == EVENT_ROUTINE)
+        return;
+
     /* Records count from their first start on, and the log's version of them until then. */
     bool counts = (event->witness == WITNESS_RECORDS) == process_has_records(process);
 
-    if (event->stamp)
-        take_stamp(process, event);
     if (event->type == EVENT_MESSAGE) {
         take_message(process, event);
     } else if (event->type == EVENT_INTERVAL && counts) {
