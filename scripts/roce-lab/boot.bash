@@ -14,7 +14,11 @@ STARTED=()
 # In a session of its own, so that after Ctrl-C io_run can still collect the logs. A guest's stderr
 # is its console, where the kernel prints only its errors.
 start_tied() {
-    setpriv --pdeathsig KILL setsid "${@:2}" </dev/null \
+    local parent=$BASHPID
+    # No signal comes if this process has ended before setpriv asks for one.
+    # shellcheck disable=SC2016
+    setpriv --pdeathsig KILL setsid sh -c '[ "$PPID" = "$0" ] && exec "$@"' \
+        "$parent" "${@:2}" </dev/null \
         > >(setsid sed -u "s/\r\$//; s/^/$1: /" >&2) 2>&1 &
     STARTED+=($!)
 }

@@ -224,6 +224,22 @@ END
     wait_until 30 lab_is_gone "$PWD"
 }
 
+@test "a guest does not start once its lab has ended" {
+    mkdir slow
+    cat >slow/setpriv <<EOF
+#!/bin/sh
+tail -s 0.05 --pid="\$LAB_SHELL" -f /dev/null
+touch late
+exec $(command -v setpriv) "\$@"
+EOF
+    chmod +x slow/setpriv
+    # shellcheck disable=SC2016
+    PATH=$PWD/slow:$PATH run -0 bash -c \
+        'export LAB_SHELL=$$; source "$0"; start_tied guest touch started' \
+        "$ROOT/scripts/roce-lab/boot.bash"
+    [[ -e late && ! -e started ]]
+}
+
 @test "SIGKILL leaves no guest and no file" {
     [[ $(pgrep -c -P "$LAB_PID" qemu-system) == 2 ]]
     run ! lab_is_gone "$BATS_FILE_TMPDIR"
