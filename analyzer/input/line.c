@@ -49,7 +49,7 @@ static bool take_epoch_stamp(struct text *text, struct log_line *line)
     if (!text_count(&rest, &micros))
         return false;
 
-    double unit = rest.at - fraction == 6 ? 1e-6 : pow(10, (double)(fraction - rest.at));
+    double unit = pow(10, (double)(fraction - rest.at));
 
     if (!text_skip(&rest, "]"))
         return false;

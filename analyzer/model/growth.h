@@ -29,6 +29,9 @@ void growth_add(struct growth *growth, uint64_t cycle, double value);
 
 bool growth_has_enough(const struct growth *growth);
 
-/* Whether it grew by `least_step` each cycle, and in all by more than `tolerated` and its swing. */
+/*
+ * Whether it grew steadily: by `least_step` for each cycle, and in all by more than `tolerated` and
+ * by more than it swings.
+ */
 bool growth_find_leak(const struct growth *growth, double tolerated, double least_step,
                       struct leak *leak);

@@ -15,5 +15,5 @@ void moments_merge(struct moments *into, const struct moments *from);
 /* Whether one of them lies between two times. */
 bool moments_between(const struct moments *moments, double from, double to);
 
-/* How many items are not after that time. Each starts with its own, and they are in its order. */
+/* How many items are not after that time. Each begins with a time, by which they are sorted. */
 size_t times_until(const void *items, size_t size, size_t count, double time);

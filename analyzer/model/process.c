@@ -52,8 +52,10 @@ static void take_command(struct process *process, struct text command)
     if (!process->command_line && text_length(command))
         process->command_line = text_quote(command);
     if (!process_has_records(process)) {
-        process->traffic.interval = cadence_parse(command).interval;
-        process->patience = cadence_parse(command).patience;
+        struct cadence cadence = cadence_parse(command);
+
+        process->traffic.interval = cadence.interval;
+        process->patience = cadence.patience;
     }
 }
 

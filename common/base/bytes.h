@@ -10,7 +10,7 @@ struct bytes {
 
 void bytes_add(struct bytes *bytes, const void *data, size_t length);
 
-/* To add in place, write at most `room` bytes at the result, and commit as many as that were. */
+/* To add in place, write at most `room` bytes at the result, then commit the number written. */
 char *bytes_reserve(struct bytes *bytes, size_t room);
 void bytes_commit(struct bytes *bytes, size_t length);
 

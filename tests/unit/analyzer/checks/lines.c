@@ -3,6 +3,7 @@
 
 #include "analyzer/checks/checks.h"
 #include "analyzer/input/source.h"
+#include "common/base/random.h"
 
 #define STAMP "[1700000000.250000] "
 #define LIBRARY(level) STAMP "[node1:1234 :0]     some.c:12   UCX  " level " "
@@ -18,6 +19,38 @@ static struct log_line parse(const char *string)
 
     line_parse(&text, &line);
     return line;
+}
+
+/* Stamps of the usual widths have their own path, which must read what the general one does. */
+static void a_leading_zero_changes_no_time(void **state)
+{
+    uint64_t seed = 1;
+
+    for (int i = 0; i < 1000; i++) {
+        long seconds = (long)random_below(&seed, 10000000000);
+        long micros = (long)random_below(&seed, 1000000);
+        AUTO_FREE char *usual = xasprintf("[%010ld.%06ld] [DEMO] x", seconds, micros);
+        AUTO_FREE char *wider = xasprintf("[0%s", usual + 1);
+
+        assert_int_equal(parse(usual).stamp, STAMP_EPOCH);
+        assert_true(parse(usual).time == parse(wider).time);
+        assert_string_equal(parse(usual).message.at, "x");
+    }
+}
+
+static void one_wrong_byte_is_no_stamp(void **state)
+{
+    static const char stamp[] = "[1798218173.949012]";
+
+    for (size_t at = 0; at < strlen(stamp); at++) {
+        for (const char *wrong = "/:\xb0"; *wrong; wrong++) {
+            AUTO_FREE char *damaged = xstrdup(stamp), *cut = xstrndup(stamp, at);
+
+            damaged[at] = *wrong;
+            assert_int_equal(parse(damaged).stamp, STAMP_NONE);
+            assert_int_equal(parse(cut).stamp, STAMP_NONE);
+        }
+    }
 }
 
 static void envelopes_are_taken_off(void **state)
@@ -161,6 +194,8 @@ static void the_command_line_gives_the_cadence(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_leading_zero_changes_no_time),
+        cmocka_unit_test(one_wrong_byte_is_no_stamp),
         cmocka_unit_test(envelopes_are_taken_off),
         cmocka_unit_test(glued_lines_come_apart),
         cmocka_unit_test(lines_fall_under_their_checks),
