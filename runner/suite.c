@@ -126,8 +126,7 @@ static int supervise(struct run_state *state, enum run_mode mode)
     if (pid == 0) {
         /* It outlives a killed io_run just long enough to end the run, and to undo its faults. */
         prctl(PR_SET_NAME, "io_supervisor");
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
-        exit(getppid() == parent ? run_execute(state, mode) : EXIT_INCONCLUSIVE);
+        exit(child_tie(parent, SIGTERM) ? run_execute(state, mode) : EXIT_INCONCLUSIVE);
     }
     if (pid < 0)
         die(EXIT_USAGE, "cannot start a process: %s", strerror(errno));

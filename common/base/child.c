@@ -18,6 +18,13 @@ static bool redirect(const struct child_spec *spec)
     return dup2(fds[0], 0) >= 0 && dup2(fds[1], 1) >= 0 && dup2(fds[2], 2) >= 0;
 }
 
+bool child_tie(pid_t parent, int orphan_signal)
+{
+    prctl(PR_SET_PDEATHSIG, orphan_signal);
+    /* The parent's pid reads as 0 from inside a new PID namespace. */
+    return getppid() == parent || getppid() == 0;
+}
+
 /* Returns only on failure. */
 static void become(const struct child_spec *spec, pid_t parent, struct error *error)
 {
@@ -33,13 +40,9 @@ static void become(const struct child_spec *spec, pid_t parent, struct error *er
         putenv(*entry);
     if (spec->prepare && !spec->prepare(spec->argument, error))
         return;
-    if (spec->orphan_signal) {
-        /* After prepare, since a change of credentials clears it. */
-        prctl(PR_SET_PDEATHSIG, spec->orphan_signal);
-        /* The parent's pid reads as 0 from inside a new PID namespace. */
-        if (getppid() != parent && getppid() != 0)
-            _exit(127);
-    }
+    /* After prepare, since a change of credentials unties it. */
+    if (spec->orphan_signal && !child_tie(parent, spec->orphan_signal))
+        _exit(127);
     if (redirect(spec))
         execvp(spec->argv[0], spec->argv);
     error_format(error, "cannot run %s: %s", spec->argv[0], strerror(errno));

@@ -22,3 +22,9 @@ struct child_spec {
  * ignored. The caller reaps it.
  */
 pid_t child_start(const struct child_spec *spec, struct error *error);
+
+/*
+ * For a forked child: asks for a signal when its parent dies. Returns false if the parent has died
+ * already, since no signal comes then.
+ */
+bool child_tie(pid_t parent, int orphan_signal);

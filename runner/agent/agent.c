@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 #include <ftw.h>
-#include <sys/prctl.h>
 
+#include "common/base/child.h"
 #include "common/base/clock.h"
 #include "runner/agent/facts.h"
 #include "runner/agent/job.h"
@@ -105,6 +105,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
  */
 static int follow(const char *path)
 {
+    pid_t parent = getpid();
     char data[4096];
     int fds[2];
 
@@ -118,7 +119,8 @@ static int follow(const char *path)
         close(fds[1]);
         return fds[0];
     }
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (!child_tie(parent, SIGKILL))
+        _exit(0);
     close(fds[0]);
     for (off_t offset = 0;;) {
         int fd = open(path, O_RDONLY);
