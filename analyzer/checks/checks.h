@@ -20,6 +20,15 @@ typedef void process_check(const struct run *run, const struct process *process,
                            struct findings *out);
 typedef void run_check(const struct run *run, struct findings *out);
 
+/* What was measured for a claim, whether or not it held. It starts zeroed. */
+struct measure {
+    bool checked;
+    struct error summary; /* a phrase with its numbers, or why it was not checked */
+    json_t *numbers;      /* an empty object, for the same numbers under names of their own */
+};
+
+typedef void claim_measure(const struct run *run, struct measure *out);
+
 /*
  * A function reports under its own check, unless what it looks at turns out to show another: a
  * silent log in a run that was interrupted is `cut-short`.
@@ -58,11 +67,17 @@ process_check check_exits;
 /* traffic.c */
 outage_check check_stall;
 hit_check check_recovery, check_detection;
+
+/* speed.c */
 pace_check check_throughput;
+process_check check_collapse;
 
 /* leaks.c */
 event_check check_growth_at_restart;
 process_check check_growth;
+
+/* steadiness.c */
+claim_measure measure_steadiness;
 
 /* rig.c */
 event_check check_injector_event;

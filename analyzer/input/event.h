@@ -7,6 +7,7 @@
 
 #include "analyzer/input/lookup.h"
 #include "analyzer/input/report_line.h"
+#include "analyzer/input/usage.h"
 #include "common/records/fault_kind.h"
 
 struct place {
@@ -59,6 +60,7 @@ struct sample {
     double ops, bytes;
     double p50, p99; /* seconds */
     double rss, fds;
+    struct usage usage;
 };
 
 /* A client's traffic with one server. */
@@ -73,9 +75,12 @@ struct fault_record {
     bool is_new;        /* this is that event */
     enum fault_kind kind;
     enum fault_state state;
+    enum fault_expect expect;
+    double step; /* its index among those of its injector */
     double planned_start, planned_end, applied, confirmed, reverted, restored;
     double matched;              /* packets */
     double path_rate;            /* bytes per second through the target before the fault */
+    double rate_during;          /* and while it held */
     json_t *shown;               /* the fields that reports show */
     const char *process, *error; /* or ""; they belong to `shown` */
 };

@@ -3,8 +3,9 @@
 
 static json_t *shown_fields(const struct source *source, const json_t *record)
 {
-    static const char *const keys[] = {"kind",      "target",   "process",     "error", "matched",
-                                       "rdma_port", "counters", "port_events", "gids"};
+    static const char *const keys[] = {"kind",    "target",    "process",  "error",
+                                       "matched", "rdma_port", "counters", "port_events",
+                                       "gids",    "carries",   "members"};
     json_t *shown = json_object();
 
     /* Setting a field to NULL sets nothing. */
@@ -16,12 +17,27 @@ static json_t *shown_fields(const struct source *source, const json_t *record)
     return shown;
 }
 
+static double target_rate(const json_t *record, const char *period)
+{
+    const json_t *counts = json_object_get(json_object_get(record, "traffic"), period);
+    double bytes = field_amount(counts, "rx_bytes") + field_amount(counts, "tx_bytes");
+    double seconds = field_number(counts, "seconds");
+
+    return seconds > 0.2 ? bytes / seconds : NAN;
+}
+
+/* A record that does not say is from before steps could, when every fault excused an outage. */
+static enum fault_expect expect_of(const json_t *record)
+{
+    enum fault_expect expect = name_index(fault_expect_names, field_text(record, "expect"));
+
+    return expect == EXPECT_UNKNOWN ? EXPECT_OUTAGE : expect;
+}
+
 /* Makes the record, which may be one of our own making, the last fault of the source. */
 static void read_fault(struct source *source, const json_t *record, struct event *event)
 {
-    const json_t *before = json_object_get(json_object_get(record, "traffic"), "before");
-    double offset = source->clock_offset, seconds = field_number(before, "seconds");
-    double bytes = field_amount(before, "rx_bytes") + field_amount(before, "tx_bytes");
+    double offset = source->clock_offset;
     json_t *shown = shown_fields(source, record);
     struct place first = source->place;
     char id[32];
@@ -37,6 +53,8 @@ static void read_fault(struct source *source, const json_t *record, struct event
         .is_new = first.line == source->place.line,
         .kind = fault_kind_named(field_text(record, "kind")),
         .state = fault_state_of(record),
+        .expect = expect_of(record),
+        .step = field_number(record, "step"),
         .planned_start = field_time(record, "planned_start", offset),
         .planned_end = field_time(record, "planned_end", offset),
         .applied = field_time(record, fault_state_names[FAULT_APPLIED], offset),
@@ -44,7 +62,8 @@ static void read_fault(struct source *source, const json_t *record, struct event
         .reverted = field_time(record, fault_state_names[FAULT_REVERTED], offset),
         .restored = field_time(record, fault_state_names[FAULT_RESTORED], offset),
         .matched = field_number(record, "matched"),
-        .path_rate = seconds > 0.2 ? bytes / seconds : NAN,
+        .path_rate = target_rate(record, "before"),
+        .rate_during = target_rate(record, "during"),
         .shown = shown,
         .process = field_text(shown, "process"),
         .error = field_text(shown, "error"),

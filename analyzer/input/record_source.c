@@ -57,6 +57,7 @@ static void read_interval(struct source *source, const json_t *record, struct ev
         .bytes = record_total(record, "bytes"),
         .rss = known_amount(record, "rss"),
         .fds = known_amount(record, "fds"),
+        .usage = usage_of(record),
     };
 
     for (int kind = 0; kind < OP_KINDS; kind++) {

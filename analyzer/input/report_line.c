@@ -100,5 +100,6 @@ struct cadence cadence_parse(struct text command)
         .interval = option_time(&words, "-P", "--report-interval", CADENCE_DEFAULT.interval),
         .patience = fmax(option_time(&words, "-t", "--timeout", CADENCE_DEFAULT.patience),
                          option_time(&words, "-n", "--connect-timeout", 20)),
+        .rate = option_time(&words, "--rate", "--rate", 0),
     };
 }

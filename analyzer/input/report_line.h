@@ -20,6 +20,7 @@ bool report_line_parse(struct text message, struct report_line *report);
 struct cadence {
     double interval; /* -P */
     double patience; /* the longer of -t and -n: no wait for a peer is silent for longer */
+    double rate;     /* --rate, or 0 */
 };
 
 #define CADENCE_DEFAULT ((struct cadence){.interval = 1, .patience = 50})

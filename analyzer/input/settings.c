@@ -49,6 +49,9 @@ static const struct option_row rows[] = {
              "number is "
              "MINUTES",
      .parse = parse_minutes},
+    {FIELD(OPTION_TIME, max_pause), .name = "max-pause", .value = "TIME", .initial = "2.5s",
+     .min = 1e-3,
+     .help = "The longest that a connection may complete nothing while no fault gives it cause"},
     {FIELD(OPTION_TIME, grace), .name = "grace", .value = "TIME", .initial = "10s",
      .help = "How long after its end a fault still excuses errors"},
     {FIELD(OPTION_TIME, max_detect), .name = "max-detect", .value = "TIME",

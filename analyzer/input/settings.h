@@ -10,7 +10,7 @@ struct settings {
     double duration;
     const char *state;
 
-    double no_traffic, grace;
+    double no_traffic, max_pause, grace;
     double max_detect, max_recovery, min_throughput, max_regression;
     uint64_t max_growth;
     bool growth_asked; /* max_growth is not the default */

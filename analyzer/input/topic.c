@@ -21,6 +21,7 @@ static const char *const sign_patterns[TOPICS + 1] = {
         "runtime error: |\\bFatal\\b|"
         /* A frame of a backtrace whose heading was lost. */
         "^\\d+ +(?:0x[0-9a-f]+ \\S+\\(\\) |\\S+\\(\\S*\\+0x[0-9a-f]+\\) \\[0x)",
+    [TOPIC_LOST] = "^ERROR: lost completion on ",
     [TOPIC_DEAD_DEVICE] = "device fatal|DEVICE_FATAL|DEVICE_REMOVAL",
     [TOPIC_STUCK_CLOSE] = "^ERROR: closing .* has not finished",
     [TOPIC_BAD_END] =
@@ -87,6 +88,8 @@ enum topic topic_of(const struct log_line *line)
     if (line->source == SOURCE_FATAL || line->level == LEVEL_FATAL || shows(message, TOPIC_CRASH) ||
         (line->source == SOURCE_BARE && shows(message, BARE_CRASH)))
         return TOPIC_CRASH;
+    if (shows(message, TOPIC_LOST))
+        return TOPIC_LOST;
     if (shows(message, TOPIC_DEAD_DEVICE))
         return TOPIC_DEAD_DEVICE;
     if (library && line->level < LEVEL_WARN)

@@ -43,7 +43,7 @@ enum effect fault_effect(const struct run *run, const struct fault *fault)
         return EFFECT_OUTSIDE;
     if (matched == 0 || target_was_idle(run, fault))
         return EFFECT_MISSED;
-    if (fault_kinds[fault->record.kind].expect == EXPECT_SLOWDOWN)
+    if (fault_kinds[fault->record.kind].partial)
         return matched > 0 ? EFFECT_RIDDEN_OUT : EFFECT_UNSEEN;
     return run->clients && impact->untouched >= run->clients ? EFFECT_MISSED : EFFECT_UNSEEN;
 }

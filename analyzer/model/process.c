@@ -49,14 +49,14 @@ static void take_version(struct process *process, struct text version)
 
 static void take_command(struct process *process, struct text command)
 {
+    struct cadence cadence = cadence_parse(command);
+
     if (!process->command_line && text_length(command))
         process->command_line = text_quote(command);
-    if (!process_has_records(process)) {
-        struct cadence cadence = cadence_parse(command);
-
+    process->patience = cadence.patience;
+    process->traffic.rate = cadence.rate;
+    if (!process_has_records(process))
         process->traffic.interval = cadence.interval;
-        process->patience = cadence.patience;
-    }
 }
 
 static void take_stamp(struct process *process, const struct event *event)

@@ -56,5 +56,9 @@ enum effect fault_effect(const struct run *run, const struct fault *fault);
 /* NAN if it is not known, or a connection did not recover. */
 double fault_recovery(const struct run *run, const struct fault *fault);
 
+/* starvation.c: for how many of the seconds between two times the records show a process without a
+ * core. */
+double run_short_of_cpu(const struct run *run, double from, double to);
+
 /* The "totals" of verdict.json. */
 json_t *run_totals(const struct run *run);

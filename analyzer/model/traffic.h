@@ -8,6 +8,7 @@
 #pragma once
 
 #include "analyzer/model/history.h"
+#include "analyzer/model/pace.h"
 
 /* Seconds before a client's end from which connection errors are teardown. */
 #define TEARDOWN 3.0
@@ -35,26 +36,10 @@ struct hit {
     double waited; /* from the fault's end until the outage's, not counting later faults */
 };
 
-/* The throughput of a path, in bytes per second, before a span of faults and after it. */
-struct pace_change {
-    const char *peer; /* NULL for all of the client's servers */
-    struct place place;
-    size_t fault;
-    double before, after;
-};
-
 struct observer {
     void (*outage)(struct observer *observer, const struct outage *outage);
     void (*hit)(struct observer *observer, const struct hit *hit);
     void (*pace)(struct observer *observer, const struct pace_change *change);
-};
-
-/* Throughput between faults. A zeroed one is ready. */
-struct pace {
-    size_t spans;  /* how many had started by the last sample */
-    bool settled;  /* data has moved since the last of them, so samples count */
-    double before; /* bytes per second in the last quiet time that was long enough to tell */
-    double bytes, seconds;
 };
 
 /* All of a client's traffic, or that with one server, as periodic reports show it. */
@@ -81,6 +66,7 @@ struct traffic {
     struct observer *observer;
     bool from_records;
     double interval;   /* between reports */
+    double rate;       /* operations a second that it was asked to start; 0 at full speed */
     double stall_time; /* a longer stall has a record; INFINITY without records */
     double first_io;   /* or NAN */
 
@@ -134,9 +120,3 @@ struct outage flow_outage(const struct flow *flow, double until);
 /* Measures an outage and shows it. The second also finds the faults that caused it. */
 void outage_show(struct traffic *traffic, struct outage *outage);
 void outage_attribute(struct traffic *traffic, struct outage *outage);
-
-void pace_add(struct traffic *traffic, struct flow *flow, const struct sample *sample,
-              double bytes);
-
-/* Ends the quiet time that is being measured. */
-void pace_close(struct traffic *traffic, struct flow *flow);

@@ -2,6 +2,9 @@
 
 #include "common/records/vocabulary.h"
 
+const char *const fault_expect_names[EXPECT_UNKNOWN + 1] = {
+    [EXPECT_OUTAGE] = "outage", [EXPECT_SLOWDOWN] = "slowdown"};
+
 /* What a site's command or stock's corrupter does is not known, so they may restart a process. */
 const struct fault_traits fault_kinds[FAULT_UNKNOWN + 1] = {
     [FAULT_LINK] = {.name = "link"},
@@ -10,10 +13,11 @@ const struct fault_traits fault_kinds[FAULT_UNKNOWN + 1] = {
     [FAULT_LOSS] = {.name = "loss",
                     .keys = {"direction", "percent"},
                     .required_key = "percent",
-                    .expect = EXPECT_SLOWDOWN},
+                    .partial = true},
     [FAULT_CORRUPT] = {.name = "corrupt",
                        .keys = {"direction", "percent", "packets"},
-                       .expect = EXPECT_SLOWDOWN},
+                       .expect = EXPECT_SLOWDOWN,
+                       .partial = true},
     [FAULT_PAUSE] = {.name = "pause", .keys = {"pid"}, .reach = REACH_PROCESS},
     [FAULT_KILL] = {.name = "kill", .reach = REACH_PROCESS, .may_restart = true, .by_runner = true},
     [FAULT_CORRUPTER] = {.name = "corrupter", .may_restart = true},

@@ -23,18 +23,25 @@ enum fault_reach {
     REACH_PROCESS,   /* those of its process, on any path */
 };
 
-/* What those connections may do under it, and so how to tell that it hit them. */
+/* What those connections may do under it. */
 enum fault_expect {
-    EXPECT_OUTAGE,   /* stop, fail and reconnect: a stall shows the hit */
-    EXPECT_SLOWDOWN, /* go on completing: only its record's "matched" shows the hit */
+    EXPECT_OUTAGE,   /* stop, fail and reconnect */
+    EXPECT_SLOWDOWN, /* go on completing, however slowly */
+    EXPECT_UNKNOWN,
 };
+
+extern const char *const fault_expect_names[];
+
+/* Up to this, a transport makes up for lost packets without a long pause. */
+#define SLIGHT_LOSS_PERCENT 2
 
 struct fault_traits {
     const char *name;
     const char *keys[5];      /* of a step, beyond those that all kinds with its reach take */
     const char *required_key; /* one of those that has no default for this kind, or NULL */
     enum fault_reach reach;
-    enum fault_expect expect;
+    enum fault_expect expect; /* unless the step says otherwise, or its loss is slight */
+    bool partial;     /* it hits only some packets, so its record's "matched" shows the hit */
     bool may_restart; /* a process may start again under it */
     bool by_runner;   /* io_run applies it itself, and io_injector cannot */
 };

@@ -14,6 +14,7 @@ const char *const fault_direction_names[] = {
     [DIRECTION_BOTH] = "both", [DIRECTION_IN] = "in", [DIRECTION_OUT] = "out", NULL};
 
 static const char *const step_keys[] = {"kind",
+                                        "expect",
                                         "interfaces",
                                         "mode",
                                         "downtime",
@@ -44,7 +45,8 @@ static bool goes_with(const char *key, enum fault_kind kind)
         return fault_kinds[kind].reach == REACH_PROCESS;
     if (IS_ONE_OF(key, "confirm_timeout", "restore_timeout"))
         return !fault_kinds[kind].by_runner;
-    return IS_ONE_OF(key, "kind", "downtime", "uptime", "cycles", "host", "wait_for_recovery") ||
+    return IS_ONE_OF(key, "kind", "expect", "downtime", "uptime", "cycles", "host",
+                     "wait_for_recovery") ||
            fault_kind_takes(kind, key);
 }
 
@@ -238,6 +240,20 @@ static bool parse_commands(json_t *item, const char *where, struct schedule_step
            get_timeout(item, where, "timeout", &step->timeout, error);
 }
 
+static bool parse_expect(json_t *item, const char *where, struct schedule_step *step,
+                         struct error *error)
+{
+    bool slight = step->kind == FAULT_LOSS && step->percent <= SLIGHT_LOSS_PERCENT;
+    int expect = slight ? EXPECT_SLOWDOWN : (int)fault_kinds[step->kind].expect;
+
+    if (!config_get_choice(item, where, "expect", fault_expect_names, &expect, error))
+        return false;
+    if (step->kind == FAULT_KILL && expect != EXPECT_OUTAGE)
+        return config_refuse(error, where, "expect", "a kill is always an outage");
+    step->expect = expect;
+    return true;
+}
+
 static bool parse_step(json_t *item, const char *where, enum schedule_dialect dialect,
                        struct schedule_step *step, struct error *error)
 {
@@ -251,7 +267,8 @@ static bool parse_step(json_t *item, const char *where, enum schedule_dialect di
            parse_targets(item, where, dialect, step, error) &&
            (!required || config_require(item, where, required, error)) &&
            (!fault_kind_takes(step->kind, "down") || parse_commands(item, where, step, error)) &&
-           (!fault_kind_takes(step->kind, "direction") || parse_filter(item, where, step, error));
+           (!fault_kind_takes(step->kind, "direction") || parse_filter(item, where, step, error)) &&
+           parse_expect(item, where, step, error);
 }
 
 static bool never_ends(const struct schedule_step *step)

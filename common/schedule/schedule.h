@@ -33,6 +33,7 @@ struct time_range {
 struct schedule_step {
     json_t *json; /* the item, with its keys in their proper spelling */
     enum fault_kind kind;
+    enum fault_expect expect;
     struct strlist interfaces; /* for a scenario, the caller may fill in an empty list */
     bool in_turn;
     struct time_range downtime, uptime;

@@ -102,10 +102,10 @@ static bool pass_path(struct strlist *args, const struct section *own, const cha
 
 static bool read_analyzer(struct scenario *scenario, const struct section *top)
 {
-    static const char *const keys[] = {
-        "no_traffic", "grace",          "max_detect", "max_recovery",   "min_throughput",
-        "max_growth", "max_regression", "allow_list", "allow_list_dir", "baseline",
-        NULL};
+    static const char *const keys[] = {"no_traffic",     "grace",          "max_detect",
+                                       "max_recovery",   "min_throughput", "max_growth",
+                                       "max_regression", "allow_list",     "allow_list_dir",
+                                       "baseline",       "max_pause",      NULL};
     struct strlist *args = &scenario->analyzer_args;
     const char *allow_list = NULL, *growth = NULL;
     struct section own;
@@ -130,6 +130,7 @@ static bool read_analyzer(struct scenario *scenario, const struct section *top)
     if (growth)
         strlist_addf(args, "--max-growth=%s", growth);
     return pass_limit(args, &own, "grace", config_get_time, "--grace", "s") &&
+           pass_limit(args, &own, "max_pause", config_get_time, "--max-pause", "s") &&
            pass_limit(args, &own, "max_detect", config_get_time, "--max-detect", "s") &&
            pass_limit(args, &own, "max_recovery", config_get_time, "--max-recovery", "s") &&
            pass_limit(args, &own, "min_throughput", config_get_number, "--min-throughput", "") &&

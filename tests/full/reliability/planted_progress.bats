@@ -12,17 +12,17 @@ PAYLOAD='{SHIM_RARITY: "150", SHIM_SIZES: "16384:65536"}'
 
 @test "a lost receive completion, on a healthy network" {
     plant lost-receive-completion client '{duration: 4}' "$PAYLOAD"
-    expect_fail error 'lost completion'
+    expect_fail lost-completion 'lost completion'
 }
 
 @test "a lost receive completion, just after a flap" {
     plant lost-receive-completion server "$FLAP" "$PAYLOAD"
-    expect_fail error 'lost completion'
+    expect_fail lost-completion 'lost completion'
 }
 
 @test "a lost send completion on the server, in a run shorter than -t" {
     plant lost-send-completion server "$FLAP * {client: {args: \"-t 50\"}}" "$PAYLOAD"
-    expect_fail error 'lost completion'
+    expect_fail lost-completion 'lost completion'
 }
 
 @test "a close that never ends" {
