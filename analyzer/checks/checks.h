@@ -81,7 +81,10 @@ claim_measure measure_steadiness;
 
 /* rig.c */
 event_check check_injector_event;
-run_check check_rig, check_injectors, check_cut_short, check_faults_hit;
+run_check check_rig, check_injectors, check_cut_short;
+
+/* hits.c */
+run_check check_faults_hit;
 
 /* limits.c */
 run_check check_max_counts, check_baseline, check_unmeasured;

@@ -55,15 +55,15 @@ static json_t *describe_run(const struct run_state *state)
             json_array_append_new(hosts, describe_host(&state->plan->hosts[i]));
     }
     return json_pack(
-        "{si ss ss sI so sO so* sf so* ss* so* so so sO}", "v", RECORDS_VERSION, "name",
+        "{si ss ss sI so sO so* sf so* ss* so* sO* so so sO}", "v", RECORDS_VERSION, "name",
         scenario->name, "version", IODEMO_VERSION, "seed", (json_int_t)scenario->seed, "command",
         texts_to_json((char *[]){program_invocation_name, repeat, NULL}), "scenario",
         scenario->json, "started", state->started != 0 ? json_real(state->started) : NULL,
         "duration", scenario->duration, "ended", state->ended != 0 ? json_real(state->ended) : NULL,
         "stopped_early", state->stopped_early ? stop_reason_names[state->stopped_early] : NULL,
         "faults_planned", state->faults_planned < 0 ? NULL : json_integer(state->faults_planned),
-        "problems", texts_to_json(state->problems.items), "hosts", hosts, "processes",
-        state->lives);
+        "steps_left_out", state->steps_left_out, "problems", texts_to_json(state->problems.items),
+        "hosts", hosts, "processes", state->lives);
 }
 
 /* Consumes the JSON. */

@@ -21,6 +21,7 @@ struct run_state {
     double started, ended; /* or 0 */
     enum stop_reason stopped_early;
     json_int_t faults_planned; /* -1 if faults may come from outside */
+    json_t *steps_left_out;    /* indexes into the schedule's faults, or NULL */
     struct strlist problems;
     json_t *lives; /* its "processes" */
 };
