@@ -52,10 +52,14 @@ static bool start(struct target_set *set, const struct settings *settings)
 static json_t *add_fault(struct fault_run *run, struct batch *batch, const struct step_target *use)
 {
     const struct schedule_step *step = use->step;
-    json_t *record = json_pack("{s:I,s:s,s:o}", "id", (json_int_t)run->faults++, "kind",
+    json_t *record = json_pack("{s:I,s:s,s:o,s:I,s:s}", "id", (json_int_t)run->faults++, "kind",
                                fault_kinds[step->kind].name, "target",
-                               text_to_json(use->target ? use->target->name : ""));
+                               text_to_json(use->target ? use->target->name : ""), "step",
+                               (json_int_t)(step - run->set.settings->schedule.steps), "expect",
+                               fault_expect_names[step->expect]);
 
+    if (use->target && use->target->carries.count)
+        json_object_set_new(record, "carries", texts_to_json(use->target->carries.items));
     injection_add(batch, &(struct injection){.ops = fault_kind_ops[step->kind],
                                              .step = step,
                                              .target = use->target,

@@ -14,7 +14,7 @@ struct flags {
     const char *schedule, *seed;
     struct strlist interfaces;
     const char *initial_delay, *cycles, *downtime, *uptime;
-    const char *kind, *mode, *down, *up, *timeout, *direction, *percent, *packets, *pid;
+    const char *kind, *expect, *mode, *down, *up, *timeout, *direction, *percent, *packets, *pid;
     bool has_words;
 };
 
@@ -42,6 +42,8 @@ static const struct option_row rows[] = {
     {.type = OPTION_HEADING, .help = "Fault"},
     {FIELD(OPTION_TEXT, kind), .name = "kind", .value = "KIND",
      .help = "link, exec, blackhole, loss, corrupt or pause (default: link)"},
+    {FIELD(OPTION_TEXT, expect), .name = "expect", .value = "EFFECT",
+     .help = "What traffic may do under it: outage or slowdown (default: by its kind)"},
     {FIELD(OPTION_TEXT, down), .name = "down", .value = "COMMAND",
      .help = "exec: the command that cuts the link, split at blanks; {interface} is filled in"},
     {FIELD(OPTION_TEXT, up), .name = "up", .value = "COMMAND",
@@ -161,12 +163,13 @@ static json_t *as_argv(const char *text)
 static json_t *step_from_flags(const struct flags *flags)
 {
     return json_pack(
-        "{s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*}", "interfaces",
+        "{s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*,s:o*}", "interfaces",
         flags->interfaces.count ? texts_to_json(flags->interfaces.items) : NULL, "kind",
-        as_text(flags->kind), "mode", as_text(flags->mode), "downtime", as_range(flags->downtime),
-        "uptime", as_range(flags->uptime), "down", as_argv(flags->down), "up", as_argv(flags->up),
-        "timeout", as_text(flags->timeout), "direction", as_text(flags->direction), "percent",
-        as_text(flags->percent), "packets", as_text(flags->packets), "pid", as_text(flags->pid));
+        as_text(flags->kind), "expect", as_text(flags->expect), "mode", as_text(flags->mode),
+        "downtime", as_range(flags->downtime), "uptime", as_range(flags->uptime), "down",
+        as_argv(flags->down), "up", as_argv(flags->up), "timeout", as_text(flags->timeout),
+        "direction", as_text(flags->direction), "percent", as_text(flags->percent), "packets",
+        as_text(flags->packets), "pid", as_text(flags->pid));
 }
 
 static json_t *load_schedule(const char *given, const char **where)

@@ -15,6 +15,12 @@ struct target *target_for_interface(const struct host *host, const struct link *
     snprintf(target->name, sizeof(target->name), "%s", link->name);
     target->entry_name = journal_interface_name(link->index);
     target->link = *link;
+    for (size_t i = 0; i < host->links.count; i++) {
+        const struct link *other = &host->links.items[i];
+
+        if (other->index != link->index && links_depends_on(&host->links, other, link))
+            strlist_add(&target->carries, other->name);
+    }
     target->ports = rdma_behind(&host->ports, &host->links, link);
     target->watches = xcalloc(host->ports.count, sizeof(*target->watches));
     target->port_events = json_array();
@@ -149,6 +155,7 @@ void target_free(struct target *target)
     if (target->claim >= 0)
         close(target->claim);
     json_decref(target->port_events);
+    strlist_free(&target->carries);
     free(target->watches);
     free(target->ports);
     free(target->entry_name);

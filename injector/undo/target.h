@@ -1,6 +1,7 @@
 /* What a fault is applied to: an interface with the RDMA ports behind it, or a process. */
 #pragma once
 
+#include "common/base/strlist.h"
 #include "injector/host/host.h"
 #include "injector/host/process.h"
 #include "injector/host/verbs.h"
@@ -19,6 +20,7 @@ struct target {
     struct proc_stat process; /* a pid of 0 for an interface */
 
     struct link link;               /* as it was found */
+    struct strlist carries;         /* the interfaces that are stacked on it */
     const struct rdma_port **ports; /* NULL-terminated; they belong to the host */
     struct verbs_watch *watches;    /* one for each port */
     json_t *port_events;
