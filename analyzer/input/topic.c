@@ -42,6 +42,8 @@ static const char *const sign_patterns[TOPICS + 1] = {
     [TOPIC_ERROR] = "(?i)\\b(?:errors?|fail(?:s|ed|ure)?|fatal|assert\\w*|cannot|could not|"
                     "unable to|invalid|mismatch|timeout|timed out|out of memory)\\b|"
                     "^disconnecting (?:connection )?\\[|^restarting listener",
+    [TOPIC_RIG] = "cannot write the log \\(|^ERROR: \\d+ log lines were lost|"
+                  "^ERROR: cannot write to the --events file|the log destination (?:is )?full",
     [TOPIC_WARNING] = "(?i)\\bwarn(?:ing)?\\b",
 };
 
@@ -93,6 +95,10 @@ enum topic topic_of(const struct log_line *line)
     if (shows(message, TOPIC_DEAD_DEVICE))
         return TOPIC_DEAD_DEVICE;
     if (library && line->level < LEVEL_WARN)
+        return TOPIC_NONE;
+    if (shows(message, TOPIC_RIG))
+        return TOPIC_RIG;
+    if (text_starts(message, "WARN: UCX has not finished its clean-up after "))
         return TOPIC_NONE;
     if (shows(message, TOPIC_STUCK_CLOSE))
         return TOPIC_STUCK_CLOSE;

@@ -16,6 +16,7 @@ enum topic {
     TOPIC_CONNECTION,
     TOPIC_WARNING,
     TOPIC_ERROR,
+    TOPIC_RIG,
     TOPICS,
 };
 
