@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "iodemo/process/usage.h"
+
 #define SLAB_SIZE ((uint64_t)2 << 20)
 #define SMALLEST_CLASS 12
 
@@ -75,6 +77,20 @@ void buffer_pool_close(struct buffer_pool *pool)
         next = LIST_NEXT(slab, link);
         free_slab(slab);
     }
+}
+
+double buffer_pool_resident(const struct buffer_pool *pool)
+{
+    int pages = pool->memory && pool->memory->backend == &memory_host ? usage_open_pages() : -1;
+    const struct slab *slab;
+    double bytes = 0;
+
+    if (pages < 0)
+        return NAN;
+    LIST_FOREACH(slab, &pool->slabs, link)
+        bytes += usage_resident_within(pages, slab->data, slab->size);
+    close(pages);
+    return bytes;
 }
 
 static bool register_slab(struct slab *slab, struct error *error)

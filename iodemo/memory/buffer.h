@@ -43,6 +43,9 @@ void buffer_pool_trim(struct buffer_pool *pool);
 /* Gives back every slab. */
 void buffer_pool_close(struct buffer_pool *pool);
 
+/* The bytes of its slabs that are resident. NAN if that is not known, as for device memory. */
+double buffer_pool_resident(const struct buffer_pool *pool);
+
 uint64_t buffer_capacity_for(uint64_t size);
 
 /* NULL if memory or the limit has run out. */

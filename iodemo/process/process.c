@@ -1,7 +1,6 @@
 #include "iodemo/process/process.h"
 
 #include "common/base/clock.h"
-#include "iodemo/process/usage.h"
 
 void process_open(struct demo_process *process, const struct settings *settings)
 {
@@ -19,11 +18,29 @@ void process_attach(struct demo_process *process, worker_sampler *sample, void *
 
 uint64_t process_start_clock(struct demo_process *process)
 {
+    process->cpu = usage_cpu_times();
     process->started = process->last_report = clock_mono_ns();
     return process->started;
 }
 
-static void record(const struct demo_process *process, enum record_type type, double seconds,
+static void add_holdings(const struct worker_sample *latest, json_t *fields)
+{
+    field_set_number(fields, "connections", (double)latest->connections);
+    field_set_number(fields, "parked", (double)latest->parked);
+    field_set_number(fields, "rss", (double)usage_resident_bytes());
+    field_set_number(fields, "rss_buffers", latest->buffers);
+    field_set_number(fields, "fds", (double)usage_descriptors());
+}
+
+static void add_cpu(struct demo_process *process, double seconds, json_t *fields)
+{
+    struct cpu_times now = usage_cpu_times();
+
+    json_object_update_new(fields, usage_cpu_fields(&process->cpu, &now, seconds));
+    process->cpu = now;
+}
+
+static void record(struct demo_process *process, enum record_type type, double seconds,
                    json_t *counters, json_t *extra)
 {
     json_t *fields = json_pack("{sf}", "seconds", seconds);
@@ -32,11 +49,9 @@ static void record(const struct demo_process *process, enum record_type type, do
     if (extra)
         json_object_update_new(fields, extra);
     if (process->settings->events)
-        json_object_update_new(fields, json_pack("{sI sI sI sI}", "connections",
-                                                 (json_int_t)process->latest.connections, "parked",
-                                                 (json_int_t)process->latest.parked, "rss",
-                                                 (json_int_t)usage_resident_bytes(), "fds",
-                                                 (json_int_t)usage_descriptors()));
+        add_holdings(&process->latest, fields);
+    if (process->settings->events && type == RECORD_INTERVAL)
+        add_cpu(process, seconds, fields);
     log_record(type, fields);
 }
 

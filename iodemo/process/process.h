@@ -7,11 +7,13 @@
 
 #include "iodemo/process/log.h"
 #include "iodemo/process/stats.h"
+#include "iodemo/process/usage.h"
 #include "iodemo/process/watchdog.h"
 
 struct worker_sample {
     struct stats *stats;          /* of the interval that ends; the process clears them */
     uint64_t connections, parked; /* at this moment */
+    double buffers;               /* resident bytes of its payload buffers, or NAN */
     json_t *fields;               /* the role's own, for the record; may be NULL */
 };
 
@@ -28,6 +30,7 @@ struct demo_process {
     struct worker_sample latest;
     struct stats total;
     uint64_t started, last_report;
+    struct cpu_times cpu; /* at the last report */
     enum exit_status status;
     enum exit_code code;
 };

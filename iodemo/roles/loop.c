@@ -21,6 +21,7 @@ static struct worker_sample sample(void *argument, double seconds)
         .stats = &loop->worker.stats,
         .connections = loop->worker.established,
         .parked = count_parked(loop),
+        .buffers = loop->worker.settings->events ? buffer_pool_resident(&loop->worker.pool) : NAN,
         .fields = loop->role->report(loop, seconds),
     };
 }
