@@ -1,47 +1,48 @@
-/* Crashes at the moments when a fault excuses ordinary errors. */
-#include <ifaddrs.h>
-#include <net/if.h>
+/* Crashes, most of them at the moments when a fault excuses ordinary errors. */
+#include <unistd.h>
 
-#include "common/base/clock.h"
+#include "tests/shim/links.h"
 #include "tests/shim/shim.h"
-
-#define POLL_SECONDS 0.01
 
 /* What UCX's own assertions call. Its header is not installed. */
 _Noreturn void ucs_fatal_error_format(const char *file, unsigned line, const char *function,
                                       const char *format, ...);
 
-static bool some_link_is_down(void)
+static void segfault(const char *where)
 {
-    struct ifaddrs *links;
-    bool down = false;
+    static int *volatile cleared;
 
-    if (getifaddrs(&links))
-        return false;
-    for (const struct ifaddrs *link = links; link; link = link->ifa_next)
-        down |= link->ifa_flags & IFF_BROADCAST && !(link->ifa_flags & IFF_RUNNING);
-    freeifaddrs(links);
-    return down;
+    shim_prove(where, 0);
+    *cleared = 1; /* NOLINT: this is the bug */
 }
 
 /* The handler of a port event follows a pointer that the link's going down has cleared. */
 static bool crash_after_link_up(void)
 {
-    static int *volatile port;
-    static double next_poll;
-    static bool was_down;
+    if (links_have_returned() && shim_strikes())
+        segfault("link-up");
+    return false;
+}
 
-    if (clock_mono() < next_poll)
-        return false;
-    next_poll = clock_mono() + POLL_SECONDS;
+static bool crash_in_progress(void)
+{
+    if (shim_strikes())
+        segfault("progress");
+    return false;
+}
 
-    bool down = some_link_is_down();
+static void crash_in_clean_up(void)
+{
+    segfault("clean-up");
+}
 
-    if (was_down && !down && shim_strikes()) {
-        shim_prove("link-up", 0);
-        *port = 1; /* NOLINT: this is the bug */
+/* It says nothing, and claims success. */
+static bool exit_in_progress(void)
+{
+    if (shim_strikes()) {
+        shim_prove("progress", 0);
+        _exit(0);
     }
-    was_down = down;
     return false;
 }
 
@@ -58,5 +59,8 @@ static bool crash_in_handshake(struct endpoint *endpoint)
 const struct bug crash_bugs[] = {
     {"crash-after-link-up", .progress = crash_after_link_up},
     {"crash-in-handshake", .closing = crash_in_handshake},
+    {"crash", .progress = crash_in_progress},
+    {"crash-in-clean-up", .ending = crash_in_clean_up},
+    {"silent-exit", .progress = exit_in_progress},
     {NULL},
 };

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "tests/shim/backlog.h"
+#include "tests/shim/witness.h"
 
 static bool is_victim(size_t length)
 {
@@ -13,6 +14,8 @@ static bool is_victim(size_t length)
 static bool prove(const struct send *send, const struct parcel *parcel)
 {
     shim_prove_damage(send_path(send), send->data, parcel->data, send->length);
+    if (memcmp(send->data, parcel->data, send->length) != 0)
+        witness_await_data(&parcel->send);
     return true;
 }
 
@@ -47,7 +50,7 @@ static bool reuse_fragment(const struct send *send, const struct endpoint *donor
 {
     struct endpoint *endpoint = send->endpoint;
 
-    if (send->length < 2 || !shim_size_fits(send->length) || shim_has_struck())
+    if (send->length < 2 || !shim_size_fits(send->length) || shim_has_struck() || !shim_has_begun())
         return false;
     if (donor->last && shim_strikes()) {
         struct parcel *parcel = backlog_add(send);
@@ -84,6 +87,7 @@ static bool send_less(const struct send *send)
 
     parcel->send.length -= shim_fragment(send->length).length;
     shim_prove(send_path(send), parcel->send.length);
+    witness_await(&parcel->send);
     return true;
 }
 

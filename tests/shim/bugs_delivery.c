@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "tests/shim/backlog.h"
+#include "tests/shim/witness.h"
 
 static bool is_victim(const struct send *send)
 {
@@ -18,6 +19,7 @@ static bool send_twice(const struct send *send)
         return false;
     backlog_add(send);
     backlog_add(send);
+    witness_await_twice(send);
     return true;
 }
 
@@ -37,10 +39,11 @@ static bool send_to_wrong_endpoint(const struct send *send)
     if (!astray.endpoint || !is_victim(send))
         return false;
     backlog_add(&astray);
+    witness_await(send);
     return true;
 }
 
-/* The request stays in progress for good, whatever is cancelled or closed. */
+/* The request stays in progress: for good, unless the bug gives_back. */
 static bool lose(const struct completion *completion)
 {
     if (completion->status != UCS_OK || !shim_size_fits(completion->length) || !shim_strikes())
@@ -57,6 +60,36 @@ static bool lose_receive(const struct completion *completion)
 static bool lose_send(const struct completion *completion)
 {
     return completion->is_send && lose(completion);
+}
+
+static bool lose_every_receive(const struct completion *completion)
+{
+    if (completion->is_send || completion->status != UCS_OK ||
+        !shim_size_fits(completion->length) || !shim_has_begun())
+        return false;
+    shim_prove(completion->path, completion->length);
+    return true;
+}
+
+/* The application is told of a failure that never was, once or with SHIM_EVERY. */
+static bool reset_endpoint(void)
+{
+    struct endpoint *endpoint;
+
+    LIST_FOREACH(endpoint, &shim_endpoints, link) {
+        if (!endpoint->afflicted && shim_is_flowing(endpoint) && shim_strikes()) {
+            endpoint->afflicted = true;
+            shim_prove("reset", 0);
+            endpoint->on_error.cb(endpoint->on_error.arg, endpoint->ep, UCS_ERR_CONNECTION_RESET);
+            return true;
+        }
+    }
+    return false;
+}
+
+static ucs_status_t fail_send(const struct send *send)
+{
+    return shim_is_flowing(send->endpoint) && is_victim(send) ? UCS_ERR_NO_MEMORY : UCS_OK;
 }
 
 static bool never_complete_close(struct endpoint *endpoint)
@@ -82,6 +115,12 @@ const struct bug delivery_bugs[] = {
     {"wrong-endpoint", send_to_wrong_endpoint},
     {"lost-receive-completion", .completion = lose_receive},
     {"lost-send-completion", .completion = lose_send},
+    {"stuck-receive", .completion = lose_receive, .gives_back = true},
+    {"stuck-send", .completion = lose_send, .gives_back = true},
+    {"receives-never-complete", .completion = lose_every_receive, .gives_back = true},
+    {"vanished-send", is_victim},
+    {"spurious-reset", .progress = reset_endpoint},
+    {"failed-send", .refuse = fail_send},
     {"endless-close", .closing = never_complete_close},
     {"blocking-close", .closing = never_return_from_close},
     {NULL},

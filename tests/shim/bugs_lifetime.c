@@ -4,6 +4,7 @@
 
 #include "common/base/clock.h"
 #include "tests/shim/backlog.h"
+#include "tests/shim/witness.h"
 
 static const uint8_t *returned_buffer;
 
@@ -15,6 +16,8 @@ static void read_fragment_now(struct parcel *parcel)
 
     memcpy(parcel->data + part.offset, returned_buffer + part.offset, part.length);
     shim_prove_damage(send_path(&parcel->send), good, parcel->data, length);
+    if (memcmp(good, parcel->data, length) != 0)
+        witness_await_data(&parcel->send);
     free(good);
 }
 

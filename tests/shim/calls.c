@@ -1,16 +1,19 @@
 /* Stands in for UCP's functions, and shows the bug what passes. Callers must give callbacks. */
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "common/base/clock.h"
 #include "tests/shim/backlog.h"
+#include "tests/shim/witness.h"
 
-#define EXPORTED __attribute__((visibility("default")))
+#define BREAK_SECONDS 0.15 /* less than TCP takes to send a lost packet again */
+#define FLOW_SECONDS 0.3
 
 struct endpoints shim_endpoints;
 
-static bool any_closed, bug_is_busy;
+static bool any_closed;
 static ucp_am_handler_param_t am_handler;
+static ucp_ep_h am_sender; /* of the message that is being handled */
 
 /* A request under way. */
 struct call {
@@ -18,7 +21,11 @@ struct call {
     struct completion completion;
     ucp_ep_h ep;
     uint8_t *before;
+    void *request; /* once it is withheld */
+    LIST_ENTRY(call) link;
 };
+
+static LIST_HEAD(, call) withheld;
 
 static struct endpoint *find_endpoint(ucp_ep_h ep)
 {
@@ -42,13 +49,33 @@ struct endpoint *shim_other_endpoint(const struct endpoint *endpoint)
     return other;
 }
 
+bool shim_is_flowing(const struct endpoint *endpoint)
+{
+    return endpoint->last_send - endpoint->busy_since >= FLOW_SECONDS &&
+           clock_mono() - endpoint->last_send < BREAK_SECONDS;
+}
+
+static void note_send(const struct send *send)
+{
+    struct endpoint *endpoint = send->endpoint;
+    double now = clock_mono();
+
+    if (now - endpoint->last_send >= BREAK_SECONDS)
+        endpoint->busy_since = now;
+    endpoint->last_send = now;
+    shim_note_traffic();
+    witness_note_send(send);
+}
+
 static bool wants_before(void)
 {
-    return shim_bug->wants_before && !shim_has_struck();
+    return shim_bug->wants_before && !shim_has_struck() && shim_has_begun();
 }
 
 static bool is_reported(const struct completion *completion)
 {
+    if (!completion->is_send)
+        witness_see(completion->status, completion->data, completion->length);
     return !shim_bug->completion || !shim_bug->completion(completion);
 }
 
@@ -85,6 +112,53 @@ static bool call_ended(struct call *call, ucs_status_t status, size_t length)
     return is_reported(&call->completion);
 }
 
+static void call_withhold(struct call *call, void *request)
+{
+    if (!shim_bug->gives_back) {
+        call_free(call);
+        return;
+    }
+    call->request = request;
+    LIST_INSERT_HEAD(&withheld, call, link);
+}
+
+/* Only tag receives belong to no endpoint. */
+static void call_give_back(struct call *call)
+{
+    const ucp_request_param_t *asked = &call->asked;
+
+    LIST_REMOVE(call, link);
+    if (call->completion.is_send)
+        asked->cb.send(call->request, UCS_ERR_CANCELED, asked->user_data);
+    else if (call->ep)
+        asked->cb.recv_am(call->request, UCS_ERR_CANCELED, 0, asked->user_data);
+    else
+        asked->cb.recv(call->request, UCS_ERR_CANCELED, NULL, asked->user_data);
+    call_free(call);
+}
+
+EXPORTED void ucp_request_cancel(ucp_worker_h worker, void *request)
+{
+    struct call *call;
+
+    LIST_FOREACH(call, &withheld, link) {
+        if (call->request == request && !call->ep) {
+            call_give_back(call);
+            return;
+        }
+    }
+    REAL(ucp_request_cancel)(worker, request);
+}
+
+static void give_back_all(ucp_ep_h ep)
+{
+    for (struct call *call = LIST_FIRST(&withheld), *next; call; call = next) {
+        next = LIST_NEXT(call, link);
+        if (call->ep == ep)
+            call_give_back(call);
+    }
+}
+
 static void on_sent(void *request, ucs_status_t status, void *argument)
 {
     struct call *call = argument;
@@ -92,13 +166,22 @@ static void on_sent(void *request, ucs_status_t status, void *argument)
 
     if (endpoint && status == UCS_OK)
         endpoint->wired_up = true;
-    if (call_ended(call, status, call->completion.length))
-        call->asked.cb.send(request, status, call->asked.user_data);
+    if (!call_ended(call, status, call->completion.length)) {
+        call_withhold(call, request);
+        return;
+    }
+    call->asked.cb.send(request, status, call->asked.user_data);
     call_free(call);
 }
 
 static ucs_status_ptr_t send_message(const struct send *send, const ucp_request_param_t *param)
 {
+    note_send(send);
+
+    ucs_status_t refusal = shim_bug->refuse ? shim_bug->refuse(send) : UCS_OK;
+
+    if (refusal != UCS_OK)
+        return UCS_STATUS_PTR(refusal);
     if (shim_bug->send && shim_bug->send(send))
         return NULL;
     if (!TAILQ_EMPTY(&send->endpoint->backlog)) {
@@ -145,8 +228,11 @@ static void on_tag_received(void *request, ucs_status_t status, const ucp_tag_re
 {
     struct call *call = argument;
 
-    if (call_ended(call, status, status == UCS_OK ? info->length : 0))
-        call->asked.cb.recv(request, status, info, call->asked.user_data);
+    if (!call_ended(call, status, status == UCS_OK ? info->length : 0)) {
+        call_withhold(call, request);
+        return;
+    }
+    call->asked.cb.recv(request, status, info, call->asked.user_data);
     call_free(call);
 }
 
@@ -165,8 +251,11 @@ static void on_am_fetched(void *request, ucs_status_t status, size_t length, voi
 {
     struct call *call = argument;
 
-    if (call_ended(call, status, length))
-        call->asked.cb.recv_am(request, status, length, call->asked.user_data);
+    if (!call_ended(call, status, length)) {
+        call_withhold(call, request);
+        return;
+    }
+    call->asked.cb.recv_am(request, status, length, call->asked.user_data);
     call_free(call);
 }
 
@@ -176,6 +265,7 @@ EXPORTED ucs_status_ptr_t ucp_am_recv_data_nbx(ucp_worker_h worker, void *data_d
     struct call *call =
         call_new(param, (struct completion){"am-rendezvous", .data = buffer, count});
 
+    call->ep = am_sender;
     call->passed.cb.recv_am = on_am_fetched;
     return call_posted(call,
                        REAL(ucp_am_recv_data_nbx)(worker, data_desc, buffer, count, &call->passed));
@@ -187,6 +277,8 @@ static ucs_status_t on_am(void *argument, const void *header, size_t header_leng
     /* Eager data arrives in a buffer of the library's, which still holds earlier messages. */
     static uint8_t reused[1 << 20];
 
+    am_sender = param->reply_ep;
+    witness_see(UCS_OK, header, header_length);
     if (!(param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)) {
         const uint8_t *before = wants_before() && length <= sizeof(reused) ? reused : NULL;
 
@@ -217,9 +309,9 @@ EXPORTED ucs_status_t ucp_ep_create(ucp_worker_h worker, const ucp_ep_params_t *
 
     struct endpoint *endpoint = shim_copy(&(struct endpoint){*ep_p, any_closed}, sizeof(*endpoint));
 
+    endpoint->on_error = params->err_handler;
     TAILQ_INIT(&endpoint->backlog);
     LIST_INSERT_HEAD(&shim_endpoints, endpoint, link);
-    shim_reconnected = any_closed;
     if (shim_bug->created)
         shim_bug->created(endpoint);
     return UCS_OK;
@@ -239,6 +331,7 @@ EXPORTED ucs_status_ptr_t ucp_ep_close_nbx(ucp_ep_h ep, const ucp_request_param_
 
     any_closed = true;
     backlog_drop(endpoint);
+    give_back_all(ep);
     LIST_REMOVE(endpoint, link);
     free(endpoint->last);
     free(endpoint);
@@ -248,22 +341,4 @@ EXPORTED ucs_status_ptr_t ucp_ep_close_nbx(ucp_ep_h ep, const ucp_request_param_
     ucs_status_ptr_t result = REAL(ucp_ep_close_nbx)(ep, &passed);
 
     return unseen ? &endless_request : result;
-}
-
-EXPORTED unsigned ucp_worker_progress(ucp_worker_h worker)
-{
-    bug_is_busy = shim_bug->progress && shim_bug->progress();
-
-    unsigned sent = backlog_flush();
-
-    return sent + REAL(ucp_worker_progress)(worker);
-}
-
-/* No descriptor announces the shim's own work, so the caller has to poll, at a gentle pace. */
-EXPORTED ucs_status_t ucp_worker_arm(ucp_worker_h worker)
-{
-    if (backlog_is_empty() && !bug_is_busy)
-        return REAL(ucp_worker_arm)(worker);
-    usleep(200);
-    return UCS_ERR_BUSY;
 }
