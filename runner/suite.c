@@ -157,6 +157,30 @@ static const char *shown(const char *directory)
     return under ? directory + length + 1 : directory;
 }
 
+/* The indexes of the steps that get no turn, or NULL if there are none. */
+static json_t *steps_left_out(const struct plan *plan)
+{
+    json_auto_t *steps = json_array();
+
+    for (size_t i = 0; i < plan->scenario->schedule.count; i++) {
+        if (plan->steps[i].left_out)
+            json_array_append_new(steps, json_integer((json_int_t)i));
+    }
+    return json_array_size(steps) ? json_incref(steps) : NULL;
+}
+
+static void warn_of_idle_steps(const struct plan *plan)
+{
+    const struct schedule *schedule = &plan->scenario->schedule;
+
+    for (size_t i = 0; i < schedule->count; i++) {
+        if (plan->steps[i].left_out)
+            console_error("warning: the schedule's faults[%zu] gets no turn within \"duration\", "
+                          "so this run cannot pass",
+                          i);
+    }
+}
+
 static void announce(const struct suite *suite, const struct suite_test *test)
 {
     const struct scenario *scenario = &test->scenario;
@@ -170,6 +194,7 @@ static void announce(const struct suite *suite, const struct suite_test *test)
     }
     console_line("%s%s: %g s%s, seed %" PRIu64, place, scenario->name, scenario->duration,
                  scenario->lab ? " in the local lab" : "", scenario->seed);
+    warn_of_idle_steps(&test->plan);
 }
 
 /* Returns the status of run_execute. A test interrupted before it begins is recorded too. */
@@ -181,6 +206,7 @@ static int execute(const struct suite *suite, struct suite_test *test, const cha
         .directory = directory,
         .stopped_early = interrupted ? STOP_INTERRUPTED : STOP_NONE,
         .faults_planned = outside_faults ? -1 : plan_count_faults(&test->plan),
+        .steps_left_out = steps_left_out(&test->plan),
         .lives = json_array(),
     };
     int status = EXIT_INCONCLUSIVE;
@@ -189,6 +215,7 @@ static int execute(const struct suite *suite, struct suite_test *test, const cha
         status = supervise(&state, suite->mode);
     else if (suite->mode == RUN_TRAFFIC)
         state_save(&state);
+    json_decref(state.steps_left_out);
     json_decref(state.lives);
     strlist_free(&state.problems);
     return status;

@@ -246,6 +246,30 @@ char *plan_describe_fault(const struct plan *plan, const struct timeline_fault *
                      bound->host->spec->name, fault->downtime);
 }
 
+static void find_first_turns(struct plan *plan)
+{
+    const struct schedule *schedule = &plan->scenario->schedule;
+    size_t unseen = 0;
+    struct timeline timeline;
+    struct timeline_fault fault;
+
+    for (size_t i = 0; i < schedule->count; i++) {
+        if (schedule->cycles && schedule->steps[i].cycles) {
+            plan->steps[i].left_out = true;
+            unseen++;
+        }
+    }
+    plan_start_timeline(plan, &timeline);
+    for (size_t count = 1;
+         unseen && count < PLAN_MOST_FAULTS && plan_next_fault(plan, &timeline, &fault); count++) {
+        if (!plan->steps[fault.step].left_out)
+            continue;
+        plan->steps[fault.step].left_out = false;
+        plan->first_turns = count;
+        unseen--;
+    }
+}
+
 static bool add_steps(struct plan *plan, struct schedule *schedule, struct error *error)
 {
     struct timeline timeline;
@@ -263,6 +287,7 @@ static bool add_steps(struct plan *plan, struct schedule *schedule, struct error
             "no fault fits: the first starts at %g s and lasts %g s, and must end %g s "
             "(\"settle\") before the \"duration\" of %g s is over",
             first.start, first.downtime, plan->scenario->settle, plan->scenario->duration);
+    find_first_turns(plan);
     return true;
 }
 

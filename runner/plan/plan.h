@@ -46,6 +46,7 @@ struct plan_step {
     struct plan_host *host;
     struct plan_process *process; /* or NULL */
     size_t injector_step;         /* its index in the host's faults */
+    bool left_out;                /* it has cycles, and gets no turn within the duration */
 };
 
 struct plan {
@@ -56,6 +57,7 @@ struct plan {
     size_t process_count;
     struct strlist tags; /* of the processes */
     struct plan_step *steps;
+    size_t first_turns; /* how many faults it takes to run once each step that fits */
 };
 
 /* Fills in the interfaces that steps leave out. Call plan_free even after a failure. */

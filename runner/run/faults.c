@@ -3,62 +3,19 @@
 #include "common/base/clock.h"
 #include "common/records/records.h"
 #include "runner/run/console.h"
+#include "runner/run/traffic.h"
 
 #define KILL_RECORDS "faults-kill.jsonl"
 #define OVERDUE_AFTER 600.0 /* the injector keeps its own deadlines; this is for one that hangs */
-#define LIMIT_MARGIN 1.5    /* for the analyzer to see its limit passed */
 
 struct fault_sequence {
     struct supervisor *run;
-    double origin, last_end; /* of the schedule, and of its latest fault, on the monotonic clock */
-    int kill_records;        /* -1 before the first kill */
+    double last_end;  /* of the latest fault, on the monotonic clock; or 0 */
+    double down;      /* how long the faults have lasted since traffic last flowed */
+    int kill_records; /* -1 before the first kill */
     json_int_t kills, targets;
     size_t owed; /* how many more faults it takes until each planned step has run once */
 };
-
-/* Returns how many faults it takes to run once each step that fits, and names the other steps. */
-static size_t count_owed(const struct plan *plan)
-{
-    size_t steps = plan->scenario->schedule.count, unseen = steps, owed = 0;
-    AUTO_FREE bool *seen = xcalloc(steps, sizeof(*seen));
-    struct timeline timeline;
-    struct timeline_fault fault;
-
-    plan_start_timeline(plan, &timeline);
-    for (size_t count = 1;
-         unseen && count < PLAN_MOST_FAULTS && plan_next_fault(plan, &timeline, &fault); count++) {
-        if (seen[fault.step])
-            continue;
-        seen[fault.step] = true;
-        unseen--;
-        owed = count;
-    }
-    for (size_t i = 0; i < steps; i++) {
-        if (!seen[i])
-            console_error("warning: the schedule's faults[%zu] gets no turn within \"duration\", "
-                          "so this run does not test it",
-                          i);
-    }
-    return owed;
-}
-
-static bool traffic_flows(const struct supervisor *run)
-{
-    for (size_t i = 0; i < run->process_count; i++) {
-        const struct run_process *process = &run->processes[i];
-
-        if (process->role == ROLE_CLIENT && process->task.running && !process->meter.flowing)
-            return false;
-    }
-    return true;
-}
-
-static bool await_traffic(struct supervisor *run, double deadline)
-{
-    while (!traffic_flows(run) && supervisor_poll(run, deadline))
-        continue;
-    return traffic_flows(run) && !supervisor_is_over(run);
-}
 
 static void write_kill_record(struct fault_sequence *sequence, enum record_type type,
                               json_t *fields)
@@ -114,6 +71,7 @@ static void kill_and_restart(struct fault_sequence *sequence, struct run_process
     }
     if (!run->state.stopped_early && !victim->task.running) {
         reach_state(sequence, record, FAULT_REVERTED);
+        meter_reset(&victim->meter);
         process_start(victim);
         deadline = clock_mono() + run->scenario->start_timeout;
         while (!is_back(victim) && supervisor_poll(run, deadline))
@@ -186,15 +144,14 @@ static void apply(struct fault_sequence *sequence, const struct timeline_fault *
         else
             inject(run, fault, victim);
         run->under_fault = false;
-        for (size_t i = 0; i < run->process_count; i++)
-            meter_watch(&run->processes[i].meter, clock_mono());
+        traffic_watch(run);
     }
 }
 
 /* When the analyzer is sure to fail traffic that has not recovered from the latest fault. */
 static double recovery_limit(const struct fault_sequence *sequence)
 {
-    return sequence->last_end + sequence->run->scenario->no_traffic + LIMIT_MARGIN;
+    return traffic_limit(sequence->run, sequence->last_end, sequence->down);
 }
 
 /* Returns why it ended, in case that was before the last planned fault. */
@@ -202,42 +159,43 @@ static const char *follow_schedule(struct fault_sequence *sequence)
 {
     struct supervisor *run = sequence->run;
     const struct scenario *scenario = run->scenario;
-    double timeout = fmax(scenario->duration, scenario->no_traffic + LIMIT_MARGIN), next = 0;
+    double next = 0;
     struct timeline timeline;
     struct timeline_fault fault;
 
-    /* A fault before the first I/O would prove nothing. */
-    if (!await_traffic(run, run->start + timeout))
-        return "not every connection was seen to move data";
     plan_start_timeline(run->state.plan, &timeline);
     for (bool first = true; timeline_next(&timeline, &fault); first = false) {
         struct timeline_fault planned = fault;
 
-        /* A slow start moves the whole run, so that it costs no fault. */
+        /* A start that was too slow to be made up for still costs no fault. */
         if (first)
-            sequence->origin = fmax(sequence->origin, clock_mono() - fault.start);
+            run->origin = fmax(run->origin, clock_mono() - fault.start);
         else
-            fault.start = next - sequence->origin;
+            fault.start = next - run->origin;
         if (!plan_fit_fault(run->state.plan, &fault)) {
-            /* So do slow recoveries, rather than cost a step its only turn. */
+            /* Slow recoveries move the whole run, rather than cost a step its only turn. */
             if (!sequence->owed || !plan_fit_fault(run->state.plan, &planned))
                 break;
             fault = planned;
-            sequence->origin = next - fault.start;
+            run->origin = next - fault.start;
         }
-        supervisor_sleep(run, sequence->origin + fault.start);
+        supervisor_sleep(run, run->origin + fault.start);
         if (supervisor_is_over(run))
             break;
+
+        double began = clock_mono(), down_before = traffic_flows(run) ? 0 : sequence->down;
+
         apply(sequence, &fault);
         sequence->last_end = clock_mono();
+        sequence->down = down_before + sequence->last_end - began;
         if (sequence->owed)
             sequence->owed--;
         if (run->state.fault_not_restored)
             return "one was not restored";
         if (scenario->schedule.steps[fault.step].wait_for_recovery) {
-            double end = sequence->origin + scenario->duration;
+            double end = run->origin + scenario->duration;
 
-            if (!await_traffic(run, sequence->owed ? fmax(end, recovery_limit(sequence)) : end))
+            if (!traffic_await(run, sequence->owed ? fmax(end, recovery_limit(sequence)) : end))
                 return "traffic has not recovered";
             console_event("traffic flows again");
         }
@@ -249,26 +207,17 @@ static const char *follow_schedule(struct fault_sequence *sequence)
 void faults_run(struct supervisor *run)
 {
     const struct scenario *scenario = run->scenario;
-    struct fault_sequence sequence = {.run = run, .origin = run->start, .kill_records = -1};
-    const char *why = NULL;
+    struct fault_sequence sequence = {
+        .run = run, .kill_records = -1, .owed = run->state.plan->first_turns};
+    /* A fault before the first I/O would prove nothing. */
+    const char *why = traffic_await_start(run) ? follow_schedule(&sequence)
+                                               : "not every connection was seen to move data";
 
-    if (scenario->schedule.count) {
-        sequence.owed = count_owed(run->state.plan);
-        why = follow_schedule(&sequence);
-    }
-    if (why && sequence.targets < run->state.faults_planned && !supervisor_is_over(run))
+    if (sequence.targets < run->state.faults_planned && !supervisor_is_over(run))
         console_event("no more faults: %s", why);
-    supervisor_sleep(run, sequence.origin + scenario->duration);
-
+    supervisor_sleep(run, run->origin + scenario->duration);
     /* An outage that is still within its limit is neither a pass nor a failure yet. */
-    double limit = recovery_limit(&sequence);
-
-    if (sequence.targets && !supervisor_is_over(run) && !traffic_flows(run) &&
-        clock_mono() < limit) {
-        console_event("waiting up to %.0f s more for traffic to recover",
-                      ceil(limit - clock_mono()));
-        await_traffic(run, limit);
-    }
+    traffic_await_end(run, sequence.targets ? recovery_limit(&sequence) : 0);
     /* The analyzer fails the run that never recovered, and minds the one that had no fault. */
     if (sequence.owed && sequence.targets && !run->state.stopped_early &&
         !run->state.process_failed && !run->state.fault_not_restored && traffic_flows(run))

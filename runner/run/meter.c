@@ -3,54 +3,108 @@
 #include "common/records/vocabulary.h"
 
 #define STOCK_REPORT "[DEMO] total min:"
+#define LATENESS 0.5 /* for a client to notice something, and for its record to get here */
+#define MOST_CONNECTIONS (1 << 20)
 
-void meter_watch(struct traffic_meter *meter, double now)
+void meter_reset(struct traffic_meter *meter)
 {
-    json_decref(meter->stuck);
-    meter->stuck = NULL;
-    meter->watched_from = now;
-    meter->flowing = false;
+    free(meter->conns);
+    *meter = (struct traffic_meter){0};
 }
 
-/* Returns whether the report covers only the time that is being watched. */
-static bool begin_report(struct traffic_meter *meter, double now)
+static void begin(struct traffic_meter *meter, size_t count, double now)
 {
-    bool fresh = meter->last_report >= meter->watched_from;
-
-    meter->last_report = now;
-    return fresh;
+    free(meter->conns);
+    *meter = (struct traffic_meter){.watched_from = meter->watched_from,
+                                    .last_report = now,
+                                    .last_step = now,
+                                    .conns = xcalloc(count, sizeof(*meter->conns)),
+                                    .count = count,
+                                    .stall_time = INFINITY};
+    for (size_t i = 0; i < count; i++)
+        meter->conns[i].since = now;
 }
 
-/* Under churn some connection is always down, so each only has to be seen up once. */
-static void narrow_stuck(struct traffic_meter *meter, const json_t *stalled)
+static void set_up(struct meter_conn *conn, bool up, double now)
 {
-    json_t *stuck = json_object();
+    if (conn->up != up)
+        conn->since = now;
+    conn->up = up;
+}
 
-    FOR_EACH_ITEM(conn, stalled) {
-        char key[32];
-
-        sprintf(key, "%lld", json_integer_value(conn));
-        if (!meter->stuck || json_object_get(meter->stuck, key))
-            json_object_set_new(stuck, key, json_true());
+/* `all_moved` proves something only if the report covers no time from before the watch. */
+static void add_report(struct traffic_meter *meter, bool all_moved, double now)
+{
+    if (all_moved && meter->last_report >= meter->watched_from) {
+        meter->has_moved = true;
+        for (size_t i = 0; i < meter->count; i++)
+            meter->conns[i].proven = true;
     }
-    json_decref(meter->stuck);
-    meter->stuck = stuck;
+    meter->last_report = now;
+    meter->owes_report = false;
+}
+
+static void add_start(struct traffic_meter *meter, const json_t *record, double now)
+{
+    double count = 0;
+
+    FOR_EACH_ITEM(server, json_object_get(record, "servers"))
+        count += field_amount(server, "connections");
+    begin(meter, (size_t)fmin(count, MOST_CONNECTIONS), now);
+    meter->interval = field_amount(record, "interval");
+    if (json_object_get(record, "stall_time"))
+        meter->stall_time = field_amount(record, "stall_time");
+}
+
+static void add_conn(struct traffic_meter *meter, const json_t *record, double now)
+{
+    size_t index = (size_t)field_integer(record, "conn");
+    enum conn_event event = conn_event_of(record);
+
+    if (index >= meter->count || event == CONN_EVENT_UNKNOWN)
+        return;
+
+    struct meter_conn *conn = &meter->conns[index];
+
+    if (event == CONN_EVENT_CONNECTED && !conn->has_connected) {
+        conn->has_connected = true;
+        meter->last_step = now;
+    } else if (event == CONN_EVENT_MOVING) {
+        conn->proven = meter->has_moved = true;
+    } else if (event == CONN_EVENT_FAILED) {
+        conn->proven = false;
+    } else if (event == CONN_EVENT_CLOSED && conn->up && conn->since >= meter->watched_from) {
+        /* Churn may close it before it is given any work. */
+        conn->proven = true;
+    }
+    set_up(conn, event == CONN_EVENT_CONNECTED || event == CONN_EVENT_MOVING, now);
 }
 
 void meter_add_interval(struct traffic_meter *meter, const json_t *record, double now)
 {
     double seconds = field_amount(record, "seconds");
-    json_t *peers = json_object_get(record, "peers");
+    bool all_moved = true;
 
+    if (!meter->conns)
+        begin(meter, 1, now);
     meter->bytes_per_second = seconds > 0 ? record_total(record, "bytes") / seconds : 0;
-    if (!begin_report(meter, now) || meter->flowing)
-        return;
-    narrow_stuck(meter, json_object_get(record, "stalled"));
-    FOR_EACH_ITEM(peer, peers) {
-        if (field_amount(peer, "ops") == 0)
-            return;
+    FOR_EACH_ITEM(peer, json_object_get(record, "peers")) {
+        if (field_amount(peer, "min_ops") == 0)
+            all_moved = false;
     }
-    meter->flowing = json_array_size(peers) && !json_object_size(meter->stuck);
+    add_report(meter, all_moved && !json_array_size(json_object_get(record, "stalled")), now);
+}
+
+void meter_add_record(struct traffic_meter *meter, const json_t *record, double now)
+{
+    enum record_type type = record_type_of(record);
+
+    if (type == RECORD_START)
+        add_start(meter, record, now);
+    else if (type == RECORD_CONN)
+        add_conn(meter, record, now);
+    else if (type == RECORD_INTERVAL)
+        meter_add_interval(meter, record, now);
 }
 
 static double number_after(const char *line, const char *label)
@@ -60,12 +114,71 @@ static double number_after(const char *line, const char *label)
     return at ? strtod(at + strlen(label), NULL) : 0;
 }
 
+/* A stock client's connections count as one, which is up if they all moved in its last report. */
 void meter_add_line(struct traffic_meter *meter, const char *line, double now)
 {
+    if (!meter->conns)
+        begin(meter, 1, now);
     if (!strstr(line, STOCK_REPORT))
         return;
+
+    bool all_moved = number_after(line, STOCK_REPORT) > 0;
+
     meter->bytes_per_second =
         (number_after(line, "| read ") + number_after(line, "| write ")) * (1 << 20);
-    if (begin_report(meter, now) && number_after(line, STOCK_REPORT) > 0)
-        meter->flowing = true;
+    set_up(meter->conns, all_moved, now);
+    add_report(meter, all_moved, now);
+}
+
+/* A client that is itself held up tells of no stall. */
+static bool is_overdue(const struct traffic_meter *meter, double now)
+{
+    return meter->interval > 0 && now - meter->last_report > meter->interval + LATENESS;
+}
+
+void meter_watch(struct traffic_meter *meter, double now)
+{
+    meter->watched_from = now;
+    meter->owes_report = is_overdue(meter, now);
+    for (size_t i = 0; i < meter->count; i++)
+        meter->conns[i].proven = false;
+}
+
+void meter_watch_stopped(struct traffic_meter *meter, double now)
+{
+    meter->owes_report = is_overdue(meter, now);
+    for (size_t i = 0; i < meter->count; i++) {
+        if (!meter->conns[i].up)
+            meter->conns[i].proven = false;
+    }
+}
+
+/* One that has been up for longer than it takes to tell of a stall is moving, or idle. */
+static bool works(const struct traffic_meter *meter, const struct meter_conn *conn, double now)
+{
+    double quiet = now - fmax(conn->since, meter->watched_from);
+
+    return conn->proven || (conn->up && quiet > meter->stall_time + LATENESS);
+}
+
+bool meter_flows(const struct traffic_meter *meter, double now)
+{
+    for (size_t i = 0; i < meter->count; i++) {
+        if (!works(meter, &meter->conns[i], now))
+            return false;
+    }
+    return meter->has_moved && !meter->owes_report;
+}
+
+double meter_stopped_since(const struct traffic_meter *meter, double now)
+{
+    double since = meter->owes_report ? meter->last_report + meter->interval : now;
+
+    for (size_t i = 0; i < meter->count; i++) {
+        const struct meter_conn *conn = &meter->conns[i];
+
+        if (!conn->up && !conn->proven)
+            since = fmin(since, conn->since);
+    }
+    return since;
 }

@@ -1,27 +1,54 @@
 /*
  * What io_run needs to know of a client's traffic while it runs: its speed, and whether every
- * connection has moved data since some moment. The verdict is the analyzer's. Nothing here does
- * I/O.
+ * connection works. The verdict is the analyzer's. Nothing here does I/O.
+ *
+ * Our client tells of each change in a connection, so silence means that it works or is idle. Of a
+ * stock client there are only the report lines.
  */
 #pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
 
-/* A zeroed one has been watching since time 0. Times are those at which reports arrive. */
-struct traffic_meter {
-    double bytes_per_second;
-    double last_report;
-    double watched_from;
-    json_t *stuck; /* connections stalled in every report since then; NULL before the first */
-    bool flowing;
+struct meter_conn {
+    bool has_connected;
+    bool up;      /* connected, and not stalled */
+    bool proven;  /* seen to work during the watch. Under churn, no moment has them all up */
+    double since; /* when `up` last changed */
 };
 
-/* Clears `flowing` until reports that begin after `now` show every connection moving. */
-void meter_watch(struct traffic_meter *meter, double now);
+/* A zeroed one has been watching since time 0. Times are those at which lines arrive. */
+struct traffic_meter {
+    double bytes_per_second;
+    double watched_from;
+    double last_report; /* or the client's first word; 0 before that */
+    double last_step;   /* of its start: its first word, or a connection's first */
 
-/* An "interval" record. */
+    struct meter_conn *conns;
+    size_t count;
+    double interval, stall_time;
+    bool has_moved;
+    bool owes_report; /* it was overdue with one when the watch began, and still is */
+};
+
+/* Forgets the client, whose life is over. */
+void meter_reset(struct traffic_meter *meter);
+
+/* Any record of a client. */
+void meter_add_record(struct traffic_meter *meter, const json_t *record, double now);
 void meter_add_interval(struct traffic_meter *meter, const json_t *record, double now);
 
 /* Any line of a client that writes no records. */
 void meter_add_line(struct traffic_meter *meter, const char *line, double now);
+
+/* From now on, every connection has to be seen to work again. */
+void meter_watch(struct traffic_meter *meter, double now);
+
+/* The same for only those that are stalled or down. */
+void meter_watch_stopped(struct traffic_meter *meter, double now);
+
+/* Whether every connection has been seen to work, and the client owes no report. */
+bool meter_flows(const struct traffic_meter *meter, double now);
+
+/* When the oldest stop that is still awaited began, or `now` if none is known. */
+double meter_stopped_since(const struct traffic_meter *meter, double now);

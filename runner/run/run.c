@@ -157,7 +157,7 @@ static void run_traffic(struct supervisor *run, pid_t parent)
     await_ready(run);
     supervisor_sleep(run, clock_mono() + run->scenario->client_wait);
     if (!state->stopped_early) {
-        run->start = clock_mono();
+        run->start = run->origin = clock_mono();
         state->started = clock_wall();
         console_start_clock();
         start_role(run, ROLE_CLIENT);
@@ -186,7 +186,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
             speed += run->processes[i].meter.bytes_per_second;
     }
     snprintf(text, sizeof(text), "%.0f%% done, %.1f MiB/s%s",
-             fmin(100 * (clock_mono() - run->start) / duration, 100), speed / (1 << 20),
+             fmin(100 * (clock_mono() - run->origin) / duration, 100), speed / (1 << 20),
              run->under_fault ? ", under a fault" : "");
     console_progress(text, fmin(fmax(duration / PROGRESS_LINES, 5), 60));
 }

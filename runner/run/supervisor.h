@@ -17,7 +17,8 @@ struct supervisor {
     struct remote *remotes;        /* one for each host of the plan */
     struct run_process *processes; /* those of the plan, then the injectors */
     size_t process_count;
-    double start; /* when the clients were started, on the monotonic clock; or 0 */
+    double start;  /* when the clients were started, on the monotonic clock; or 0 */
+    double origin; /* of the duration and the schedule; a slow start or recovery moves it */
     bool under_fault;
 };
 
