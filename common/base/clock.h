@@ -30,3 +30,26 @@ static inline double clock_wall(void)
 {
     return clock_seconds(CLOCK_REALTIME);
 }
+
+/* A smaller change between the two clocks is an error of reading them. */
+#define CLOCK_LEAST_STEP 0.02
+
+/* Both at one moment. Their difference changes only when the wall clock steps. */
+struct clock_reading {
+    double wall, mono;
+};
+
+struct clock_reading clock_read(void);
+
+/* The wall clock as it would read had it not stepped since this program started. */
+double clock_steady(void);
+
+/* The monotonic time of such a reading. */
+double clock_mono_at(double steady);
+
+/* Processes with the same id share a monotonic clock. It is "" if the kernel gives none. */
+struct clock_id {
+    char text[40];
+};
+
+struct clock_id clock_mono_id(void);

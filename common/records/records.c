@@ -1,17 +1,27 @@
 #include "common/records/records.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 #include "common/base/clock.h"
 
 char *records_format(enum record_type type, double wall_time, json_t *fields)
 {
+    static atomic_ulong count;
+    struct clock_reading now = clock_read();
+
+    if (type == RECORD_START) {
+        count = 0;
+        field_set_text(fields, "boot", clock_mono_id().text);
+    }
+
     /* 15 digits keep 10 microseconds of an epoch time, and print 0.1 as 0.1. */
     AUTO_FREE char *body = json_dumps(fields, JSON_COMPACT | JSON_EMBED | JSON_REAL_PRECISION(15));
-    char *line =
-        xasprintf("{\"v\":%d,\"type\":\"%s\",\"t\":%.6f%s%s}\n", RECORDS_VERSION,
-                  record_type_names[type], wall_time, body && *body ? "," : "", body ? body : "");
+    char *line = xasprintf("{\"v\":%d,\"type\":\"%s\",\"t\":%.6f,\"mono\":%.6f,\"seq\":%lu%s%s}\n",
+                           RECORDS_VERSION, record_type_names[type], wall_time,
+                           now.mono - (now.wall - wall_time), count++, body && *body ? "," : "",
+                           body ? body : "");
 
     json_decref(fields);
     return line;

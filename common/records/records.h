@@ -5,7 +5,10 @@
 
 #define RECORDS_VERSION 1
 
-/* The line for a record, with "v", "type" and "t" first. Consumes the fields; the caller frees. */
+/*
+ * The line for a record, with "v", "type", "t", "mono" and "seq" first. A process numbers its
+ * records, so it can write only one file of them. Consumes the fields; the caller frees.
+ */
 char *records_format(enum record_type type, double wall_time, json_t *fields);
 
 /* Opens a file for appending, and ends a torn last line that it has. -1 on failure. */

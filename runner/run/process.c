@@ -74,6 +74,8 @@ static void on_record(void *context, const char *line)
         on_corruption(process);
     else if (type == RECORD_FAULT)
         on_fault_record(process, record);
+    else if (type == RECORD_SUMMARY)
+        process->concluded = true;
 }
 
 static void lose_file(struct run_process *process, enum task_stream stream)
@@ -220,6 +222,7 @@ void process_start(struct run_process *process)
     json_array_append_new(state->lives, process->life);
     process->ended_by = ENDED_BY_SELF;
     process->reported_pid = 0;
+    process->concluded = false;
     *process->last_line.text = 0;
     task_start(&process->task, &ops, process->remote, command);
 }
@@ -235,4 +238,10 @@ void process_end(struct run_process *process, enum ended_by ended_by)
         task_input(&process->task, NULL);
     else
         task_signal(&process->task, ended_by == ENDED_BY_STOP ? SIGINT : SIGKILL);
+}
+
+bool process_is_cleaning_up(const struct run_process *process)
+{
+    return process->plan && process->task.running && process->concluded &&
+           process->reported_pid == process->task.pid;
 }

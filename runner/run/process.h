@@ -24,6 +24,7 @@ struct run_process {
     size_t busy;            /* an injector: the targets of its fault that have no last record yet */
     pid_t reported_pid;     /* io_demo's own word, or 0; not the task's if a wrapper forked */
     bool stock, refused_usage;
+    bool concluded; /* its summary is written, and only UCX's clean-up is left */
     struct traffic_meter meter;
 };
 
@@ -39,3 +40,6 @@ void process_start(struct run_process *process);
  * sent the end of its input.
  */
 void process_end(struct run_process *process, enum ended_by ended_by);
+
+/* Whether io_demo itself, and not a wrapper, is all that is waited for, and has done its work. */
+bool process_is_cleaning_up(const struct run_process *process);
