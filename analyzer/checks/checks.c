@@ -39,7 +39,7 @@ const struct check_row checks[CHECK_NONE + 1] = {
                     .excusable = true,
                     .each_process = check_exits},
     [CHECK_BASELINE] = {.name = "baseline", .whole_run = check_baseline},
-    [CHECK_RIG] = {.name = "rig", .inconclusive = true, .whole_run = check_rig},
+    [CHECK_RIG] = {.name = "rig", .topic = TOPIC_RIG, .inconclusive = true, .whole_run = check_rig},
     [CHECK_INJECTOR] = {.name = "injector",
                         .inconclusive = true,
                         .on_event = check_injector_event,
