@@ -43,7 +43,8 @@ void pace_close(struct traffic *traffic, struct flow *flow)
     pace->settled = false;
 }
 
-void pace_add(struct traffic *traffic, struct flow *flow, const struct sample *sample, double bytes)
+void pace_add(struct traffic *traffic, struct flow *flow, const struct sample *sample, double ops,
+              double bytes)
 {
     const struct history *history = traffic->history;
     struct pace *pace = &flow->pace;

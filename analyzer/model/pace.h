@@ -22,7 +22,7 @@ struct pace {
     double bytes, seconds;
 };
 
-void pace_add(struct traffic *traffic, struct flow *flow, const struct sample *sample,
+void pace_add(struct traffic *traffic, struct flow *flow, const struct sample *sample, double ops,
               double bytes);
 
 /* Ends the quiet time that is being measured. */

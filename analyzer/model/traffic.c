@@ -73,7 +73,7 @@ void traffic_sample(struct traffic *traffic, const struct sample *sample, bool a
 {
     size_t started = history_started(traffic->history, sample->to);
 
-    pace_add(traffic, &traffic->all, sample, sample->bytes);
+    pace_add(traffic, &traffic->all, sample, sample->ops, sample->bytes);
     if (traffic->decided_count < started)
         traffic->decided = xreallocarray(traffic->decided, started, sizeof(bool));
     while (traffic->decided_count < started)

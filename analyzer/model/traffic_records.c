@@ -153,7 +153,7 @@ void traffic_record_interval(struct traffic *traffic, const struct event *event,
             break;
         follow_flow(traffic, flow, event, event->peers[i].ops);
         if (whole)
-            pace_add(traffic, flow, sample, event->peers[i].bytes);
+            pace_add(traffic, flow, sample, event->peers[i].ops, event->peers[i].bytes);
     }
 }
 
