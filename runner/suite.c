@@ -138,7 +138,7 @@ static int supervise(struct run_state *state, enum run_mode mode)
     if (status >= 0)
         error_format(&how, "%s, and had not recorded the end of the run", how.text);
     console_error("%s", how.text);
-    state->ended = clock_wall();
+    state->ended = clock_steady();
     /* The next test would find the hosts' links still down. */
     if (status < 0)
         sleep(UNDO_SECONDS);

@@ -29,7 +29,9 @@ struct plan_host {
     struct strlist cpus; /* those it may use */
     bool stock[TRAFFIC_ROLES];
     char *ucx_versions[TRAFFIC_ROLES]; /* or NULL */
-    double clock_offset;               /* its clock minus ours */
+    double clock_offset;               /* its clock minus ours, before any step */
+    double mono_offset;                /* its monotonic clock minus our steady one; or 0 */
+    json_t *clock_steps;               /* as in run.json, or NULL */
 };
 
 struct plan_process {

@@ -14,6 +14,7 @@
 #define UNDO_WAIT 1.0     /* before clients are stopped; the injectors are waited for again later */
 #define INJECTOR_WAIT 120.0 /* a site's command may be slow to raise a port */
 #define DEATH_WAIT 1.0      /* a journal is the old injector's until that has died */
+#define CLEAN_UP_TIMES 10   /* of "timeouts.stop"; unregistering much memory is slow */
 
 static void add_processes(struct supervisor *run)
 {
@@ -70,6 +71,18 @@ static bool end_role(struct supervisor *run, enum role role, enum ended_by ended
     return !supervisor_runs(run, role);
 }
 
+/* Returns whether all have ended, once those that were only cleaning up have had longer. */
+static bool await_clean_up(struct supervisor *run, enum role role, double timeout)
+{
+    double deadline = clock_mono() + timeout;
+
+    for (size_t i = 0; i < run->process_count; i++) {
+        while (process_is_cleaning_up(&run->processes[i]) && supervisor_poll(run, deadline))
+            continue;
+    }
+    return !supervisor_runs(run, role);
+}
+
 static void stop_processes(struct supervisor *run, bool orphaned)
 {
     const struct scenario *scenario = run->scenario;
@@ -79,11 +92,12 @@ static void stop_processes(struct supervisor *run, bool orphaned)
     state->phase = PHASE_STOPPING;
     end_role(run, ROLE_INJECTOR, ENDED_BY_STOP, UNDO_WAIT);
     if (state->started != 0 && state->ended == 0)
-        state->ended = clock_wall();
+        state->ended = clock_steady();
     /* Stopping can be slow, and a supervisor that dies meanwhile must not move the end. */
     state_save(state);
     for (int role = ROLE_CLIENT; role >= ROLE_SERVER; role--) {
         if (!end_role(run, role, ENDED_BY_STOP, timeout) &&
+            !await_clean_up(run, role, orphaned ? 0 : CLEAN_UP_TIMES * timeout) &&
             !end_role(run, role, ENDED_BY_KILL, scenario->stop_timeout + scenario->silence))
             state_problem(state, STOP_NONE, "a %s outlives SIGKILL", role_names[role]);
     }
@@ -158,7 +172,7 @@ static void run_traffic(struct supervisor *run, pid_t parent)
     supervisor_sleep(run, clock_mono() + run->scenario->client_wait);
     if (!state->stopped_early) {
         run->start = run->origin = clock_mono();
-        state->started = clock_wall();
+        state->started = clock_steady();
         console_start_clock();
         start_role(run, ROLE_CLIENT);
         console_event("servers are listening; clients started");

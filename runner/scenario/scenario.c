@@ -1,7 +1,7 @@
 #include "runner/scenario/scenario.h"
 
-#include "common/options/units.h"
 #include "common/options/words.h"
+#include "common/records/limits.h"
 #include "runner/scenario/ranges.h"
 
 #define SCENARIO_VERSION 1
@@ -76,67 +76,17 @@ static bool adopt_environment(const struct section *top, bool lab)
     return true;
 }
 
-/* `get` is a getter of config.h, and the unit is that of what it reads. */
-static bool pass_limit(struct strlist *args, const struct section *own, const char *key,
-                       bool (*get)(json_t *, const char *, const char *, double *, struct error *),
-                       const char *flag, const char *unit)
-{
-    double value = NAN;
-    bool ok = get(own->json, own->where.text, key, &value, own->error);
-
-    if (isfinite(value))
-        strlist_addf(args, "%s=%.15g%s", flag, value, unit);
-    return ok;
-}
-
-static bool pass_path(struct strlist *args, const struct section *own, const char *key,
-                      const char *flag)
-{
-    const char *path = NULL;
-    bool ok = section_path(own, key, &path);
-
-    if (path)
-        strlist_addf(args, "%s=%s", flag, path);
-    return ok;
-}
-
 static bool read_analyzer(struct scenario *scenario, const struct section *top)
 {
-    static const char *const keys[] = {"no_traffic",     "grace",          "max_detect",
-                                       "max_recovery",   "min_throughput", "max_growth",
-                                       "max_regression", "allow_list",     "allow_list_dir",
-                                       "baseline",       "max_pause",      NULL};
-    struct strlist *args = &scenario->analyzer_args;
-    const char *allow_list = NULL, *growth = NULL;
+    const char *path = NULL;
     struct section own;
 
-    scenario->no_traffic = fmin(fmax(scenario->duration / 3, 10), 180);
-    if (!section_open(top, "analyzer", keys, &own) ||
-        !section_time(&own, "no_traffic", 0.1, &scenario->no_traffic))
-        return false;
-    strlist_addf(args, "--no-traffic=%.6gs", scenario->no_traffic);
-    if (json_is_false(json_object_get(own.json, "allow_list")))
-        strlist_add(args, "--no-allow-list");
-    else if (!section_string(&own, "allow_list", &allow_list))
-        return error_set(own.error, "%s, or false", own.error->text);
-    if (allow_list)
-        strlist_addf(args, "--allow_list=%s", allow_list);
-    if (json_is_integer(json_object_get(own.json, "max_growth")))
-        strlist_addf(args, "--max-growth=%lld", field_integer(own.json, "max_growth"));
-    else if (!section_string(&own, "max_growth", &growth))
-        return false;
-    if (growth && !units_parse_size(growth, &(uint64_t){0}, own.error))
-        return section_blame(&own, "max_growth");
-    if (growth)
-        strlist_addf(args, "--max-growth=%s", growth);
-    return pass_limit(args, &own, "grace", config_get_time, "--grace", "s") &&
-           pass_limit(args, &own, "max_pause", config_get_time, "--max-pause", "s") &&
-           pass_limit(args, &own, "max_detect", config_get_time, "--max-detect", "s") &&
-           pass_limit(args, &own, "max_recovery", config_get_time, "--max-recovery", "s") &&
-           pass_limit(args, &own, "min_throughput", config_get_number, "--min-throughput", "") &&
-           pass_limit(args, &own, "max_regression", config_get_number, "--max-regression", "") &&
-           pass_path(args, &own, "allow_list_dir", "--allow-list-dir") &&
-           pass_path(args, &own, "baseline", "--baseline");
+    scenario->no_traffic = limits_default_no_traffic(scenario->duration);
+    return section_open(top, "analyzer", limits_keys, &own) &&
+           section_time(&own, "no_traffic", 0.1, &scenario->no_traffic) &&
+           section_path(&own, "allow_list_dir", &path) && section_path(&own, "baseline", &path) &&
+           limits_to_flags(own.json, own.where.text, scenario->duration, &scenario->analyzer_args,
+                           own.error);
 }
 
 static bool read_faults(struct scenario *scenario, const struct section *top)
