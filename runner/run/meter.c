@@ -80,13 +80,11 @@ static void add_conn(struct traffic_meter *meter, const json_t *record, double n
     set_up(conn, event == CONN_EVENT_CONNECTED || event == CONN_EVENT_MOVING, now);
 }
 
-void meter_add_interval(struct traffic_meter *meter, const json_t *record, double now)
+static void add_interval(struct traffic_meter *meter, const json_t *record, double now)
 {
     double seconds = field_amount(record, "seconds");
     bool all_moved = true;
 
-    if (!meter->conns)
-        begin(meter, 1, now);
     meter->bytes_per_second = seconds > 0 ? record_total(record, "bytes") / seconds : 0;
     FOR_EACH_ITEM(peer, json_object_get(record, "peers")) {
         if (field_amount(peer, "min_ops") == 0)
@@ -104,7 +102,7 @@ void meter_add_record(struct traffic_meter *meter, const json_t *record, double 
     else if (type == RECORD_CONN)
         add_conn(meter, record, now);
     else if (type == RECORD_INTERVAL)
-        meter_add_interval(meter, record, now);
+        add_interval(meter, record, now);
 }
 
 static double number_after(const char *line, const char *label)

@@ -36,7 +36,6 @@ void meter_reset(struct traffic_meter *meter);
 
 /* Any record of a client. */
 void meter_add_record(struct traffic_meter *meter, const json_t *record, double now);
-void meter_add_interval(struct traffic_meter *meter, const json_t *record, double now);
 
 /* Any line of a client that writes no records. */
 void meter_add_line(struct traffic_meter *meter, const char *line, double now);

@@ -64,12 +64,12 @@ static void on_record(void *context, const char *line)
     json_auto_t *record = json_loads(line, 0, NULL);
     enum record_type type = record_type_of(record);
 
+    if (process->role == ROLE_CLIENT)
+        meter_add_record(&process->meter, record, clock_mono());
     if (type == RECORD_START)
         process->reported_pid = (pid_t)field_integer(record, "pid");
     if (type == (process->role == ROLE_INJECTOR ? RECORD_START : RECORD_LISTEN))
         process->ready = true;
-    else if (type == RECORD_INTERVAL && process->role == ROLE_CLIENT)
-        meter_add_interval(&process->meter, record, clock_mono());
     else if (type == RECORD_CORRUPTION)
         on_corruption(process);
     else if (type == RECORD_FAULT)
