@@ -18,6 +18,7 @@ const char *const conn_event_names[CONN_EVENT_UNKNOWN + 1] = {
     [CONN_EVENT_FAILED] = "failed",
     [CONN_EVENT_CONNECT_FAILED] = "connect_failed",
     [CONN_EVENT_CLOSED] = "closed",
+    [CONN_EVENT_OVERTAKEN] = "overtaken",
 };
 
 const char *const close_reason_names[CLOSE_UNKNOWN + 1] = {

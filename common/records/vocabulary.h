@@ -42,8 +42,12 @@ enum conn_event {
     CONN_EVENT_FAILED,
     CONN_EVENT_CONNECT_FAILED,
     CONN_EVENT_CLOSED,
+    CONN_EVENT_OVERTAKEN,
     CONN_EVENT_UNKNOWN,
 };
+
+/* Why a client failed a connection, if that was its own deadline and no error from UCX. */
+#define REASON_DEADLINE "timeout for replies"
 
 /* Why a connection was closed on purpose. */
 enum close_reason {

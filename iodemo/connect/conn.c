@@ -94,7 +94,11 @@ void conn_dial(struct conn *conn, const struct address *source)
 json_t *conn_establish(struct conn *conn, const char *api)
 {
     ucp_ep_attr_t attr = {UCP_EP_ATTR_FIELD_LOCAL_SOCKADDR};
+    json_t *transports = ucx_endpoint_transports(conn->ep);
 
+    conn->keeps_order = json_array_size(transports) == 1 &&
+                        field_is(json_array_get(transports, 0), "transport", "tcp") &&
+                        conn->worker->memory.type == MEMORY_HOST;
     conn->state = CONN_ESTABLISHED;
     conn->was_established = true;
     conn->deadline = FOREVER_NS;
@@ -104,8 +108,7 @@ json_t *conn_establish(struct conn *conn, const char *api)
     log_line(conn->name, "Remote id is %u, endpoint %p, local address %s remote address %s",
              conn->peer_id, (void *)conn->ep, conn->local.text, conn->peer.text);
     return json_pack("{ss ss sb si so*}", "local", conn->local.text, "api", api, "extended",
-                     conn->extended, "id", (int)conn->id, "transports",
-                     ucx_endpoint_transports(conn->ep));
+                     conn->extended, "id", (int)conn->id, "transports", transports);
 }
 
 static void end(struct conn *conn, const char *reason, enum close_reason closed_for)
@@ -176,6 +179,16 @@ void conn_record(const struct conn *conn, enum conn_event event, json_t *fields)
     if (fields)
         json_object_update_new(record, fields);
     log_record(RECORD_CONN, record);
+}
+
+void conn_record_end(const struct conn *conn, enum conn_event event, json_t *fields)
+{
+    json_t *own = json_pack("{ss so*}", "reason", conn->reason, "ledger",
+                            conn->was_established ? ledger_to_json(&conn->ledger) : NULL);
+
+    if (fields)
+        json_object_update_new(own, fields);
+    conn_record(conn, event, own);
 }
 
 void conn_release(struct conn *conn)

@@ -31,15 +31,24 @@ struct conn {
     bool extended; /* the peer is one of ours */
     bool validate;
     bool fill; /* even if not validating, because the peer is */
+    bool answers_pings;
+    bool keeps_order; /* all its messages take one TCP socket, from host memory */
     uint64_t chunk, control_size, timeout_ns;
+    uint64_t client_window; /* 0 on a client */
 
     TAILQ_HEAD(, io) ios; /* oldest first */
     uint64_t in_flight;   /* operations */
     uint32_t newest_sn;   /* on a server, of the requests so far */
     uint64_t held_bytes;
     uint64_t longest_received; /* payload; up to here, both sides' chunk sizes are known to agree */
-    uint64_t submitted[OP_KINDS];
     struct tally done, reported;
+
+    /* For iodemo/ops/account.h. */
+    struct ledger ledger;
+    uint64_t bytes_in_flight;
+    uint64_t cleared; /* every operation that started before then has succeeded, and one then too */
+    uint64_t laps, ping_lap;
+    bool pinging, reported_loss;
 
     enum close_reason leaving_for; /* while an orderly end is under way */
     bool said_goodbye;             /* so an error is no more than that end */
@@ -118,6 +127,9 @@ PRINTF(2) void conn_refuse(struct conn *conn, const char *format, ...);
 
 /* Writes a `conn` record. Consumes the fields, which may be NULL. */
 void conn_record(const struct conn *conn, enum conn_event event, json_t *fields);
+
+/* The same for one that has ended, with its reason and its ledger. */
+void conn_record_end(const struct conn *conn, enum conn_event event, json_t *fields);
 
 /* Frees a draining connection if nothing of it is left. */
 void conn_release(struct conn *conn);

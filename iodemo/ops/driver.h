@@ -1,6 +1,7 @@
 /* The kinds of operation. Each has a file of its own, and a row in the table of drivers. */
 #pragma once
 
+#include "iodemo/ops/account.h"
 #include "iodemo/ops/api.h"
 
 /* The functions take a held I/O of a live connection. */
@@ -13,7 +14,7 @@ struct op_driver {
     void (*start)(struct io *io);
     void (*take_reply)(struct io *io, struct incoming *reply);
 
-    /* On the server. The last stage must be io_count_success. */
+    /* On the server. The last stage must be account_success. */
     void (*answer)(struct io *io, struct incoming *request);
 };
 

@@ -8,8 +8,6 @@
  */
 #define SPARSE_POISON_STRIDE 1024
 
-#define OVERTAKEN_NS 1000000000
-
 struct io *io_new(struct conn *conn)
 {
     struct worker *worker = conn->worker;
@@ -27,7 +25,7 @@ struct io *io_new(struct conn *conn)
     io->kind = OP_WRITE;
     io->size = io->sn = 0;
     io->started = worker->poller.now;
-    io->untimed = io->overtaken = io->payload_failed = io->parked = false;
+    io->untimed = io->counted = io->overtaken = io->payload_failed = io->parked = false;
     TAILQ_INSERT_TAIL(&conn->ios, io, link);
     return io;
 }
@@ -220,13 +218,21 @@ void io_send_payload(struct io *io)
         on_filled(&io->task);
 }
 
-void io_send_notice(struct conn *conn, enum wire_op op, const struct wire_setup *setup)
+void io_send_notice(struct conn *conn, enum wire_op op, uint64_t count)
 {
     struct io *io = io_new(conn);
 
-    io_set_control(io, conn->id, op, 0, setup ? WIRE_SETUP_SIZE : WIRE_HEADER_SIZE);
-    if (setup)
-        wire_encode_setup(setup, io->control);
+    io_set_control(io, conn->id, op, count, WIRE_HEADER_SIZE);
+    io_send(io);
+    io_release(io);
+}
+
+void io_send_setup(struct conn *conn, enum wire_op op, const struct wire_setup *setup)
+{
+    struct io *io = io_new(conn);
+
+    io_set_control(io, conn->id, op, 0, WIRE_SETUP_SIZE);
+    wire_encode_setup(setup, io->control);
     io_send(io);
     io_release(io);
 }
@@ -264,31 +270,6 @@ struct io *io_oldest(const struct conn *conn)
     while (io && io->untimed)
         io = TAILQ_NEXT(io, link);
     return io;
-}
-
-void io_count_start(struct io *io)
-{
-    struct conn *conn = io->conn;
-
-    conn->in_flight++;
-    conn->submitted[io->kind]++;
-    conn->worker->stats.submitted++;
-    if (conn->worker->settings->verbose)
-        log_line(conn->name, "%s sn %u size %lu", op_kind_names[io->kind], io->sn, io->size);
-}
-
-void io_count_success(struct io *io)
-{
-    struct conn *conn = io->conn;
-    struct io *oldest = io_oldest(conn);
-
-    /* One of the same kind and no smaller takes the same lanes, so no fault holds up just one. */
-    if (io->started > oldest->started + OVERTAKEN_NS && io->kind == oldest->kind &&
-        io->size >= oldest->size && !oldest->payload_failed)
-        oldest->overtaken = true;
-    conn->in_flight--;
-    tally_add(&conn->done, io->kind, io->size);
-    tally_add(&conn->worker->stats.done, io->kind, io->size);
 }
 
 struct corruption_site io_site(const struct conn *conn, const struct io *io)

@@ -28,7 +28,9 @@ struct io {
     uint32_t sn;
     uint64_t request_id; /* the id field of the request; the payload's pattern holds the id */
     uint64_t started, intended;
+    uint64_t lap; /* its connection's, when it started */
     bool untimed;
+    bool counted;   /* it is an operation, and has not succeeded */
     bool overtaken; /* by one like it that started much later */
 
     /* The control message to send, and after it room for a reply of the same size. */
@@ -72,16 +74,13 @@ void io_set_control(struct io *io, uint64_t id, enum wire_op op, uint64_t size, 
 void io_send(struct io *io);
 void io_send_payload(struct io *io);
 
-/* Sends a message that belongs to no operation. The set-up may be NULL. */
-void io_send_notice(struct conn *conn, enum wire_op op, const struct wire_setup *setup);
+/* These send a message that belongs to no operation. The count goes in the place of a size. */
+void io_send_notice(struct conn *conn, enum wire_op op, uint64_t count);
+void io_send_setup(struct conn *conn, enum wire_op op, const struct wire_setup *setup);
 
 /* Writes a request, and holds the I/O until io_take_reply, whose caller then releases it. */
 void io_set_request(struct io *io, enum wire_op op);
 struct io *io_take_reply(struct conn *conn, uint32_t sn);
-
-/* These count an operation. Those that never get to the second fail with their connection. */
-void io_count_start(struct io *io);
-void io_count_success(struct io *io);
 
 /* For the APIs. A payload is open, and holds the I/O, until each of its waits has ended. */
 bool io_open_payload(struct io *io, enum io_payload direction);

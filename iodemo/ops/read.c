@@ -19,7 +19,7 @@ static void answer(struct io *io, struct incoming *request)
 {
     struct conn *conn = io->conn;
 
-    io->then = io_count_success;
+    io->then = account_success;
     io_set_control(io, conn->api == &api_am ? io->request_id : conn->id, WIRE_READ_DONE,
                    api_reply_size(io), conn->control_size);
     io_send_payload(io);

@@ -1,23 +1,11 @@
 #include "iodemo/ops/teardown.h"
 
 #include "iodemo/connect/address_exchange.h"
+#include "iodemo/ops/account.h"
 #include "iodemo/ops/transfer.h"
 
 #define PARK_NS 1000000000ULL   /* for UCX to return a closed connection's requests */
 #define CLOSE_NS 10000000000ULL /* for a forced close to finish */
-
-static void report_lost_completion(const struct conn *conn)
-{
-    const struct io *io = io_oldest(conn);
-
-    if (io && io->overtaken)
-        log_error("lost completion on %s: %s sn %u of %lu bytes has waited %.1f s for %s, while "
-                  "later ones have completed",
-                  conn->name, op_kind_names[io->kind], io->sn, io->size,
-                  (double)(conn->worker->poller.now - io->started) / 1e9,
-                  LIST_EMPTY(&io->transfers) ? "its reply"
-                                             : LIST_FIRST(&io->transfers)->type->call);
-}
 
 static void cancel_ios(struct conn *conn)
 {
@@ -94,7 +82,7 @@ void teardown_ended(struct worker *worker, struct inbox *inbox)
     for (struct conn *conn; (conn = TAILQ_FIRST(&worker->ending));) {
         TAILQ_REMOVE(&worker->ending, conn, link);
         stats_fail(&worker->stats, conn->reason, conn->in_flight, !conn_has_failed(conn));
-        report_lost_completion(conn);
+        account_close(conn);
         worker->handlers->on_ended(conn);
 
         /* Callbacks run inside these calls. Until it is DRAINING, none of them frees it. */
@@ -124,7 +112,8 @@ void teardown_watch(struct worker *worker, bool last_call)
             continue;
 
         double seconds = (double)(now - conn->deadline + (conn->parked ? CLOSE_NS : PARK_NS)) / 1e9;
-        bool give_up = conn->parked || last_call || !conn->closing;
+        const struct io *unreturned = account_unreturned(conn);
+        bool give_up = conn->parked || last_call || (!conn->closing && !unreturned);
 
         if (!conn->parked)
             park_ios(conn, seconds);
@@ -135,6 +124,8 @@ void teardown_watch(struct worker *worker, bool last_call)
         if (conn->closing) {
             log_error("closing %s has not finished after %.1f s", conn->name, seconds);
             worker->parked++;
+        } else if (unreturned) {
+            account_report_unreturned(unreturned);
         }
         TAILQ_REMOVE(&worker->draining, conn, link);
         conn->deadline = FOREVER_NS;

@@ -9,7 +9,7 @@ static void start(struct io *io)
 
 static void on_received(struct io *io)
 {
-    io->then = io_count_success;
+    io->then = account_success;
     io_set_control(io, io->conn->id, WIRE_WRITE_DONE, io->size, io->conn->control_size);
     io_send(io);
 }

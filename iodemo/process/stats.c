@@ -54,6 +54,7 @@ json_t *stats_to_json(const struct stats *stats, const struct stats *total)
                                              (json_int_t)stats->submitted, "failures", failures,
                                              "abandoned", (json_int_t)stats->abandoned, "in_flight",
                                              (json_int_t)in_flight));
+    json_object_set_new(fields, "ledger", ledger_to_json(&stats->ledger));
     return fields;
 }
 
@@ -63,6 +64,7 @@ json_t *stats_end_interval(struct stats *interval, struct stats *total)
     json_t *count;
 
     tally_advance(&total->done, &(struct tally){0}, &interval->done);
+    ledger_append(&total->ledger, &interval->ledger);
     total->submitted += interval->submitted;
     total->abandoned += interval->abandoned;
     json_object_foreach(interval->failures, status, count)

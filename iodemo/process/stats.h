@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/records/histogram.h"
-#include "common/records/vocabulary.h"
+#include "common/records/ledger.h"
 
 #define MIB 1048576.0
 #define SPREADS_TEXT_SIZE (256 * OP_KINDS)
@@ -18,6 +18,7 @@ struct tally {
 struct stats {
     struct tally done;
     uint64_t submitted, failed, abandoned;
+    struct ledger ledger;
     json_t *failures; /* status: count */
     struct histogram latency[OP_KINDS];
 };

@@ -6,6 +6,7 @@
 #include "common/base/random.h"
 #include "common/options/units.h"
 #include "iodemo/connect/address_exchange.h"
+#include "iodemo/ops/account.h"
 #include "iodemo/ops/api.h"
 
 #define MOST_CONNECTING 64 /* to one server, whose backlog and whose time are limited */
@@ -141,16 +142,27 @@ static const char *describe(const struct conn *conn, char text[DESCRIPTION_SIZE]
 {
     char *end = stpcpy(text, conn->name);
 
-    for (int kind = 0; kind < OP_KINDS; kind++)
-        end += sprintf(end, " %s %lu/%lu", op_kind_names[kind], conn->done.ops[kind],
-                       conn->submitted[kind]);
+    for (int kind = 0; kind < OP_KINDS; kind++) {
+        uint64_t submitted = 0;
+
+        for (int band = 0; band < SIZE_CLASSES; band++)
+            submitted += conn->ledger.lines[kind][band].submitted;
+        end += sprintf(end, " %s %lu/%lu", op_kind_names[kind], conn->done.ops[kind], submitted);
+    }
     return text;
 }
 
-/* The wall time of its last progress. */
-static double since(const struct channel *channel)
+/* The fields that say how far it had got. One with no work has made all the progress there is. */
+static json_t *progress_fields(const struct channel *channel, bool has_work)
 {
-    return clock_wall() - (double)(clock_mono_ns() - channel->last_progress) / 1e9;
+    double wall = clock_wall(), now = (double)clock_mono_ns();
+    json_t *fields = json_object();
+
+    field_set_number(fields, "since",
+                     has_work ? wall - (now - (double)channel->last_progress) / 1e9 : wall);
+    if (channel->cleared)
+        field_set_number(fields, "cleared", wall - (now - (double)channel->cleared) / 1e9);
+    return fields;
 }
 
 static void on_attempt_failed(const struct channel *channel, const struct conn *conn)
@@ -163,9 +175,8 @@ static void on_attempt_failed(const struct channel *channel, const struct conn *
         snprintf(limit, sizeof(limit), "/%lu", settings->retries);
     log_demo("Connect to server [%lu] %s failed (retry %lu%s)", channel->index, conn->peer.text,
              channel->attempts, limit);
-    conn_record(
-        conn, CONN_EVENT_CONNECT_FAILED,
-        json_pack("{ss sI}", "reason", conn->reason, "attempts", (json_int_t)channel->attempts));
+    conn_record_end(conn, CONN_EVENT_CONNECT_FAILED,
+                    json_pack("{sI}", "attempts", (json_int_t)channel->attempts));
     if (channel->attempts >= settings->retries)
         loop_stop(channel->set->loop, STATUS_RETRIES, EXIT_FAIL);
     else if (!worker->stopped && TAILQ_EMPTY(&worker->live) && TAILQ_EMPTY(&worker->ending))
@@ -175,8 +186,7 @@ static void on_attempt_failed(const struct channel *channel, const struct conn *
 
 static void on_connection_failed(const struct channel *channel, const struct conn *conn)
 {
-    conn_record(conn, CONN_EVENT_FAILED,
-                json_pack("{ss sf}", "reason", conn->reason, "since", since(channel)));
+    conn_record_end(conn, CONN_EVENT_FAILED, progress_fields(channel, conn->in_flight));
 
     /* Stock's server aborts on a payload above its -d, and waits for ever for other chunks. */
     if (!conn->extended && channel->succeeded < FEW_OPERATIONS)
@@ -203,6 +213,7 @@ void channel_on_ended(struct channel *channel)
     channel->moving = false;
     channel->due = conn->worker->poller.now + seconds_to_ns(conn->worker->settings->retry_interval);
     channel->set->may_connect = true;
+    backlog_drop(&channel->set->backlog, conn->bytes_in_flight);
     dispatch_dropped(&channel->set->dispatch, &channel->lane);
 
     if (failed && conn->was_established)
@@ -210,7 +221,10 @@ void channel_on_ended(struct channel *channel)
     else if (failed)
         on_attempt_failed(channel, conn);
     else if (conn->was_established)
-        conn_record(conn, CONN_EVENT_CLOSED, json_pack("{ss}", "reason", conn->reason));
+        conn_record_end(conn, CONN_EVENT_CLOSED,
+                        channel->served ? json_pack("{sI}", "served", (json_int_t)channel->served)
+                                        : NULL);
+    channel->served = 0;
 
     /* At once, unless the server has left or has never served this connection. */
     if (conn->closed_for == CLOSE_CHURN || (failed && tally_ops(&conn->done)))
@@ -225,8 +239,9 @@ static void finish_leaving(struct channel *channel)
     conn_close(channel->conn, channel->conn->leaving_for);
 }
 
-void channel_on_goodbye_done(struct channel *channel)
+void channel_on_goodbye_done(struct channel *channel, uint64_t served)
 {
+    channel->served = served;
     channel->server->last_answer = channel->conn->worker->poller.now;
     finish_leaving(channel);
 }
@@ -243,7 +258,7 @@ static void say_goodbye(struct channel *channel)
     conn->said_goodbye = true;
     conn->deadline =
         conn->worker->poller.now + seconds_to_ns(conn->worker->settings->connect_timeout);
-    io_send_notice(conn, WIRE_GOODBYE, NULL);
+    io_send_notice(conn, WIRE_GOODBYE, 0);
 }
 
 void channel_leave(struct channel *channel, enum close_reason reason)
@@ -262,9 +277,21 @@ static void check_stall(struct channel *channel, uint64_t now)
 {
     if (now - channel->last_progress <= channel->set->stall_ns || channel->lane.stalled)
         return;
+
+    json_t *fields = progress_fields(channel, true);
+
     channel->moving = false;
     dispatch_stalled(&channel->set->dispatch, &channel->lane);
-    conn_record(channel->conn, CONN_EVENT_STALLED, json_pack("{sf}", "since", since(channel)));
+    field_set_number(fields, "backlog", fmin(backlog_seconds(&channel->set->backlog), 1e9));
+    conn_record(channel->conn, CONN_EVENT_STALLED, fields);
+}
+
+void channel_on_started(struct channel *channel, const struct io *io)
+{
+    if (!channel->conn->in_flight)
+        channel->last_progress = io->started;
+    backlog_add(&channel->set->backlog, io->size, io->started);
+    dispatch_started(&channel->set->dispatch, &channel->lane);
 }
 
 void channel_on_completed(struct channel *channel, const struct io *io)
@@ -284,6 +311,8 @@ void channel_on_completed(struct channel *channel, const struct io *io)
     }
     channel->last_progress = channel->server->last_answer = now;
     channel->last_duration = now - io->started;
+    channel->cleared = io->conn->cleared;
+    backlog_complete(&channel->set->backlog, io->size, now);
     dispatch_completed(&channel->set->dispatch, &channel->lane);
     if (channel->state == CHANNEL_LEAVING && !channel->conn->in_flight)
         say_goodbye(channel);
@@ -309,7 +338,7 @@ static void time_out(struct channel *channel)
         log_demo("timeout waiting for %lu replies on %s", conn->in_flight, describe(conn, text));
     channel->reported_timeout = true;
     if (!conn->worker->settings->keep_on_timeout)
-        conn_fail(conn, "timeout for replies");
+        conn_fail(conn, REASON_DEADLINE);
 }
 
 /*
@@ -318,8 +347,11 @@ static void time_out(struct channel *channel)
  */
 static bool has_fallen_silent(const struct channel *channel, const struct worker *worker)
 {
+    uint64_t silence = worker->poller.now - channel->last_progress;
+
     return channel->lane.stalled && channel->last_progress < worker->stopped &&
-           worker->poller.now - channel->last_progress > 2 * channel->last_duration;
+           silence > 2 * channel->last_duration &&
+           (double)silence / 1e9 > 2 * backlog_seconds(&channel->set->backlog);
 }
 
 /* The same for a connection that churn has left with no operations, between two lives. */
@@ -346,6 +378,8 @@ static void watch_traffic(struct channel *channel, const struct worker *worker)
                worker_stopping_for(worker, WORKER_DRAIN_SHARE)) {
         channel->lost = has_fallen_silent(channel, worker);
         say_goodbye(channel);
+    } else {
+        account_ping(channel->conn);
     }
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "iodemo/ops/io.h"
+#include "iodemo/roles/backlog.h"
 #include "iodemo/roles/dispatch.h"
 #include "iodemo/roles/loop.h"
 
@@ -29,6 +30,8 @@ struct channel {
     bool reported_timeout;
     uint64_t last_progress, due;
     uint64_t last_duration; /* of its latest operation */
+    uint64_t cleared;       /* as a connection's, over all of them; or 0 */
+    uint64_t served;        /* by the server's count, as it answered the goodbye; or 0 */
     uint64_t index, attempts;
     uint64_t succeeded; /* on the connections that have ended */
     TAILQ_ENTRY(channel) link;
@@ -57,6 +60,7 @@ struct channel_set {
     size_t count;
     bool may_connect; /* a queued channel's turn may have come */
     uint64_t stall_ns, churn_random;
+    struct backlog backlog;
 };
 
 void channel_set_open(struct channel_set *set, struct worker_loop *loop,
@@ -73,6 +77,7 @@ void channel_tick(struct channel *channel);
 void channel_leave(struct channel *channel, enum close_reason reason);
 
 void channel_on_connected(struct channel *channel);
+void channel_on_started(struct channel *channel, const struct io *io);
 void channel_on_completed(struct channel *channel, const struct io *io);
-void channel_on_goodbye_done(struct channel *channel);
+void channel_on_goodbye_done(struct channel *channel, uint64_t served);
 void channel_on_ended(struct channel *channel);

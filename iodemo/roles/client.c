@@ -34,7 +34,7 @@ static void on_completed(struct io *io)
     client->succeeded++;
     client->in_flight--;
     histogram_add(&worker->stats.latency[io->kind], worker->poller.now - io->intended);
-    io_count_success(io);
+    account_success(io);
     channel_on_completed(io->conn->owner, io);
 }
 
@@ -47,11 +47,9 @@ static void start_operation(struct client *client, struct channel *channel, uint
 
     io->then = on_completed;
     io->intended = intended;
-    if (!conn->in_flight)
-        channel->last_progress = io->started;
     client->in_flight++;
-    dispatch_started(&client->set.dispatch, &channel->lane);
-    io_count_start(io);
+    channel_on_started(channel, io);
+    account_start(io);
     op_drivers[operation.kind]->start(io);
     io_release(io);
     if (operation.size >= SLOW_TO_START)
@@ -126,7 +124,9 @@ static void on_message(struct conn *conn, struct incoming *message)
     else if (conn->state == CONN_HANDSHAKE)
         client_handshake_on_reply(conn, message);
     else if (conn->said_goodbye && op == WIRE_GOODBYE_DONE)
-        channel_on_goodbye_done(conn->owner);
+        channel_on_goodbye_done(conn->owner, message->header.size);
+    else if (conn->pinging && op == WIRE_PONG)
+        account_on_pong(conn);
     else
         on_reply(conn, message);
 }
@@ -155,6 +155,7 @@ static void on_stop(struct worker_loop *loop)
 
 static json_t *report(struct worker_loop *loop, double seconds)
 {
+    account_end_interval(&loop->worker);
     return client_report(&client_of(&loop->worker)->set, seconds);
 }
 

@@ -24,7 +24,7 @@ static void send_setup(struct conn *conn)
         .timeout_ms = endless ? 0 : conn->timeout_ns / 1000000 + 1,
     };
 
-    io_send_notice(conn, WIRE_SETUP, &terms);
+    io_send_setup(conn, WIRE_SETUP, &terms);
 }
 
 static void on_probe_done(struct io *io)
@@ -129,6 +129,7 @@ static void on_setup_reply(struct conn *conn, const struct incoming *reply)
     if (settings->control_size > limits.control_size)
         protocol_flags_differ(conn, "-r is above the %lu bytes that the server takes",
                               limits.control_size);
+    conn->answers_pings = limits.version >= WIRE_VERSION_WITH_PINGS;
     finish(conn);
 }
 

@@ -5,6 +5,8 @@
 #include "iodemo/roles/roles.h"
 #include "iodemo/roles/server_handshake.h"
 
+#define MOST_UNSENT_NOTICES 1024
+
 struct server {
     struct worker_loop loop;
     struct listener listener;
@@ -97,7 +99,7 @@ static void serve(struct conn *conn, struct incoming *request)
 
     struct io *io = driver_new_io(conn, kind, header);
 
-    io_count_start(io);
+    account_start(io);
     op_drivers[kind]->answer(io, request);
     io_release(io);
 }
@@ -112,13 +114,29 @@ static void on_goodbye(struct conn *conn)
     conn->said_goodbye = true;
     conn->leaving_for = CLOSE_GOODBYE;
     conn->deadline = worker->poller.now + seconds_to_ns(worker->settings->exit_time);
-    io_send_notice(conn, WIRE_GOODBYE_DONE, NULL);
+    io_send_notice(conn, WIRE_GOODBYE_DONE, ledger_submitted(&conn->ledger));
+}
+
+/* A client has one ping out at a time, so one that does not take its answers gets no more. */
+static void on_ping(struct conn *conn)
+{
+    const struct io *io;
+    unsigned unsent = 0;
+
+    TAILQ_FOREACH(io, &conn->ios, link)
+        unsent += !io->counted;
+    if (unsent > MOST_UNSENT_NOTICES)
+        conn_refuse(conn, "more pings than it takes answers to");
+    else
+        io_send_notice(conn, WIRE_PONG, 0);
 }
 
 static void on_message(struct conn *conn, struct incoming *message)
 {
     if (conn->extended && message->header.op == WIRE_GOODBYE)
         on_goodbye(conn);
+    else if (conn->extended && conn->was_established && message->header.op == WIRE_PING)
+        on_ping(conn);
     else if (conn->state != CONN_HANDSHAKE || server_handshake_on_message(conn, message))
         serve(conn, message);
 }
@@ -136,7 +154,7 @@ static void on_ended(struct conn *conn)
     } else {
         log_demo("disconnecting %s due to \"%s\"", conn->name, conn->reason);
     }
-    conn_record(conn, event, json_pack("{ss}", "reason", conn->reason));
+    conn_record_end(conn, event, NULL);
 }
 
 static void keep_deadlines(struct conn *conn)
@@ -174,7 +192,7 @@ static void on_stop(struct worker_loop *loop)
     for (struct conn *conn = TAILQ_FIRST(&loop->worker.live), *next; conn; conn = next) {
         next = TAILQ_NEXT(conn, link);
         if (conn->extended && conn->state == CONN_ESTABLISHED)
-            io_send_notice(conn, WIRE_LEAVING, NULL);
+            io_send_notice(conn, WIRE_LEAVING, 0);
         else
             conn_close(conn, CLOSE_END_OF_RUN);
     }
@@ -188,6 +206,7 @@ static json_t *report(struct worker_loop *loop, double seconds)
     char traffic[SPREADS_TEXT_SIZE] = "";
     struct conn *conn;
 
+    account_end_interval(worker);
     TAILQ_FOREACH(conn, &worker->live, link) {
         struct tally interval = {0};
 

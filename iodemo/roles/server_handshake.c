@@ -1,5 +1,7 @@
 #include "iodemo/roles/server_handshake.h"
 
+#include <sys/param.h>
+
 #include "iodemo/ops/driver.h"
 
 /* The client's own deadline must pass first: it knows whether a silence matters. */
@@ -64,11 +66,12 @@ static void adopt_setup(struct conn *conn, const struct incoming *message)
         .window = settings->max_window,
     };
 
-    io_send_notice(conn, WIRE_SETUP_DONE, &limits);
+    io_send_setup(conn, WIRE_SETUP_DONE, &limits);
     if (terms.control_size > limits.control_size)
         return;
     conn->validate = terms.validate;
     conn->control_size = terms.control_size;
+    conn->client_window = MIN(terms.window, settings->max_window);
     conn->chunk = conn->api == &api_tag ? terms.chunk : PATTERN_NO_CHUNKS;
     conn->timeout_ns = terms.timeout_ms
                            ? seconds_to_ns((double)terms.timeout_ms / 1e3) + TIMEOUT_MARGIN_NS
@@ -84,6 +87,7 @@ static void adopt_stock(struct conn *conn, const struct incoming *request)
     bool asked = conn->worker->settings->validate;
 
     conn->control_size = request->length;
+    conn->client_window = conn->worker->settings->max_window;
     conn->validate = padding == WIRE_PADDING_UNKNOWN ? asked : padding == WIRE_PADDING_PATTERN;
     if (asked && !conn->validate)
         log_warn("this server has -q and the client of %s has not: its data goes unchecked",

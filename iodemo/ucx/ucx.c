@@ -8,6 +8,7 @@
 #include <ucs/config/global_opts.h>
 #include <uct/api/uct.h>
 
+#include "common/base/files.h"
 #include "common/records/fields.h"
 
 #define MOST_TRANSPORTS 64
@@ -29,6 +30,28 @@ static void add_transport(json_t *list, const char *transport, const char *devic
             return;
     }
     json_array_append(list, entry);
+}
+
+/* From lines such as "#    lane[1]:  0:tcp/eth0.0 md[0]  -> ...", where ".0" is the path. */
+static json_t *printed_transports(ucp_ep_h ep)
+{
+    struct memory_file file;
+    json_t *list = json_array();
+
+    ucp_ep_print_info(ep, memory_file_open(&file));
+
+    AUTO_FREE char *text = memory_file_close(&file);
+
+    for (const char *at = text; (at = strstr(at, "lane[")); at++) {
+        char transport[32], device[128], *path;
+
+        if (sscanf(at, "lane[%*[0-9]]: %*[0-9]:%31[^/]/%127s", transport, device) == 2 &&
+            (path = strrchr(device, '.'))) {
+            *path = '\0';
+            add_transport(list, transport, device);
+        }
+    }
+    return list;
 }
 
 json_t *ucx_endpoint_transports(ucp_ep_h ep)
@@ -54,7 +77,7 @@ json_t *ucx_endpoint_transports(ucp_ep_h ep)
 
     /* 1.13 ignores the field, and returns UCS_OK. */
     if (ucp_ep_query(ep, &query.attr) != UCS_OK || !entries[0].name)
-        return NULL;
+        return printed_transports(ep);
 
     json_t *list = json_array();
 

@@ -7,7 +7,7 @@
 /* The file that libucp was loaded from. */
 const char *ucx_path(void);
 
-/* [{transport, device}] of an endpoint, or NULL where the library does not tell. */
+/* [{transport, device}] of an endpoint. It is empty if the library does not tell. */
 json_t *ucx_endpoint_transports(ucp_ep_h ep);
 
 /* [{transport, device}] of all that the library finds on this host. */

@@ -15,7 +15,8 @@ const char *wire_op_name(unsigned op)
         [WIRE_READ_DONE] = "read done", [WIRE_WRITE_DONE] = "write done",
         [WIRE_SETUP] = "setup",         [WIRE_SETUP_DONE] = "setup done",
         [WIRE_GOODBYE] = "goodbye",     [WIRE_GOODBYE_DONE] = "goodbye done",
-        [WIRE_LEAVING] = "leaving",
+        [WIRE_LEAVING] = "leaving",     [WIRE_PING] = "ping",
+        [WIRE_PONG] = "pong",
     };
 
     return op < WIRE_OPS ? names[op] : "unknown";

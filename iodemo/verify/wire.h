@@ -7,7 +7,8 @@
 #define WIRE_SETUP_SIZE 80
 #define WIRE_MAX_CONTROL (1 << 20)
 #define WIRE_MAX_CHUNKS 65536
-#define WIRE_VERSION 1
+#define WIRE_VERSION 2
+#define WIRE_VERSION_WITH_PINGS 2 /* and with a count in "goodbye done" */
 #define WIRE_AM_ID 0
 
 /* In the top 16 bits of the id field of the probe, and of our server's answer to it. */
@@ -23,13 +24,15 @@ enum wire_op {
     WIRE_WRITE,
     WIRE_READ_DONE,
     WIRE_WRITE_DONE,
-    /* Notices, from here to WIRE_LEAVING, pass only between two of ours. */
+    /* Notices, from here to WIRE_PONG, pass only between two of ours. */
     WIRE_SETUP,
     WIRE_SETUP_DONE,
     WIRE_GOODBYE,
     WIRE_GOODBYE_DONE,
     WIRE_LEAVING, /* from a server: finish, and say goodbye */
-    WIRE_OPS,     /* add before this, so that every number stays */
+    WIRE_PING,
+    WIRE_PONG,
+    WIRE_OPS, /* add before this, so that every number stays */
 };
 
 /* This and the next are laid out as on the wire, which is little-endian. */
@@ -58,7 +61,7 @@ const char *wire_op_name(unsigned op);
 /* An operation's request and reply are, and a notice is not. */
 static inline bool wire_is_padded(unsigned op)
 {
-    return op < WIRE_OPS && (op < WIRE_SETUP || op > WIRE_LEAVING);
+    return op < WIRE_OPS && (op < WIRE_SETUP || op > WIRE_PONG);
 }
 
 /* The id field between two of ours: the sender's id, under a checksum of the header. */

@@ -21,7 +21,7 @@ static void intervals_add_up_to_the_run(void **state)
     assert_dumps_as(
         stats_end_interval(&interval, &total),
         "{\"read\":{\"ops\":0,\"bytes\":0},\"write\":{\"ops\":1,\"bytes\":100},\"submitted\":10,"
-        "\"failures\":{\"reset\":2,\"timeout\":1},\"abandoned\":0,\"in_flight\":6}");
+        "\"failures\":{\"reset\":2,\"timeout\":1},\"abandoned\":0,\"in_flight\":6,\"ledger\":[]}");
 
     /* What was submitted in one interval ends in the next. */
     tally_add(&interval.done, OP_READ, 7);
@@ -30,11 +30,12 @@ static void intervals_add_up_to_the_run(void **state)
     assert_dumps_as(
         stats_end_interval(&interval, &total),
         "{\"read\":{\"ops\":1,\"bytes\":7},\"write\":{\"ops\":0,\"bytes\":0},\"submitted\":0,"
-        "\"failures\":{\"reset\":1,\"churn\":3},\"abandoned\":3,\"in_flight\":1}");
+        "\"failures\":{\"reset\":1,\"churn\":3},\"abandoned\":3,\"in_flight\":1,\"ledger\":[]}");
     assert_dumps_as(
         stats_to_json(&total, &total),
         "{\"read\":{\"ops\":1,\"bytes\":7},\"write\":{\"ops\":1,\"bytes\":100},\"submitted\":10,"
-        "\"failures\":{\"reset\":3,\"timeout\":1,\"churn\":3},\"abandoned\":3,\"in_flight\":1}");
+        "\"failures\":{\"reset\":3,\"timeout\":1,\"churn\":3},\"abandoned\":3,\"in_flight\":1,"
+        "\"ledger\":[]}");
     json_decref(total.failures);
 }
 
