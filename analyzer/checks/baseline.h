@@ -17,3 +17,6 @@ const struct metric *metric_named(const char *key);
 
 /* The verdict's "baseline" array, with a row for each metric that both have; NULL without one. */
 json_t *baseline_compare(const struct run *run);
+
+/* Whether the baseline ran another workload, so that it has no rows; if so, says how it differs. */
+bool baseline_differs(const struct run *run, struct error *difference);

@@ -1,48 +1,71 @@
-/* That no life of a process gained memory or descriptors with each fault or reconnect. */
+/* That no life of a process kept gaining memory or descriptors. */
 #include "analyzer/checks/checks.h"
+#include "analyzer/checks/figures.h"
 
-/* Slower growth than this, for each cycle, cannot be told from that of a heap's fragments. */
-#define LEAST_RSS_STEP 1024
-#define LEAST_FDS_STEP 0.1
 #define TOLERATED_FDS 2
 
-/* The name of the first kind of cycle with which it grew, or NULL. */
-static const char *find_leak(const struct growth growths[CYCLE_KINDS], double tolerated,
-                             double least_step, struct leak *leak)
+/* A server holds a lost connection until it learns of the loss, beside the one that replaced it. */
+static double most_connections(const struct run *run)
 {
-    static const char *const names[CYCLE_KINDS] = {
-        [CYCLE_FAULT] = "fault cycles", [CYCLE_RECONNECT] = "reconnects"};
+    double sum = 0;
 
-    for (int kind = 0; kind < CYCLE_KINDS; kind++) {
-        if (growth_find_leak(&growths[kind], tolerated, least_step, leak))
-            return names[kind];
+    for (size_t i = 0; i < run->count; i++) {
+        if (run->processes[i].role == ROLE_CLIENT)
+            sum += run->processes[i].resources.most_connections;
     }
-    return NULL;
+    return sum ? 2 * sum : INFINITY;
+}
+
+/* Such as "12.0 s, 4,800 operations, 16 reconnects". */
+static struct error extent(const struct rise *leak)
+{
+    static const char *const names[AXES] = {[AXIS_OPERATIONS] = "operations",
+                                            [AXIS_RECONNECTS] = "reconnects",
+                                            [AXIS_FAULTS] = "fault cycles"};
+    struct error text;
+
+    error_format(&text, "%s", figure_seconds(leak->over[AXIS_SECONDS]).text);
+    for (int axis = AXIS_OPERATIONS; axis < AXES; axis++) {
+        if (leak->over[axis] > 1)
+            error_format(&text, "%s, %s %s", text.text, figure_count(leak->over[axis]).text,
+                         names[axis]);
+    }
+    return text;
+}
+
+static void check_life(const struct run *run, const struct resources *resources, double connections,
+                       struct findings *out)
+{
+    struct tolerance memory = resources_tolerance(resources, RESOURCE_MEMORY);
+    struct tolerance descriptors = resources_tolerance(resources, RESOURCE_DESCRIPTORS);
+    struct rise leak;
+
+    memory.total = (double)run->settings->max_growth;
+    if (resources->with_buffers)
+        memory.total = fmax(memory.total, resources->rss_fall);
+    descriptors.total = TOLERATED_FDS;
+    memory.most_connections = descriptors.most_connections = connections;
+
+    if (growth_find_leak(&resources->growths[RESOURCE_MEMORY], &memory, &leak))
+        findings_add(out, CHECK_GROWTH, resources->last_reading,
+                     "memory leak: resident memory%s grew steadily from %.1f to %.1f MiB over %s",
+                     resources->with_buffers ? "" : ", less io_demo's buffers,",
+                     leak.from / MEBIBYTE, leak.to / MEBIBYTE, extent(&leak).text);
+    if (growth_find_leak(&resources->growths[RESOURCE_DESCRIPTORS], &descriptors, &leak))
+        findings_add(out, CHECK_GROWTH, resources->last_reading,
+                     "descriptor leak: open descriptors grew steadily by %.0f over %s",
+                     leak.to - leak.from, extent(&leak).text);
 }
 
 void check_growth(const struct run *run, const struct process *process, struct findings *out)
 {
-    const struct resources *resources = &process->resources;
-    double tolerated = fmax((double)run->settings->max_growth, resources->rss_fall);
-    struct leak leak;
-    const char *cycles = find_leak(resources->rss, tolerated, LEAST_RSS_STEP, &leak);
-
-    if (cycles)
-        findings_add(out, CHECK_GROWTH, resources->last_reading,
-                     "memory leak: resident memory grew steadily from %.1f to %.1f MiB over %llu "
-                     "%s, %.0f KiB with each",
-                     leak.from / MEBIBYTE, leak.to / MEBIBYTE, (unsigned long long)leak.cycles,
-                     cycles, (leak.to - leak.from) / 1024 / (double)leak.cycles);
-    cycles = find_leak(resources->fds, TOLERATED_FDS, LEAST_FDS_STEP, &leak);
-    if (cycles)
-        findings_add(out, CHECK_GROWTH, resources->last_reading,
-                     "descriptor leak: open descriptors grew steadily by %.0f over %llu %s",
-                     leak.to - leak.from, (unsigned long long)leak.cycles, cycles);
+    check_life(run, &process->resources, most_connections(run), out);
 }
 
+/* The other processes are still being read, so their connections are not known. */
 void check_growth_at_restart(const struct run *run, const struct process *process,
                              const struct event *event, struct findings *out)
 {
     if (event->type == EVENT_START && event->witness == WITNESS_RECORDS)
-        check_growth(run, process, out);
+        check_life(run, &process->resources, INFINITY, out);
 }

@@ -5,10 +5,12 @@
 
 /* A zeroed one tells nothing. */
 struct usage {
-    double cpu_wait; /* seconds for which it was ready to run, and had no core */
+    bool has_cpu, has_buffers; /* older records have neither */
+    double cpu;                /* seconds for which it ran */
+    double cpu_wait;           /* and for which it was ready to, and had no core */
+    double buffers;            /* the resident bytes that are io_demo's own payload buffers */
+    double connections;        /* that are up */
+    bool some_out;             /* a client's connection is stalled or down, and one did nothing */
 };
 
-static inline struct usage usage_of(const json_t *record)
-{
-    return (struct usage){.cpu_wait = field_amount(record, "cpu_wait")};
-}
+struct usage usage_of(const json_t *record);

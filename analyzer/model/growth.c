@@ -1,83 +1,192 @@
 #include "analyzer/model/growth.h"
 
+#include <sys/param.h>
+
 #define PARTS 3
+#define WARM_UP                                                                                    \
+    1 /* points: the first interval, or the time before the first fault or reconnect               \
+       */
 
-void growth_add(struct growth *growth, uint64_t cycle, double value)
+/* Growth that ends is a cache that has filled, unless it is this many times what is tolerated. */
+#define CACHE_FACTOR 64
+
+/* The readings along one axis. Each value is the least from there on, so they never fall. */
+struct floors {
+    struct point {
+        double x, floor;
+        const struct reading *reading;
+    } points[GROWTH_READINGS];
+    size_t count;
+};
+
+static void thin_out(struct growth *growth)
 {
-    struct reading *readings = growth->readings;
+    uint64_t newest = growth->readings[growth->count - 1].number;
+    struct reading *kept = growth->readings;
 
-    if (isnan(value))
-        return;
-    growth->swing = fmax(growth->swing, growth->last - value);
-    growth->last = value;
-    if (growth->count &&
-        readings[growth->count - 1].cycle >> growth->stride == cycle >> growth->stride) {
-        readings[growth->count - 1].value = fmin(readings[growth->count - 1].value, value);
-        return;
+    for (const struct reading *next = kept + 1; next < growth->readings + growth->count; next++) {
+        if (4 * (next->number - kept->number) >= MIN(next->number, newest - next->number))
+            *++kept = *next;
+        else if (next->connections >= kept->connections)
+            kept->value = fmin(kept->value, next->value);
     }
-    if (growth->count == GROWTH_READINGS) {
-        growth->count /= 2;
-        if (growth->stride < 63)
-            growth->stride++;
-        for (size_t i = 0; i < growth->count; i++)
-            readings[i] = readings[2 * i + 1];
-    }
-    readings[growth->count++] = (struct reading){.cycle = cycle, .value = value};
+    growth->count = (size_t)(kept - growth->readings) + 1;
 }
 
-/* The least value from a reading on. What is given back later was no leak. */
-static double floor_from(const struct growth *growth, size_t index)
+void growth_add(struct growth *growth, struct reading reading)
 {
-    double least = INFINITY;
+    if (isnan(reading.value))
+        return;
+    reading.number = 0;
+    if (growth->count) {
+        const struct reading *last = &growth->readings[growth->count - 1];
 
-    for (; index < growth->count; index++)
-        least = fmin(least, growth->readings[index].value);
-    return least;
+        if (reading.connections >= last->connections)
+            growth->swing = fmax(growth->swing, last->value - reading.value);
+        reading.number = last->number + 1;
+    }
+    if (growth->count == GROWTH_READINGS)
+        thin_out(growth);
+    /* Thinning frees nothing only after 10^12 readings. */
+    if (growth->count < GROWTH_READINGS)
+        growth->readings[growth->count++] = reading;
 }
 
-/* A pool that is still filling takes a slab or two at once, which in a short run looks steady. */
-static double two_largest_rises(const struct growth *growth)
+/* A reading with fewer connections than the last is raised by what the others may take. */
+static void draw(const struct growth *growth, const struct tolerance *tolerance, enum axis axis,
+                 struct floors *floors)
+{
+    const struct reading *first = growth->readings, *end = first + growth->count;
+    struct point *const points_end = floors->points + GROWTH_READINGS, *point = points_end;
+    double floor = INFINITY;
+
+    /* A run can end while connections are lost, or closing. */
+    if (growth->count > 1 && end[-1].connections < end[-2].connections)
+        end--;
+    for (const struct reading *reading = end; reading > first;) {
+        double lacking =
+            fmin(end[-1].connections, tolerance->most_connections) - (--reading)->connections;
+
+        floor = fmin(floor, reading->value + tolerance->each_connection * fmax(0, lacking));
+        if (point == points_end || reading->at[axis] < point->x)
+            *--point = (struct point){.x = reading->at[axis], .floor = floor, .reading = reading};
+    }
+    floors->count = (size_t)(points_end - point);
+    memmove(floors->points, point, floors->count * sizeof(*point));
+}
+
+static double floor_at(const struct floors *floors, double x)
+{
+    const struct point *point = floors->points, *last = point + floors->count - 1;
+
+    while (point + 1 < last && point[1].x < x)
+        point++;
+    return point->floor +
+           (point[1].floor - point->floor) * (x - point->x) / (point[1].x - point->x);
+}
+
+static double pace_between(const struct floors *floors, double from, double to)
+{
+    return (floor_at(floors, to) - floor_at(floors, from)) / (to - from);
+}
+
+/* A pool that is still filling takes a chunk or two at once, which in a short run looks steady. */
+static double two_largest_steps(const struct floors *floors, size_t start)
 {
     double largest = 0, second = 0;
 
-    for (size_t i = 2; i < growth->count; i++) {
-        double rise = floor_from(growth, i) - floor_from(growth, i - 1);
+    for (size_t i = start + 1; i < floors->count; i++) {
+        double step = floors->points[i].floor - floors->points[i - 1].floor;
 
-        second = fmax(second, fmin(largest, rise));
-        largest = fmax(largest, rise);
+        second = fmax(second, fmin(largest, step));
+        largest = fmax(largest, step);
     }
     return largest + second;
 }
 
-bool growth_has_enough(const struct growth *growth)
+/* Whether it rises through each part from a point on, and is not the tail of a warm-up. */
+static bool keeps_pace(const struct floors *floors, size_t start, double least)
 {
-    /* The first cycle is warm-up: it sets up what reconnecting needs. */
-    return growth->count >= PARTS + 2;
-}
+    double from = floors->points[start].x, to = floors->points[floors->count - 1].x;
+    double pace = pace_between(floors, from, to), part = (to - from) / PARTS;
+    double earlier = fmax(floors->points[WARM_UP].x, from - (to - from));
 
-bool growth_find_leak(const struct growth *growth, double tolerated, double least_step,
-                      struct leak *leak)
-{
-    if (!growth_has_enough(growth))
+    if (pace < least || (start > WARM_UP && pace < 0.75 * pace_between(floors, earlier, from)))
         return false;
-
-    size_t steps = growth->count - 2;
-    const struct reading *first = &growth->readings[1], *last = first + steps;
-    struct leak found = {
-        .from = floor_from(growth, 1), .to = last->value, .cycles = last->cycle - first->cycle};
-    double total = found.to - found.from;
-
-    if (total <= fmax(tolerated, 1.5 * growth->swing) || total < least_step * (double)found.cycles)
-        return false;
-    if (total - two_largest_rises(growth) <= tolerated / 2)
-        return false;
-    for (size_t part = 0; part < PARTS; part++) {
-        size_t from = 1 + steps * part / PARTS, to = 1 + steps * (part + 1) / PARTS;
-        double fair_share = total * (double)(to - from) / (double)steps;
-
-        if (floor_from(growth, to) - floor_from(growth, from) < fair_share / 3)
+    for (int i = 0; i < PARTS; i++) {
+        if (pace_between(floors, from + i * part, from + (i + 1) * part) < pace / 2)
             return false;
     }
-    *leak = found;
     return true;
+}
+
+/* False if too little follows that point. */
+static bool rise_from(const struct floors *floors, size_t start, const struct tolerance *tolerance,
+                      struct rise *rise)
+{
+    if (start + PARTS >= floors->count)
+        return false;
+
+    const struct point *first = &floors->points[start], *last = &floors->points[floors->count - 1];
+
+    rise->from = first->floor;
+    rise->to = last->floor;
+    for (int axis = 0; axis < AXES; axis++)
+        rise->over[axis] = last->reading->at[axis] - first->reading->at[axis];
+    return rise->over[AXIS_SECONDS] >= tolerance->seconds;
+}
+
+bool growth_overall(const struct growth *growth, const struct tolerance *tolerance,
+                    struct rise *rise)
+{
+    struct floors floors;
+
+    draw(growth, tolerance, AXIS_SECONDS, &floors);
+    return rise_from(&floors, WARM_UP, tolerance, rise);
+}
+
+static bool find_steady_rise(const struct floors *floors, enum axis axis, double swing,
+                             const struct tolerance *tolerance, struct rise *rise)
+{
+    for (size_t start = WARM_UP; rise_from(floors, start, tolerance, rise); start++) {
+        double total = rise->to - rise->from;
+
+        if (total > tolerance->total + 1.5 * swing &&
+            total - two_largest_steps(floors, start) > tolerance->total / 2 &&
+            keeps_pace(floors, start, tolerance->pace[axis]))
+            return true;
+    }
+    return false;
+}
+
+/* Drops the points after which it hardly rose. */
+static void drop_plateau(struct floors *floors)
+{
+    const struct point *points = floors->points;
+
+    if (!floors->count)
+        return;
+
+    double top = points[floors->count - 1].floor, level = top - (top - points[0].floor) / 20;
+
+    while (floors->count > 1 && points[floors->count - 2].floor >= level)
+        floors->count--;
+}
+
+bool growth_find_leak(const struct growth *growth, const struct tolerance *tolerance,
+                      struct rise *leak)
+{
+    struct tolerance for_a_cache = *tolerance;
+    struct floors floors;
+
+    for_a_cache.total *= CACHE_FACTOR;
+    for (int axis = 0; axis < AXES; axis++) {
+        draw(growth, tolerance, axis, &floors);
+        if (find_steady_rise(&floors, axis, growth->swing, tolerance, leak))
+            return true;
+        drop_plateau(&floors);
+        if (find_steady_rise(&floors, axis, growth->swing, &for_a_cache, leak))
+            return true;
+    }
+    return false;
 }

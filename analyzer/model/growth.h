@@ -1,6 +1,6 @@
 /*
- * Tells a leak from warm-up and noise. It takes one reading of a resource for each cycle (a fault,
- * or a reconnect in a run without faults), and looks for growth that keeps its pace to the end.
+ * Tells a leak from warm-up and noise. It takes readings of one resource, and looks for growth that
+ * began at any of them and keeps its pace to the last. What is given back later was no leak.
  */
 #pragma once
 
@@ -8,30 +8,49 @@
 
 #define GROWTH_READINGS 256
 
-/* A zeroed one is empty. In a long run it keeps readings evenly further apart. */
-struct growth {
-    struct reading {
-        uint64_t cycle;
-        double value;
-    } readings[GROWTH_READINGS];
-    size_t count;
-    uint64_t stride;
-    double last, swing; /* the last value, and the largest fall from one to the next */
+/* What a leak may keep pace with. */
+enum axis {
+    AXIS_SECONDS,
+    AXIS_OPERATIONS,
+    AXIS_RECONNECTS,
+    AXIS_FAULTS,
+    AXES,
 };
 
-struct leak {
-    double from, to;
-    uint64_t cycles;
+struct reading {
+    double at[AXES]; /* none of these may go back */
+    double value;
+    double connections;
+    uint64_t number; /* growth_add sets it */
 };
 
-/* Cycles must not go back. Of the values in one cycle, the least counts. */
-void growth_add(struct growth *growth, uint64_t cycle, double value);
-
-bool growth_has_enough(const struct growth *growth);
-
-/*
- * Whether it grew steadily: by `least_step` for each cycle, and in all by more than `tolerated` and
- * by more than it swings.
+/* A zeroed one is empty. A long run keeps fewer readings the further they are from both its ends.
  */
-bool growth_find_leak(const struct growth *growth, double tolerated, double least_step,
-                      struct leak *leak);
+struct growth {
+    struct reading readings[GROWTH_READINGS];
+    size_t count;
+    double swing; /* the largest fall from one to the next that no lost connection explains */
+};
+
+/* How much growth is no leak. */
+struct tolerance {
+    double total;
+    double seconds;          /* growth for less long */
+    double pace[AXES];       /* or slower than this */
+    double each_connection;  /* what a new connection may take */
+    double most_connections; /* that can be in use */
+};
+
+struct rise {
+    double from, to;
+    double over[AXES];
+};
+
+void growth_add(struct growth *growth, struct reading reading);
+
+/* From the end of warm-up to the last reading. False if that is too short to show a leak. */
+bool growth_overall(const struct growth *growth, const struct tolerance *tolerance,
+                    struct rise *rise);
+
+bool growth_find_leak(const struct growth *growth, const struct tolerance *tolerance,
+                      struct rise *leak);

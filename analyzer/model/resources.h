@@ -1,26 +1,34 @@
-/* A process's resident memory and open descriptors, read once in each cycle of its present life. */
+/* What a process holds of memory and descriptors in its present life, and what it got of the CPU.
+ */
 #pragma once
 
 #include "analyzer/model/growth.h"
 #include "analyzer/model/history.h"
+#include "analyzer/model/spells.h"
 
-/* A leak may come with each fault or with each reconnect, and churn makes those differ. */
-enum cycle {
-    CYCLE_FAULT,
-    CYCLE_RECONNECT,
-    CYCLE_KINDS,
+#define CPU_SPELLS 256
+
+enum resource {
+    RESOURCE_MEMORY, /* resident bytes, less io_demo's own buffers where the records tell them */
+    RESOURCE_DESCRIPTORS,
+    RESOURCES,
 };
 
 struct resources {
-    struct growth rss[CYCLE_KINDS], fds[CYCLE_KINDS];
-    double rss_peak;
+    struct growth growths[RESOURCES];
+    bool with_buffers; /* the records do not tell them */
+    double rss_peak, ops;
     uint64_t closes;
     struct place last_reading;
 
     /* Of all its lives. */
     struct sample first, last; /* readings, if `last_reading` has a line */
     double rss_fall;           /* the most that one gave back, as when a fault idles the pool */
-    bool had_enough;           /* one had readings of enough cycles to tell a leak */
+    double most_connections;
+    bool had_enough;                /* one had enough readings to show a leak */
+    struct rise longest[RESOURCES]; /* over the longest such life that has ended */
+    struct spell cpu[CPU_SPELLS];
+    size_t cpu_count;
 };
 
 /* Takes an interval record, which is `whole` unless the process was stopped in it. */
@@ -28,3 +36,10 @@ void resources_take(struct resources *resources, const struct history *history,
                     const struct event *event, bool whole);
 
 void resources_begin_life(struct resources *resources);
+
+/* What is no leak, but for `total`, which is 0, and `most_connections`, which is endless. */
+struct tolerance resources_tolerance(const struct resources *resources, enum resource resource);
+
+/* The rise over its longest life. False if none had enough readings to show a leak. */
+bool resources_overall(const struct resources *resources, enum resource resource,
+                       struct rise *rise);

@@ -1,7 +1,90 @@
-/* Whether the hosts had enough CPU for the run. */
-#include "analyzer/model/run.h"
+#include "analyzer/model/starvation.h"
+
+/* Shares of the time spent waiting for a core: enough to slow traffic much, and to stop it. */
+#define SLOWING_WAIT 0.2
+#define STOPPING_WAIT 0.6
+
+static struct spell cpu_between(const struct process *process, double from, double to)
+{
+    return spells_between(process->resources.cpu, process->resources.cpu_count, from, to);
+}
+
+/*
+ * One that is short of CPU runs less, and waits instead. Under a library that spins it runs no
+ * less, and under one that sleeps it does not wait.
+ */
+static bool fell_short(const struct spell *then, const struct spell *now)
+{
+    if (!then->seconds || !now->seconds)
+        return false;
+
+    double ran = then->cpu / then->seconds, waited = then->cpu_wait / then->seconds;
+    double runs = now->cpu / now->seconds, waits = now->cpu_wait / now->seconds;
+
+    return runs < 0.75 * ran && waits >= fmax(SLOWING_WAIT, 0.75 * waited) &&
+           waits * ran >= 1.5 * waited * runs;
+}
+
+const struct process *starvation_find(const struct run *run, const struct process *client,
+                                      const struct spell *earlier, const struct spell *first,
+                                      const struct spell *end)
+{
+    for (const struct process *process = run->processes; process < run->processes + run->count;
+         process++) {
+        if (process != client && process->role != ROLE_SERVER)
+            continue;
+
+        struct spell then = cpu_between(process, earlier->from, earlier->to), now = {0};
+
+        for (const struct spell *spell = first; spell < end; spell++) {
+            struct spell part = cpu_between(process, spell->from, spell->to);
+
+            spell_extend(&now, &part, 1);
+        }
+        if (fell_short(&then, &now))
+            return process;
+    }
+    return NULL;
+}
+
+/* The seconds that it waits for each one that it runs, outside a time. */
+static double usual_wait(const struct process *process, double from, double to)
+{
+    double ran = 0, waited = 0;
+
+    for (size_t i = 0; i < process->resources.cpu_count; i++) {
+        const struct spell *spell = &process->resources.cpu[i];
+
+        if (spell->reports > 1 || !spell_overlap(spell, from, to)) {
+            ran += spell->cpu;
+            waited += spell->cpu_wait;
+        }
+    }
+    return ran > 0 ? waited / ran : 0;
+}
+
+static double starved_seconds(const struct process *process, double from, double to)
+{
+    double usual = usual_wait(process, from, to), sum = 0;
+
+    for (size_t i = 0; i < process->resources.cpu_count; i++) {
+        const struct spell *spell = &process->resources.cpu[i];
+        double overlap = spell_overlap(spell, from, to);
+        /* A report does not say when in its interval the waiting was. */
+        double share = fmax(overlap / (spell->to - spell->from), 1 / spell->reports);
+        double starved = fmin(overlap, share * (spell->cpu_wait - usual * spell->cpu));
+
+        if (starved >= STOPPING_WAIT * overlap)
+            sum += starved;
+    }
+    return sum;
+}
 
 double run_short_of_cpu(const struct run *run, double from, double to)
 {
-    return 0;
+    double longest = 0;
+
+    for (size_t i = 0; i < run->count; i++)
+        longest = fmax(longest, starved_seconds(&run->processes[i], from, to));
+    return longest;
 }

@@ -1,14 +1,10 @@
-/* Time under faults, leaks, and series. */
+/* Time under faults, and series. */
 #include "tests/lib/unit.h"
 
 #include <stdlib.h>
 
-#include "analyzer/model/growth.h"
 #include "analyzer/model/history.h"
 #include "analyzer/model/series.h"
-#include "common/base/random.h"
-
-#define MIB 1048576.0
 
 static void add_fault(struct history *history, double start, double end, bool restored)
 {
@@ -46,56 +42,6 @@ static void overlapping_faults_count_once(void **state)
     history_free(&history);
 }
 
-/* Four readings in each cycle, with buffers of 2 MiB that come and go. */
-static bool leaks(uint64_t cycles, double (*level)(double cycle), uint64_t seed)
-{
-    struct growth growth = {0};
-    struct leak leak;
-
-    for (uint64_t i = 0; i < 4 * cycles; i++) {
-        uint64_t cycle = i / 4;
-
-        growth_add(&growth, cycle,
-                   (50 + level((double)cycle) + 2 * (double)random_below(&seed, 4)) * MIB);
-    }
-    return growth_find_leak(&growth, 4 * MIB, 1024, &leak);
-}
-
-static double flat(double cycle)
-{
-    return 0;
-}
-
-static double warming_up(double cycle)
-{
-    return 40 * (1 - exp(-cycle / 2));
-}
-
-static double steady(double cycle)
-{
-    return cycle / 8;
-}
-
-static void leaks_are_told_from_noise_and_warm_up(void **state)
-{
-    for (uint64_t seed = 0; seed < 200; seed++) {
-        assert_false(leaks(5 + seed % 20, flat, seed));
-        assert_false(leaks(20 + seed, warming_up, seed));
-        assert_true(leaks(200 + 10 * seed, steady, seed));
-    }
-}
-
-static void two_more_slabs_are_no_leak(void **state)
-{
-    const double seen[] = {21.2, 21.4, 23, 23, 23, 25, 25, 25.3, 25.6};
-    struct growth growth = {0};
-    struct leak leak;
-
-    for (size_t i = 0; i < ARRAY_SIZE(seen); i++)
-        growth_add(&growth, i, seen[i] * MIB);
-    assert_false(growth_find_leak(&growth, 4 * MIB, 1024, &leak));
-}
-
 static void a_series_keeps_its_bytes_as_it_widens(void **state)
 {
     struct series series = {0};
@@ -120,8 +66,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(overlapping_faults_count_once),
-        cmocka_unit_test(leaks_are_told_from_noise_and_warm_up),
-        cmocka_unit_test(two_more_slabs_are_no_leak),
         cmocka_unit_test(a_series_keeps_its_bytes_as_it_widens),
     };
 

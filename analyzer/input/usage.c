@@ -1,0 +1,30 @@
+#include "analyzer/input/usage.h"
+
+static bool has_connection_out(const json_t *record)
+{
+    if (!json_array_size(json_object_get(record, "stalled")))
+        return false;
+    FOR_EACH_ITEM(peer, json_object_get(record, "peers")) {
+        if (!field_amount(peer, "min_ops"))
+            return true;
+    }
+    return false;
+}
+
+struct usage usage_of(const json_t *record)
+{
+    double seconds = field_amount(record, "seconds");
+    double wait =
+        fmin(seconds, field_amount(record, "cpu_wait") + field_amount(record, "cpu_steal"));
+
+    return (struct usage){
+        .has_cpu = !isnan(field_number(record, "cpu_wait")),
+        .has_buffers = !isnan(field_number(record, "rss_buffers")),
+        /* Some kernels count stolen time as the process's own. */
+        .cpu = fmin(field_amount(record, "cpu"), seconds - wait),
+        .cpu_wait = wait,
+        .buffers = field_amount(record, "rss_buffers"),
+        .connections = field_amount(record, "connections"),
+        .some_out = has_connection_out(record),
+    };
+}
