@@ -7,6 +7,7 @@
 #include "common/base/child.h"
 #include "common/base/clock.h"
 #include "common/base/files.h"
+#include "runner/plan/demo_flags.h"
 #include "runner/run/console.h"
 #include "runner/run/dry_run.h"
 #include "runner/run/rundir.h"
@@ -171,12 +172,20 @@ static json_t *steps_left_out(const struct plan *plan)
 
 static void warn_of_idle_steps(const struct plan *plan)
 {
-    const struct schedule *schedule = &plan->scenario->schedule;
+    const struct scenario *scenario = plan->scenario;
+    const struct schedule *schedule = &scenario->schedule;
+    bool validates = demo_flags_have(&scenario->args, 'q') ||
+                     demo_flags_have(&scenario->roles[ROLE_CLIENT].args, 'q');
 
     for (size_t i = 0; i < schedule->count; i++) {
         if (plan->steps[i].left_out)
             console_error("warning: the schedule's faults[%zu] gets no turn within \"duration\", "
                           "so this run cannot pass",
+                          i);
+        else if (schedule->steps[i].kind == FAULT_CORRUPT && schedule->steps[i].cycles &&
+                 !validates)
+            console_error("warning: the schedule's faults[%zu] corrupts data that nothing checks, "
+                          "so this run cannot pass; add -q to \"args\"",
                           i);
     }
 }

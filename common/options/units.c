@@ -64,8 +64,8 @@ bool units_parse_time(const char *text, double bare_unit, double *seconds, struc
     const struct {
         const char *name;
         double seconds;
-    } units[] = {{"", bare_unit}, {"h", 3600},  {"m", 60},   {"s", 1},
-                 {"ms", 1e-3},    {"us", 1e-6}, {"ns", 1e-9}};
+    } units[] = {{"", bare_unit}, {"d", 86400}, {"h", 3600},  {"m", 60},
+                 {"s", 1},        {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}};
     double value = INFINITY;
     const char *rest = words_equal(text, "inf") ? "" : scan_real(text, &value);
 
@@ -75,7 +75,7 @@ bool units_parse_time(const char *text, double bare_unit, double *seconds, struc
             return true;
         }
     }
-    return error_set(error, "'%s' is not a time such as 500ms, 12s, 3m or 1h", text);
+    return error_set(error, "'%s' is not a time such as 500ms, 12s, 3m, 1h or 7d", text);
 }
 
 bool units_parse_number(const char *text, double *number, struct error *error)

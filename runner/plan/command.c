@@ -2,51 +2,7 @@
 
 #include <inttypes.h>
 
-/* io_demo's one-letter flags that take a value, and those that a server needs to match a client. */
-#define FLAGS_WITH_VALUE "podilwakrbntcysmICLP"
-#define SERVER_FLAGS "dPkrbnqAvH"
-
-static const char *const long_names[] = {
-    ['d'] = "size",          ['P'] = "report-interval", ['k'] = "chunk",    ['r'] = "control-size",
-    ['b'] = "extra-buffers", ['n'] = "connect-timeout", ['q'] = "validate", ['A'] = "am",
-    ['v'] = "verbose",       ['H'] = "human-time",
-};
-
-/* "--size=9" becomes "-d9", and other words stay. A name may be cut short. The caller frees it. */
-static char *shorten(const char *word)
-{
-    size_t end = strcspn(word, "=");
-
-    for (const char *flag = SERVER_FLAGS; !strncmp(word, "--", 2) && end > 2 && *flag; flag++) {
-        if (!strncmp(word + 2, long_names[(int)*flag], end - 2))
-            return xasprintf("-%c%s", *flag, word[end] ? word + end + 1 : "");
-    }
-    return xstrdup(word);
-}
-
-static void add_server_flags(struct strlist *argv, const struct strlist *line)
-{
-    for (size_t i = 0; i < line->count; i++) {
-        AUTO_FREE char *word = shorten(line->items[i]);
-
-        for (const char *flag = word + 1; word[0] == '-' && word[1] != '-' && *flag; flag++) {
-            bool wanted = strchr(SERVER_FLAGS, *flag);
-
-            if (wanted)
-                strlist_addf(argv, "-%c", *flag);
-            if (!strchr(FLAGS_WITH_VALUE, *flag))
-                continue;
-
-            const char *value = flag + 1;
-
-            if (!*value && i + 1 < line->count)
-                value = line->items[++i];
-            if (wanted)
-                strlist_add(argv, value);
-            break;
-        }
-    }
-}
+#include "runner/plan/demo_flags.h"
 
 static void add_pair(struct strlist *argv, const char *flag, const char *value)
 {
@@ -199,40 +155,49 @@ int command_cpu(const struct plan *plan, const struct plan_process *process)
     return cpus->count ? (int)strtol(cpus->items[turn % cpus->count], NULL, 10) : -1;
 }
 
+/* All that follows the program, but for a client's addresses and where the output goes. */
+static void add_arguments(struct strlist *argv, const struct plan *plan,
+                          const struct plan_process *process)
+{
+    const struct scenario *scenario = plan->scenario;
+    const struct scenario_role *role = &scenario->roles[process->role];
+    bool stock = process->host->stock[process->role];
+
+    if (process->role == ROLE_SERVER) {
+        if (!stock && is_ipv6(&process->host->interfaces[0]))
+            add_pair(argv, "--listen", "::");
+        demo_flags_for_server(argv, &scenario->args, stock);
+    } else {
+        add_pair(argv, "-i", "0");
+        strlist_add(argv, "-s");
+        strlist_addf(argv, "%" PRIu64, (scenario->seed + process->index) % INT32_MAX);
+        strlist_extend(argv, &scenario->args);
+    }
+    if (role->memory)
+        add_pair(argv, "-m", role->memory);
+    strlist_extend(argv, &role->args);
+    if (process->role == ROLE_SERVER) {
+        strlist_add(argv, "-p");
+        strlist_addf(argv, "%d", process->port);
+    }
+}
+
 json_t *command_traffic(const struct plan *plan, const struct plan_process *process,
                         const char *directory)
 {
     const struct scenario *scenario = plan->scenario;
-    const struct scenario_role *role = &scenario->roles[process->role];
     const struct plan_host *host = process->host;
     int cpu = command_cpu(plan, process);
-    bool ours = !host->stock[process->role];
     AUTO_STRLIST argv = {0};
 
-    add_program(&argv, role, host);
-    if (ours && directory) {
+    add_program(&argv, &scenario->roles[process->role], host);
+    if (!host->stock[process->role] && directory) {
         add_pair(&argv, "--events", "/dev/fd/3");
         add_pair(&argv, "--dump-dir", scenario->lab ? directory : host->scratch);
     }
-    if (process->role == ROLE_SERVER) {
-        if (ours && is_ipv6(&host->interfaces[0]))
-            add_pair(&argv, "--listen", "::");
-        add_server_flags(&argv, &scenario->args);
-    } else {
-        add_pair(&argv, "-i", "0");
-        strlist_add(&argv, "-s");
-        strlist_addf(&argv, "%" PRIu64, (scenario->seed + process->index) % INT32_MAX);
-        strlist_extend(&argv, &scenario->args);
-    }
-    if (role->memory)
-        add_pair(&argv, "-m", role->memory);
-    strlist_extend(&argv, &role->args);
-    if (process->role == ROLE_SERVER) {
-        strlist_add(&argv, "-p");
-        strlist_addf(&argv, "%d", process->port);
-    } else {
+    add_arguments(&argv, plan, process);
+    if (process->role == ROLE_CLIENT)
         add_targets(&argv, plan, host);
-    }
 
     json_t *command = pack(plan, host, process->role, &argv);
 
@@ -241,11 +206,32 @@ json_t *command_traffic(const struct plan *plan, const struct plan_process *proc
     return command;
 }
 
+static bool has_every_address(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->process_count; i++) {
+        const struct plan_host *host = plan->processes[i].host;
+
+        for (size_t j = 0; j < host->interface_count; j++) {
+            if (*host->interfaces[j].address == '<')
+                return false;
+        }
+    }
+    return true;
+}
+
 json_t *command_info(const struct plan *plan, const struct plan_host *host, enum role role)
 {
+    const struct plan_process *process = plan->processes;
     AUTO_STRLIST argv = {0};
 
+    while (process->host != host || process->role != role)
+        process++;
     add_program(&argv, &plan->scenario->roles[role], host);
+    add_arguments(&argv, plan, process);
+    if (role == ROLE_CLIENT && has_every_address(plan))
+        add_targets(&argv, plan, host);
+    else if (role == ROLE_CLIENT)
+        add_pair(&argv, "-i", "0"); /* so that a flag that lacks its value does not take the last */
     strlist_add(&argv, "--info-json");
     return pack(plan, host, role, &argv);
 }

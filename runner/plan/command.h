@@ -11,7 +11,10 @@
 json_t *command_traffic(const struct plan *plan, const struct plan_process *process,
                         const char *directory);
 
-/* Asks a role's io_demo what it is, in the environment that it will run in. */
+/*
+ * Asks a role's io_demo what it is, with the environment and the arguments that it will run with,
+ * so that it refuses bad ones now. The host runs that role.
+ */
 json_t *command_info(const struct plan *plan, const struct plan_host *host, enum role role);
 
 enum injector_use {

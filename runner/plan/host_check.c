@@ -1,6 +1,7 @@
 #include "runner/plan/host_check.h"
 
 #include "runner/plan/command.h"
+#include "runner/plan/demo_flags.h"
 
 #define LEAST_MEMLOCK (256 << 20)
 #define STOCK_LIBRARY "UCX library path: "
@@ -149,6 +150,27 @@ static bool lies_in(const char *path, const char *prefix)
     return !strncmp(path, prefix, length) && path[length] == '/';
 }
 
+/* Stock stops at the first word that it refuses, which at the latest is our --info-json. */
+static void check_stock_arguments(const struct scenario *scenario, enum role role,
+                                  const char *output, struct strlist *problems)
+{
+    const char *flag = demo_flags_first_long(&scenario->roles[role].args);
+    AUTO_STRLIST lines = {0};
+
+    if (!flag && role == ROLE_CLIENT)
+        flag = demo_flags_first_long(&scenario->args);
+    if (flag)
+        strlist_addf(problems, "the %s is a stock io_demo, which has no %s", role_names[role],
+                     flag);
+    strlist_split(&lines, output, "\r\n");
+    for (size_t i = 0; i < lines.count && strncmp(lines.items[i], "Usage: ", 7) != 0; i++) {
+        const char *line = lines.items[i];
+
+        if (*line != '[' && strcasestr(line, "invalid ") && !strstr(line, "option -- '-'"))
+            strlist_addf(problems, "the %s's io_demo: %.600s", role_names[role], line);
+    }
+}
+
 bool host_check_program(const struct plan *plan, struct plan_host *host, enum role role,
                         const char *output, struct strlist *problems)
 {
@@ -167,6 +189,8 @@ bool host_check_program(const struct plan *plan, struct plan_host *host, enum ro
             strlist_addf(problems, "the %s loads %s, and not the UCX in its \"ucx_prefix\", %s",
                          role_names[role], path, prefix);
     }
+    if (stock && !ours)
+        check_stock_arguments(plan->scenario, role, output, problems);
     if (loader)
         strlist_addf(problems, "the %s's LD_PRELOAD: %.*s", role_names[role],
                      (int)strcspn(loader, "\r\n"), loader);

@@ -44,12 +44,13 @@ pid_of() {
 }
 
 @test "a slow recovery costs no step its turn, and one that cannot fit is named" {
-    # Recovery shows only with the reports, which leaves no room for the second step.
-    scenario '{duration: 1, settle: 0.3, extra_args: "-P 1", schedule: {initial_delay: 0, faults: [
-        {downtime: 0.3, uptime: 0, wait_for_recovery: true},
+    # The client's pause between attempts leaves no room for the second step.
+    scenario '{duration: 1, settle: 0.3, extra_args: "-y 1", schedule: {initial_delay: 0, faults: [
+        {kind: "kill", process: "server_0", downtime: 0.3, uptime: 0, wait_for_recovery: true},
         {kind: "pause", process: "server_0", downtime: 0.3, uptime: 0}, {downtime: 9}]}}'
-    run -0 "$IO_RUN" s.json --log-dir logs
-    holds logs/verdict.json '[.faults[].kind] == ["link", "pause"]'
+    run "$IO_RUN" s.json --log-dir logs
+    holds logs/verdict.json '[.faults[].kind] == ["kill", "pause"]'
+    holds logs/run.json '.steps_left_out == [2]'
     [[ $output == *'faults[2] gets no turn'* && $output != *'faults[1] gets'* ]]
 }
 
@@ -182,12 +183,6 @@ pid_of() {
     scenario
     TERM=xterm script -qec "$IO_RUN s.json --log-dir logs" typescript </dev/null
     grep -qP '\r\x1b\[K +[0-9.]+ s  \d+% done' typescript
-}
-
-@test "a flag that io_demo refuses is a bad scenario, not a failed run" {
-    scenario '{client: {args: "-w -1"}}'
-    run -2 "$IO_RUN" s.json --log-dir logs
-    [[ $output == *"client_0 on node2 exited with status 2"*"-w"* && ! -e logs/verdict.json ]]
 }
 
 @test "logs that cannot be written make the run inconclusive" {

@@ -32,6 +32,7 @@ static void times(void **state)
     assert_true(units_parse_time("12S\r", 60, &seconds, &error) && seconds == 12);
     assert_true(units_parse_time("500ms", 1, &seconds, &error) && seconds == 0.5);
     assert_true(units_parse_time("1.5m", 1, &seconds, &error) && seconds == 90);
+    assert_true(units_parse_time("7d", 1, &seconds, &error) && seconds == 7 * 24 * 3600);
     assert_true(units_parse_time("inf", 1, &seconds, &error) && isinf(seconds));
     for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
         assert_false(units_parse_time(bad[i], 1, &seconds, &error));

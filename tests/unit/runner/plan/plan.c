@@ -75,6 +75,35 @@ static void servers_get_long_flags_too(void **state)
     fixture_free(&fixture);
 }
 
+static void flags_that_stock_lacks_reach_only_our_servers(void **state)
+{
+    struct fixture fixture;
+
+    fixture_make(&fixture,
+                 "{'args': '--wir address -q --poison=full --abort-on-corruption --rate 5 "
+                 "--churn-m forced --of-tomorrow 1 --max-payload 2G -Qw 4', 'program': 'p'}");
+    expect_argv(&fixture, 0,
+                "p|--wir|address|-q|--poison=full|--abort-on-corruption|"
+                "--of-tomorrow|1|--max-payload|2G|-p|20000");
+    fixture.plan.hosts[0].stock[ROLE_SERVER] = true;
+    expect_argv(&fixture, 0, "p|-q|-p|20000");
+    fixture_free(&fixture);
+}
+
+static void a_step_is_left_out_only_if_it_has_cycles_and_no_room(void **state)
+{
+    struct fixture fixture;
+
+    fixture_make(&fixture,
+                 "{'duration': 9, 'settle': 1, 'schedule': {'initial_delay': 1, 'faults': ["
+                 "{'downtime': 1, 'uptime': 1, 'cycles': 2}, {'cycles': 0},"
+                 "{'downtime': 3, 'uptime': 0}, {'downtime': 0.1}]}}");
+    for (size_t i = 0; i < 4; i++)
+        assert_int_equal(fixture.plan.steps[i].left_out, i == 3);
+    assert_int_equal(fixture.plan.first_turns, 3);
+    fixture_free(&fixture);
+}
+
 static void a_hosts_name_for_a_device_stays_text(void **state)
 {
     static const char device[] = "a$(echo b)`echo c`}\"'\\ d:1";
@@ -197,6 +226,8 @@ int main(void)
         cmocka_unit_test(processes_are_placed),
         cmocka_unit_test(servers_get_only_their_part_of_the_line),
         cmocka_unit_test(servers_get_long_flags_too),
+        cmocka_unit_test(flags_that_stock_lacks_reach_only_our_servers),
+        cmocka_unit_test(a_step_is_left_out_only_if_it_has_cycles_and_no_room),
         cmocka_unit_test(a_hosts_name_for_a_device_stays_text),
         cmocka_unit_test(each_connection_leaves_by_its_own_interface),
         cmocka_unit_test(a_hosts_processes_take_its_cores_in_turn),
