@@ -14,6 +14,7 @@ source "$PARTS/boot.bash"
 usage() {
     cat <<'END'
 Usage: roce-lab.sh run [IO_RUN_OPTIONS] SCENARIO   Run a scenario on the guests roce1 and roce2
+       roce-lab.sh run --bond[=MODE] ...           The same over bonds: balance-xor or active-backup
        roce-lab.sh with COMMAND...                 Keep the guests up while a command runs here
        roce-lab.sh on GUEST [COMMAND...]           Inside "with": a command or a shell on a guest
        roce-lab.sh prepare                         Install what is missing, and fetch the kernel
@@ -40,16 +41,37 @@ need_lab() {
     [[ ${IODEMO_ROCE_LAB-} ]] || boot_lab
 }
 
+# set_bonds MODE|off. Guests boot without, and the lab's folder remembers.
+set_bonds() {
+    local state=$IODEMO_ROCE_LAB/bonds first
+    [[ $1 != off || -e $state ]] || return 0
+    touch "$state"
+    (on roce1 roce-bond "$1") </dev/null &
+    first=$!
+    (on roce2 roce-bond "$1") </dev/null || die "roce2: roce-bond $1 failed"
+    wait "$first" || die "roce1: roce-bond $1 failed"
+    [[ $1 != off ]] || rm "$state"
+}
+
 run() {
-    local io_run word rehearse=1 self=${SELF//\\/\\\\}
+    local io_run word rehearse=1 bonds=off interface=eth0 self=${SELF//\\/\\\\}
     # Installed, this script is in PREFIX/share/iodemo/scripts.
     io_run=${SELF%/share/iodemo/scripts/*}/bin/io_run
     [[ -x $io_run ]] || io_run=${BUILD:-${SELF%/*/*}/build}/bin/io_run
     [[ -x $io_run ]] || die "there is no $io_run; run make, or set BUILD"
+    case ${1-} in
+    --bond | --bond=balance-xor) bonds=balance-xor ;;
+    --bond=active-backup) bonds=active-backup ;;
+    --bond=*) die "$1: the modes are balance-xor and active-backup" ;;
+    esac
+    if [[ $bonds != off ]]; then
+        interface=bond0
+        shift
+    fi
     (($#)) || die "run needs a scenario, such as roce-flaps"
     # Emulated guests are slow, and polling traffic would make the injector late. A later --set
     # outranks these.
-    set -- --set hosts=roce1,roce2 --set interfaces=eth0 \
+    set -- --set hosts=roce1,roce2 --set "interfaces=$interface" \
         --set "launcher=[\"${self//\"/\\\"}\", \"on\", \"{host}\", \"{argv}\"]" \
         --set timeouts.start=180 --set timeouts.stop=60 --set timeouts.silence=60 \
         --set 'injector.wrapper=nice -n -20' "$@"
@@ -63,6 +85,7 @@ run() {
     # A mistake should not cost a boot. A scenario from a pipe can be read only once.
     ((!rehearse)) || "$io_run" --dry-run "$@" >/dev/null
     need_lab
+    set_bonds "$bonds"
     exec "$io_run" "$@"
 }
 

@@ -4,6 +4,9 @@
 /* A target with less than this share of one path's traffic carried only keep-alives. */
 #define IDLE_SHARE 0.01
 
+/* And one with more than this share carried a part of the traffic itself. */
+#define CARRYING_SHARE 0.1
+
 const char *const effect_names[] = {
     [EFFECT_NOT_APPLIED] = "not applied",
     [EFFECT_OUTSIDE] = "outside the run",
@@ -14,7 +17,8 @@ const char *const effect_names[] = {
     [EFFECT_NOT_RECOVERED] = "not recovered",
 };
 
-static bool target_was_idle(const struct run *run, const struct fault *fault)
+/* Bytes per second from one client to one server, on average, just before the fault. */
+static double rate_of_a_path(const struct run *run, const struct fault *fault)
 {
     double rate = 0, paths = (double)run->clients * fmax(1, (double)(run->count - run->clients));
 
@@ -25,7 +29,30 @@ static bool target_was_idle(const struct run *run, const struct fault *fault)
         if (run->processes[i].role == ROLE_CLIENT && before.seconds > 0)
             rate += before.bytes / before.seconds;
     }
-    return fault->record.path_rate < IDLE_SHARE * rate / paths;
+    return rate / paths;
+}
+
+static bool target_was_idle(const struct run *run, const struct fault *fault)
+{
+    return fault->record.path_rate < IDLE_SHARE * rate_of_a_path(run, fault);
+}
+
+/*
+ * A failover can be over between two reports, so only the member's counters show it. On a lone
+ * interface the same counts would be of somebody else's traffic, since ours did not stop.
+ */
+static bool traffic_left_target(const struct run *run, const struct fault *fault)
+{
+    const struct fault_record *record = &fault->record;
+    double rate = rate_of_a_path(run, fault);
+    bool stacked =
+        json_object_get(record->shown, "carries") || json_object_get(record->shown, "members");
+    bool tells_stacking = !isnan(record->step);
+
+    if ((tells_stacking && !stacked) || !(rate > 0 && record->path_rate > CARRYING_SHARE * rate))
+        return false;
+    /* A short fault has no rate of its own. */
+    return isnan(record->rate_during) ? stacked : record->rate_during < record->path_rate / 2;
 }
 
 enum effect fault_effect(const struct run *run, const struct fault *fault)
@@ -45,6 +72,8 @@ enum effect fault_effect(const struct run *run, const struct fault *fault)
         return EFFECT_MISSED;
     if (fault_kinds[fault->record.kind].partial)
         return matched > 0 ? EFFECT_RIDDEN_OUT : EFFECT_UNSEEN;
+    if (traffic_left_target(run, fault))
+        return EFFECT_RIDDEN_OUT;
     return run->clients && impact->untouched >= run->clients ? EFFECT_MISSED : EFFECT_UNSEEN;
 }
 

@@ -96,7 +96,7 @@ static json_t *plan(const struct injection *injection, struct error *error)
         !choose_family(injection->step, &injection->target->link, &family, error))
         return NULL;
 
-    json_t *undo = net_path_plan(injection->target, false, error);
+    json_t *undo = net_path_plan(injection, false, error);
 
     json_object_set_new(undo, "netdev", json_boolean(family == RULESET_NETDEV));
     return undo;

@@ -1,12 +1,13 @@
 #include "injector/faults/injection.h"
 
 #include "common/base/clock.h"
+#include "common/records/gid_move.h"
 #include "injector/base/loop.h"
 #include "injector/base/report.h"
 
 #define LEAST_REVERT_ATTEMPTS 3
 #define REVERT_PAUSE 0.25 /* seconds, times the failures so far */
-#define SETTLE_SECONDS 1  /* for GIDs and port events to follow a port that is active */
+#define SETTLE_SECONDS 1  /* for its event to follow a port that is active */
 
 static void enter(struct injection *injection, enum injection_phase phase, double deadline)
 {
@@ -75,6 +76,11 @@ static void print_outcome(const json_t *record, bool undo_only)
     else
         report_line("%s %s: held %.3f s%s, usable %.3f s later", kind, target, reverted - confirmed,
                     packets.text, restored - reverted);
+    FOR_EACH_ITEM(move, json_object_get(json_object_get(record, "gids"), "moved")) {
+        AUTO_FREE char *text = gid_move_describe(move);
+
+        report_line("%s %s: %s", kind, target, text);
+    }
     if (*error && *output)
         report_line("%s %s: its commands printed: %s", kind, target, output);
 }
@@ -135,6 +141,7 @@ static void start_undo(struct injection *injection, const char *error)
         report_line("%s", injection->batch->undo_line);
     injection->batch->undo_line = NULL;
     command_cancel(&injection->command);
+    injection->commands = (struct command_tally){0};
     measure_reverting(&injection->measurement);
     enter(injection, PHASE_REVERTING, clock_mono() + injection->restore_timeout);
     stamp(injection->record, fault_state_names[FAULT_REVERTED], injection->phase_started);
@@ -248,6 +255,8 @@ static void advance_restoring(struct injection *injection)
     if (!injection->usable_at) {
         enum poll_result result = injection->ops->restored(injection, &error);
 
+        if (result == POLL_DONE && !measure_has_gids(&injection->measurement, &error))
+            result = POLL_PENDING;
         if (result == POLL_DONE && injection->probe)
             result = probe_poll(injection->probe, &error);
         if (result == POLL_PENDING && clock_mono() > injection->deadline)
@@ -259,7 +268,7 @@ static void advance_restoring(struct injection *injection)
         injection->usable_at = clock_mono();
     }
 
-    double now = clock_mono(); /* reading the GID table takes time */
+    double now = clock_mono();
     bool settled = measure_has_settled(&injection->measurement);
     bool took = !*field_text(injection->record, "error");
 

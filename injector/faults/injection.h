@@ -27,8 +27,14 @@ struct injection {
     json_t *record;              /* as docs/records.md has it */
     json_t *undo;                /* all that `revert` and `restored` may rely on */
     double restore_timeout;
+    bool resets; /* it is for --reset, which also raises what was found down */
 
-    struct command command; /* for a kind that runs one; it is killed when the undo starts */
+    /* For a kind that runs commands. When the undo starts, one is killed and the rest zeroed. */
+    struct command command;
+    struct command_tally {
+        size_t ended;
+        struct error failure; /* the first, or empty */
+    } commands;
 
     /* injection.c's own. Times are monotonic. */
     struct batch *batch;
@@ -42,6 +48,7 @@ struct injection {
 /* Those that give a poll_result are called again while it is pending, and must not block. */
 struct fault_ops {
     bool needs_net_admin;
+    bool cuts_links; /* on a bond, those of its members */
     bool off_host; /* it acts elsewhere: it outlasts a reboot, and only its own `revert` ends it */
 
     /* The kind's refusals, before the first fault. Changes nothing. May be NULL. */

@@ -1,25 +1,24 @@
-/* Takes an interface down and up through netlink. */
+/*
+ * Takes an interface down and up through netlink. For a bond it takes the members, since RDMA
+ * traffic goes on through those while the bond's own interface is down.
+ */
 #include "injector/faults/net_path.h"
 
 static json_t *plan(const struct injection *injection, struct error *error)
 {
-    return net_path_plan(injection->target, true, error);
+    return net_path_plan(injection, true, error);
 }
 
 static enum poll_result apply(struct injection *injection, struct error *error)
 {
-    int why = link_set_up(net_path_index(injection), false);
-
-    return why ? poll_failed(error, "cannot take it down: %s", strerror(why)) : POLL_DONE;
+    return net_path_set_down(injection, error) ? POLL_DONE : POLL_FAILED;
 }
 
 static enum poll_result revert(struct injection *injection, struct error *error)
 {
-    int why = link_set_up(net_path_index(injection), true);
-
-    if (why && why != ENODEV)
-        return poll_failed(error, "cannot bring it up: %s", strerror(why));
-    net_path_put_back(injection, error);
+    if (!net_path_set_up(injection, error))
+        return POLL_FAILED;
+    net_path_put_back(injection);
     return POLL_DONE;
 }
 
@@ -32,6 +31,7 @@ static bool purge(int index, struct error *error)
 
 const struct fault_ops link_ops = {
     .needs_net_admin = true,
+    .cuts_links = true,
     .plan = plan,
     .apply = apply,
     .confirm = net_path_is_down,

@@ -1,13 +1,14 @@
 /* What an interface and its RDMA ports show around a fault. For a process there is nothing. */
 #pragma once
 
-#include "injector/undo/target.h"
+#include "injector/faults/gids.h"
 
 struct measurement {
-    struct target *target; /* NULL makes every call do nothing */
+    struct target *target; /* NULL for a fault that was not started here */
     json_t *record;        /* gets the fields that docs/records.md lists */
-    json_t *counters, *gids;
-    struct traffic_sample confirmed;
+    json_t *counters;
+    struct gid_snapshot gids;
+    bool confirmed;
 };
 
 /* Starts to collect the events of its ports, and to count the traffic before its first fault. */
@@ -19,5 +20,8 @@ void measure_confirmed(struct measurement *measurement);
 void measure_reverting(struct measurement *measurement);
 void measure_finish(struct measurement *measurement);
 
-/* Whether the ports have also announced their return, and have all their GIDs again. */
+/* Whether the ports have their GIDs again, wherever. The error names one that is missing. */
+bool measure_has_gids(const struct measurement *measurement, struct error *error);
+
+/* Whether the ports have announced their return. */
 bool measure_has_settled(const struct measurement *measurement);

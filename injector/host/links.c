@@ -1,14 +1,33 @@
 #include "injector/host/links.h"
 
+#include <linux/if_bonding.h>
 #include <netinet/in.h>
 
-static void parse_kind(const struct nlattr *info, struct link *link)
+static bool is_benched(const struct nlattr *membership)
 {
     struct nlattr *attribute;
 
+    mnl_attr_for_each_nested(attribute, membership) {
+        if (mnl_attr_get_type(attribute) == IFLA_BOND_SLAVE_MII_STATUS)
+            return mnl_attr_get_u8(attribute) != BOND_LINK_UP;
+    }
+    return false;
+}
+
+static void parse_info(const struct nlattr *info, struct link *link)
+{
+    struct nlattr *attribute;
+    bool in_bond = false;
+
     mnl_attr_for_each_nested(attribute, info) {
-        if (mnl_attr_get_type(attribute) == IFLA_INFO_KIND)
+        uint16_t type = mnl_attr_get_type(attribute);
+
+        if (type == IFLA_INFO_KIND)
             snprintf(link->kind, sizeof(link->kind), "%s", mnl_attr_get_str(attribute));
+        else if (type == IFLA_INFO_SLAVE_KIND)
+            in_bond = !strcmp(mnl_attr_get_str(attribute), "bond");
+        else if (type == IFLA_INFO_SLAVE_DATA && in_bond)
+            link->benched = is_benched(attribute);
     }
 }
 
@@ -34,7 +53,7 @@ static struct link parse_link(const struct nlmsghdr *message)
     if ((attribute = netlink_attribute(message, IFLA_IFNAME)))
         snprintf(link.name, sizeof(link.name), "%s", mnl_attr_get_str(attribute));
     if ((attribute = netlink_attribute(message, IFLA_LINKINFO)))
-        parse_kind(attribute, &link);
+        parse_info(attribute, &link);
     if ((attribute = netlink_attribute(message, IFLA_ADDRESS)))
         parse_mac(attribute, &link);
     if ((attribute = netlink_attribute(message, IFLA_STATS64)))
@@ -71,6 +90,7 @@ static void add_address(struct links *links, const struct nlmsghdr *message)
         local = netlink_attribute(message, IFA_ADDRESS);
     if (!local || (info->ifa_family != AF_INET && info->ifa_family != AF_INET6))
         return;
+    found.temporary = info->ifa_family == AF_INET6 && info->ifa_flags & IFA_F_TEMPORARY;
     memcpy(bytes, mnl_attr_get_payload(local), size);
     links->addresses = xreallocarray(links->addresses, links->address_count + 1, sizeof(found));
     links->addresses[links->address_count++] = found;
@@ -152,6 +172,17 @@ static bool depends(const struct links *links, const struct link *upper, const s
 bool links_depends_on(const struct links *links, const struct link *upper, const struct link *base)
 {
     return depends(links, upper, base, 0);
+}
+
+const struct link **links_members(const struct links *links, const struct link *bond)
+{
+    const struct link **members = xcalloc(links->count + 1, sizeof(void *)), **end = members;
+
+    for (size_t i = 0; i < links->count && !strcmp(bond->kind, "bond"); i++) {
+        if (links->items[i].master == bond->index)
+            *end++ = &links->items[i];
+    }
+    return members;
 }
 
 int link_read(int index, struct link *link)

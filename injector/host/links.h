@@ -17,14 +17,16 @@ struct link {
     char kind[16]; /* "bond", "vlan", "veth", ...; empty for hardware */
     char mac[96];
     enum link_state state;
-    int lower;  /* the interface that a VLAN or the like rests on, or 0 */
-    int master; /* its bond or bridge, or 0 */
+    bool benched; /* its bond takes its link to be down, as during the bond's "updelay" */
+    int lower;    /* the interface that a VLAN or the like rests on, or 0 */
+    int master;   /* its bond or bridge, or 0 */
     struct link_counters traffic;
 };
 
 struct link_address {
     int index;
     unsigned prefix;
+    bool temporary; /* IPv6 makes up another after a flap */
     struct sockaddr_storage address;
 };
 
@@ -47,6 +49,9 @@ bool links_rests_on(const struct links *links, const struct link *upper, const s
 
 /* The same, but also through bonds and bridges. */
 bool links_depends_on(const struct links *links, const struct link *upper, const struct link *base);
+
+/* A bond's members, in a NULL-terminated array that the caller frees. Any other has none. */
+const struct link **links_members(const struct links *links, const struct link *bond);
 
 /* These ask the kernel, and return 0 or an errno: ENODEV if the interface is gone. */
 int link_read(int index, struct link *link);

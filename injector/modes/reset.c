@@ -12,6 +12,10 @@ static bool purge(const struct target *target, struct error *error)
         if (ops && ops->purge && !ops->purge(target->link.index, error))
             return false;
     }
+    for (struct target **member = target->members; *member; member++) {
+        if (!purge(*member, error))
+            return false;
+    }
     return true;
 }
 
@@ -23,7 +27,8 @@ static bool add_reset(struct batch *batch, const struct step_target *use, struct
                               .step = use->step,
                               .target = use->target,
                               .probe = use->probe,
-                              .restore_timeout = use->step->restore_timeout};
+                              .restore_timeout = use->step->restore_timeout,
+                              .resets = true};
 
     if (netlink_may_configure() && !purge(use->target, error))
         return false;

@@ -45,7 +45,8 @@ static const struct option_row rows[] = {
     {FIELD(OPTION_TEXT, expect), .name = "expect", .value = "EFFECT",
      .help = "What traffic may do under it: outage or slowdown (default: by its kind)"},
     {FIELD(OPTION_TEXT, down), .name = "down", .value = "COMMAND",
-     .help = "exec: the command that cuts the link, split at blanks; {interface} is filled in"},
+     .help = "exec: the command that cuts the link, split at blanks; {interface} is filled in, and "
+             "{member} runs it for each member of a bond"},
     {FIELD(OPTION_TEXT, up), .name = "up", .value = "COMMAND",
      .help = "exec: the command that brings it back"},
     {FIELD(OPTION_TEXT, timeout), .name = "timeout", .value = "TIME",
@@ -68,7 +69,7 @@ static const struct option_row rows[] = {
      .initial = "10", .min = 0.001, .max = SCHEDULE_MAX_SECONDS,
      .help = "How long a fault may take to show"},
     {FIELD(OPTION_TIME, settings.restore_timeout), .name = "restore-timeout", .value = "TIME",
-     .initial = "30", .min = 0.001, .max = SCHEDULE_MAX_SECONDS,
+     .initial = "180", .min = 0.001, .max = SCHEDULE_MAX_SECONDS,
      .help = "How long the path may take to come back"},
     {FIELD(OPTION_TEXT, settings.journal_dir), .name = "journal-dir", .value = "DIR",
      .help = "Where undos are kept (default: $IO_INJECTOR_JOURNAL_DIR, or /run/io_injector)"},

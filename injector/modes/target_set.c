@@ -34,6 +34,14 @@ static void add_use(struct target_set *set, struct step_target use)
     set->uses[set->use_count++] = use;
 }
 
+/* The members of a bond that a step takes away with it, NULL-terminated. */
+static struct target *const *members_cut(const struct step_target *use)
+{
+    static struct target *const none[] = {NULL};
+
+    return fault_kind_ops[use->step->kind]->cuts_links ? use->target->members : none;
+}
+
 static bool add_interface(struct target_set *set, const struct schedule_step *step,
                           const char *name, const char *peer, struct error *error)
 {
@@ -49,6 +57,8 @@ static bool add_interface(struct target_set *set, const struct schedule_step *st
     }
     if (peer && !(use.probe = probe_create(peer, &set->host.links, link, error)))
         return false;
+    for (struct target *const *member = members_cut(&use); *member; member++)
+        add_target(set, target_for_interface(&set->host, &(*member)->link));
     add_use(set, use);
     return true;
 }
@@ -147,19 +157,34 @@ static bool check_probe(struct probe *probe, double timeout, struct error *error
     return result == POLL_DONE;
 }
 
+/* A member may carry more than its bond, such as a VLAN of its own. */
+static bool check_lockout(const struct links *links, const struct step_target *use,
+                          struct error *error)
+{
+    if (!lockout_check(links, &use->target->link, error))
+        return false;
+    for (struct target *const *member = members_cut(use); *member; member++) {
+        if (!lockout_check(links, &(*member)->link, error))
+            return error_set(error, "%s: its member %s", use->target->name, error->text);
+    }
+    return true;
+}
+
 bool target_set_check(struct target_set *set)
 {
+    for (size_t i = 0; i < set->count; i++) {
+        if (!set->targets[i]->process.pid)
+            await_carrier(set->targets[i]->link.index);
+    }
     for (size_t i = 0; i < set->use_count; i++) {
         const struct step_target *use = &set->uses[i];
         const struct fault_ops *ops = fault_kind_ops[use->step->kind];
         const struct target *target = use->target;
         struct error error;
 
-        if (!target->process.pid) {
-            await_carrier(target->link.index);
-            if (!set->settings->force && !lockout_check(&set->host.links, &target->link, &error))
-                refuse(set, &error);
-        }
+        if (!target->process.pid && !set->settings->force &&
+            !check_lockout(&set->host.links, use, &error))
+            refuse(set, &error);
         /* Only --check sees this: a start replays the journal first, or is refused by the claim. */
         if (journal_has_undo(target->entry_name))
             continue;

@@ -11,10 +11,15 @@
 struct target *target_for_interface(const struct host *host, const struct link *link)
 {
     struct target *target = xcalloc(1, sizeof(*target));
+    AUTO_FREE const struct link **members = links_members(&host->links, link);
 
     snprintf(target->name, sizeof(target->name), "%s", link->name);
     target->entry_name = journal_interface_name(link->index);
+    target->host = host;
     target->link = *link;
+    target->members = xcalloc(host->links.count, sizeof(void *));
+    for (size_t i = 0; members[i]; i++)
+        target->members[i] = target_for_interface(host, members[i]);
     for (size_t i = 0; i < host->links.count; i++) {
         const struct link *other = &host->links.items[i];
 
@@ -46,6 +51,7 @@ struct target *target_for_process(pid_t pid, struct error *error)
     snprintf(target->name, sizeof(target->name), "pid %d", pid);
     target->entry_name = journal_process_name(pid);
     target->process = process;
+    target->members = xcalloc(1, sizeof(void *));
     target->ports = xcalloc(1, sizeof(void *));
     target->claim = -1;
     return target;
@@ -145,12 +151,39 @@ bool target_check_up(const struct target *target, struct error *error)
                      target->ports[0]->name);
 }
 
+bool target_check_members(const struct target *target, struct error *error)
+{
+    struct links links;
+
+    if (!target->members[0])
+        return true;
+    if (!links_load(&links, error))
+        return false;
+
+    AUTO_FREE const struct link **now = links_members(&links, &target->link);
+    size_t same = 0;
+
+    while (now[same] && target->members[same] &&
+           !strcmp(now[same]->name, target->members[same]->name) &&
+           now[same]->index == target->members[same]->link.index)
+        same++;
+
+    bool changed = now[same] || target->members[same];
+
+    links_free(&links);
+    return !changed ||
+           error_set(error, "the members of %s have changed since the start", target->name);
+}
+
 void target_free(struct target *target)
 {
     if (!target)
         return;
     for (size_t i = 0; target->ports[i]; i++)
         verbs_close(&target->watches[i]);
+    for (size_t i = 0; target->members[i]; i++)
+        target_free(target->members[i]);
+    free(target->members);
     journal_release(target->entry);
     if (target->claim >= 0)
         close(target->claim);

@@ -7,9 +7,19 @@
 #include "injector/host/verbs.h"
 #include "injector/undo/journal.h"
 
+/* In their order. Each fault's end is the next one's TRAFFIC_QUIET. */
+enum traffic_moment {
+    TRAFFIC_QUIET,
+    TRAFFIC_STARTED,
+    TRAFFIC_CONFIRMED,
+    TRAFFIC_REVERTING,
+    TRAFFIC_MOMENTS,
+};
+
 struct traffic_sample {
-    double time; /* monotonic; 0 if there is no sample */
+    double time; /* monotonic; 0 if there are no counters */
     struct link_counters interface, ports;
+    bool ready;
 };
 
 struct target {
@@ -19,12 +29,14 @@ struct target {
 
     struct proc_stat process; /* a pid of 0 for an interface */
 
+    const struct host *host;
     struct link link;               /* as it was found */
     struct strlist carries;         /* the interfaces that are stacked on it */
+    struct target **members;        /* of a bond; NULL-terminated, and neither claimed nor held */
     const struct rdma_port **ports; /* NULL-terminated; they belong to the host */
     struct verbs_watch *watches;    /* one for each port */
     json_t *port_events;
-    struct traffic_sample quiet; /* from when it was last free of faults */
+    struct traffic_sample samples[TRAFFIC_MOMENTS];
     int claim;
 };
 
@@ -46,6 +58,9 @@ bool target_check_name(const struct target *target, struct error *error);
 
 /* The same, and if it is down, has no carrier, or has RDMA ports and none active. */
 bool target_check_up(const struct target *target, struct error *error);
+
+/* Fails if a bond's members are no longer those that were found, checked and claimed. */
+bool target_check_members(const struct target *target, struct error *error);
 
 /* Lets go of all the above. Accepts NULL. */
 void target_free(struct target *target);

@@ -22,6 +22,7 @@ image_changes() {
     ln -s "$kernel/lib/modules" "$to/usr/lib/modules"
     cp "$PARTS/guest.sh" "$to/roce-lab/"
     cp "$PARTS/carrier.sh" "$to/usr/local/bin/roce-carrier"
+    cp "$PARTS/bond.sh" "$to/usr/local/bin/roce-bond"
     printf '%s\n' root::0:0::/roce-lab:/bin/sh sshd:*:100:65534::/run/sshd:/bin/false \
         nobody:*:65534:65534::/:/bin/false >"$to/etc/passwd"
     printf '%s\n' '127.0.0.1 localhost' '192.0.2.1 roce1' '192.0.2.2 roce2' >"$to/etc/hosts"
