@@ -75,8 +75,8 @@ static void check_fault_limits(const struct run *run, struct findings *out)
                    "a whole report interval of steady traffic before a recorded fault and after it",
                    out);
     if (settings->growth_asked && !growth_judged)
-        unmeasured(run, "--max-growth",
-                   "records of traffic after at least four faults or reconnects", out);
+        unmeasured(run, "--max-growth", "records of five reports with traffic, over 3 s or more",
+                   out);
 }
 
 static void note_thin_evidence(const struct run *run, struct strlist *notes)
@@ -99,17 +99,27 @@ static void note_thin_evidence(const struct run *run, struct strlist *notes)
         strlist_add(notes, "Times come from report lines, and can be one interval too long.");
 }
 
-void check_unmeasured(const struct run *run, struct findings *out)
+static void check_baseline_compared(const struct run *run, struct findings *out)
 {
     json_auto_t *rows = baseline_compare(run);
-    bool nothing_in_common = rows && !json_array_size(rows);
+    struct error why;
 
+    if (!rows || json_array_size(rows))
+        return;
+    if (baseline_differs(run, &why))
+        error_format(&why, "ran another workload: %s", why.text);
+    else
+        error_format(&why, "has no figure in common with this run");
+    if (isnan(run->settings->max_regression))
+        strlist_addf(&out->notes, "The baseline %s.", why.text);
+    else
+        findings_add(out, CHECK_UNMEASURED, NOWHERE,
+                     "--max-regression could not be checked: the baseline %s", why.text);
+}
+
+void check_unmeasured(const struct run *run, struct findings *out)
+{
     check_fault_limits(run, out);
     note_thin_evidence(run, &out->notes);
-    if (nothing_in_common && !isnan(run->settings->max_regression))
-        findings_add(out, CHECK_UNMEASURED, NOWHERE,
-                     "--max-regression could not be checked: the baseline has no figure in common "
-                     "with this run");
-    else if (nothing_in_common)
-        strlist_add(&out->notes, "The baseline has no figure in common with this run.");
+    check_baseline_compared(run, out);
 }

@@ -57,9 +57,9 @@ RESET='[UCX-connection 0x1: #9 192.0.2.2:4000] detected error: Connection reset 
     fails_for stall
 }
 
-@test "a path that recovers to a fifth of its speed can be made to fail" {
+@test "a path that recovers to a fifth of its speed fails" {
     synthetic_run servers=4 slow=0.2
-    judge 0
+    fails_for collapse
     fails_for throughput --min-throughput 0.5
     reports 'with 192.0.2.1:20000 recovered to only 20% after fault 1'
 }
