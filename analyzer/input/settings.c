@@ -59,10 +59,11 @@ static const struct option_row rows[] = {
     {FIELD(OPTION_TIME, max_recovery), .name = "max-recovery", .value = "TIME",
      .help = "The longest time from a fault's end until a connection moves data"},
     {FIELD(OPTION_NUMBER, min_throughput), .name = "min-throughput", .value = "RATIO",
-     .help = "The least throughput after a fault, as a share of that before it, such as 0.5",
+     .help = "The least throughput, as a share of the healthy start's and of that before the last "
+             "fault, such as 0.5",
      .max = 1},
     {FIELD(OPTION_SIZE, max_growth), .name = "max-growth", .value = "SIZE",
-     .help = "Steady growth of a process's memory over the fault cycles that is tolerated "
+     .help = "Steady growth of a process's memory that is tolerated "
              "(default: 4M)"},
     {FIELD(OPTION_TEXT, baseline), .name = "baseline", .value = "FILE",
      .help = "An earlier verdict.json to compare throughput, latency and recovery with"},
