@@ -3,6 +3,8 @@
 #
 #   run.sh FILE...
 #
+# It exits with 1 if a test failed, and with 3 if none ran, as when all were skipped.
+#
 # BUILD         the build folder (build)
 # TEST_JOBS     files run at a time (2)
 # TEST_FILTER   runs only the bats tests whose names match this regular expression
@@ -54,6 +56,7 @@ awk '/^(not )?ok [0-9].*# (skip|SKIP)/ { skipped++; next }
      /^not ok/ { failed++; print "FAILED: " $0 }
      /^ok [0-9]/ { passed++ }
      END {
+         if (!passed && !failed) print "No test has run, so this is no pass."
          printf "%d passed, %d failed%s\n", passed, failed, skipped ? ", " skipped " skipped" : ""
-         exit failed || !(passed + skipped)
+         exit failed ? 1 : passed ? 0 : 3
      }' "${logs[@]}" </dev/null

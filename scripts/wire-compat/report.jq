@@ -5,6 +5,14 @@ def words: {pass: "ok", fixed: "now works", known: "known", fail: "FAIL", inconc
 
 def is_traffic: .cell | contains("-server-");
 
+# The releases with which nothing was seen to work, since all is known to fail. Equal figures in
+# ucx_info say nothing of data, so they count only where no traffic was asked for.
+def unproven:
+  [group_by(.release)[] | (map(select(is_traffic)) | select(. != [])) // .
+   | select(all(.status == "known"))[0].release];
+
+def unproven_text: "Nothing was seen to work with \(.): its cells only failed as is known.";
+
 # The input is the releases, the one under test first. A cell that left no result is inconclusive.
 def collect($results; $container):
   (traffic_cells | map(select(is_chosen))) as $cells
@@ -14,8 +22,11 @@ def collect($results; $container):
         | {$release, cell: ., status: "inconclusive",
            problems: ["not run: the run was interrupted, or --cells names no transport here"]})]
     as $all
+  | ($all | unproven) as $unproven
   | {v: 1,
-     verdict: (first(("fail", "inconclusive") | select(IN($all[].status))) // "pass"),
+     verdict: (first(("fail", "inconclusive") | select(IN($all[].status)))
+               // if $unproven == [] then "pass" else "inconclusive" end),
+     $unproven,
      ucx: .[0], against: .[1:], $container,
      environment: (env | with_entries(select(.key | startswith("UCX_")))),
      results: $all};
@@ -38,7 +49,8 @@ def count($status): .results | map(select(.status == $status)) | length;
 def headline:
   "\(.verdict | ascii_upcase): \(count("pass")) ok, \(count("known")) known, "
   + "\(count("fixed")) known but now working, \(count("fail")) failed, "
-  + "\(count("inconclusive")) inconclusive.";
+  + "\(count("inconclusive")) inconclusive."
+  + (.unproven | map(" " + unproven_text) | join(""));
 
 def printable: explode | map(if . < 32 or . == 127 or . == 65534 or . == 65535 then 32 else . end) | implode;
 
@@ -96,7 +108,9 @@ def junit_case:
 def junit:
   def counts:
     "tests=\"\(.results | length)\" failures=\"\(count("fail"))\" errors=\"\(count("inconclusive"))\"";
-  "<?xml version=\"1.0\" encoding=\"UTF-8\"?>",
+  .results += [.unproven[] | {release: ., cell: "any-cell-works", status: "inconclusive",
+                              problems: [unproven_text]}]
+  | "<?xml version=\"1.0\" encoding=\"UTF-8\"?>",
   "<testsuites name=\"wire compatibility\" \(counts)>",
   (.against[].name as $name | .results |= map(select(.release == $name))
    | "  <testsuite name=\"UCX \(.ucx.version) against \($name)\" \(counts) skipped=\"\(count("known"))\">",

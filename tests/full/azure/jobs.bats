@@ -59,6 +59,7 @@ dc_x 0 -A -z
 rc_x 0 -A
 rc_x 0 -q
 EOF
+    [[ $(client_lines interference | grep -c ' -q -d 512:524288 ') == 5 ]]
     lab=artifacts/Lab_stress
     grep -q '^tag match on RC: 600 s' "$lab"_interference_1/01-*/commands.txt
     grep -q 'at 20.000 s: link data0 on n1 for 5 s' "$lab"_interference_1/01-*/commands.txt
@@ -91,7 +92,7 @@ EOF
     # The other tests' settings would hide the known break between these two releases.
     unset "${!UCX_@}"
     use_template wire-compat.yml "$(jq -n '{name: "old", ucx_prefix: env.UCX,
-        args: "--cells \"old-*-am-net-sockaddr\"",
+        args: "--cells \"old-*-am-net-sockaddr\" --cells old-server-am-shm-address",
         ucx_targets: {"1.18 / newest": {ucx_tag: "v1.18.x"}, itself: {ucx_tag: env.UCX}}}')"
     expect_job succeeded wire_compat_old
     holds job.json 'all(.tests[]; .failed | not)
@@ -106,7 +107,7 @@ EOF
 @test "a target that cannot run fails the wire-compatibility job, and stays text" {
     use_template wire-compat.yml "$(jq -n '{ucx_prefix: env.UCX, args: "--cells old-server-am-net-sockaddr",
         ucx_targets: {bad: {ucx_tag: "`touch pwned` ##vso[task.complete]"}, none: {tag: "v1.18.x"},
-                      good: {ucx_tag: "v1.18.x"}}}')"
+                      good: {ucx_tag: env.UCX}}}')"
     expect_job failed wire_compat_subtest
     step_is bad '.exit == 2'
     step_is good '.result == "succeeded"'

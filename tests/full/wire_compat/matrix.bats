@@ -28,11 +28,21 @@ load ../../lib/wire_compat
 
 @test "the breaks between 1.14 and 1.22 are known, whichever is under test" {
     need_releases 1.14 1.22.0
-    run -0 "$WIRE_COMPAT" --ucx v1.14.x --against 1.22.0 --out out --cells new-server-am-net-sockaddr
-    [ "$(statuses out)" = known ]
+    run -0 "$WIRE_COMPAT" --ucx v1.14.x --against 1.22.0 --out out --cells 'new-server-am-net-*'
+    [ "$(statuses out)" = "known pass" ]
     jq -e '.results[0].server.version == "1.22.0"' out/results.json
     [[ $(junit out 'string(//skipped/@message)') == *"remote key"* ]]
     grep -qxF '| new-server-am-net-sockaddr | known (1) |' out/summary.md
+}
+
+@test "known failures alone are no pass, whatever ucx_info says" {
+    need_releases 1.14 1.22.0
+    run -3 "$WIRE_COMPAT" --ucx 1.22.0 --against 1.14 --out out --cells new-server-am-net-sockaddr \
+        --cells 'overhead-*'
+    [[ $output == *"INCONCLUSIVE: "*"Nothing was seen to work with 1.14"* ]]
+    jq -e '.verdict == "inconclusive" and .unproven == [.against[0].name]' out/results.json
+    [[ $(junit out 'string(//error/@message)') == "Nothing was seen to work"* ]]
+    [ "$(junit out 'string(/testsuites/@errors)')" = 1 ]
 }
 
 @test "a break fails when no entry describes it" {
