@@ -4,6 +4,7 @@ parameters:
   - {name: tests, type: object}
   - {name: duration, type: string, default: '600'}
   - {name: interference, type: string, default: 'Yes'}
+  - {name: validate, type: string, default: 'Yes'}
   - {name: initial_delay, type: string, default: '20'}
   - {name: cycles, type: string, default: '100'}
   - {name: downtime, type: string, default: '5'}
@@ -84,6 +85,7 @@ jobs:
               IODEMO_ECE: ${{ coalesce(test.value.ece, parameters.ece) }}
               IODEMO_DURATION: ${{ parameters.duration }}
               IODEMO_INTERFERENCE: ${{ parameters.interference }}
+              IODEMO_VALIDATE: ${{ parameters.validate }}
               IODEMO_CYCLES: ${{ parameters.cycles }}
               IODEMO_DOWNTIME: ${{ parameters.downtime }}
               IODEMO_UPTIME: ${{ parameters.uptime }}

@@ -30,6 +30,16 @@ may_use_rc() {
     [[ ${hosts,,} != namespaces && ${tls,,} =~ ^$|^\^|(^|,)[\ \\]*(all|ib|rc|dc) ]]
 }
 
+# Makes the variable of that name true or false.
+read_yes_or_no() {
+    local value=${!1}
+    case ${value,,} in
+    yes | true) printf -v "$1" true ;;
+    no | false) printf -v "$1" false ;;
+    *) refuse "$1: '$value' is neither Yes nor No" ;;
+    esac
+}
+
 read_settings() {
     setting hosts
     setting interface
@@ -41,6 +51,7 @@ read_settings() {
     setting duration 600
     setting overtime 900
     setting interference Yes
+    setting validate Yes
     setting initial_delay 20
     setting cycles 100
     setting downtime 5
@@ -52,12 +63,10 @@ read_settings() {
     setting overrides ''
     setting test_overrides ''
     expect_expanded hosts interface launcher args tls extra_run_args ece duration overtime \
-        interference initial_delay cycles downtime uptime allow_list ucx_prefix
-    case ${interference,,} in
-    yes | true) interference=true ;;
-    no | false) interference=false ;;
-    *) refuse "interference: '$interference' is neither Yes nor No" ;;
-    esac
+        interference validate initial_delay cycles downtime uptime allow_list ucx_prefix
+    read_yes_or_no interference
+    read_yes_or_no validate
+    [[ $validate == false ]] || TRAFFIC="-q $TRAFFIC"
     [[ $overtime =~ ^[0-9]+$ ]] || refuse "overtime: '$overtime' is not a number of seconds"
     [[ ${port_down:+given} == "${port_up:+given}" ]] ||
         refuse "give both port_down and port_up, or neither"

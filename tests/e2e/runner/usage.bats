@@ -12,7 +12,12 @@ setup() {
     run -0 "$IO_RUN" --list
     ((${#lines[@]} >= 5))
     for line in "${lines[@]}"; do
-        "$IO_RUN" "${line%% *}" --dry-run --set hosts=a,b --set interfaces=eth2 >/dev/null
+        "$IO_RUN" "${line%% *}" --dry-run --set hosts=a,b --set interfaces=eth2 >plan 2>warnings
+        [[ ! -s warnings ]]
+        # It validates, and sets a limit. Those of the Soft-RoCE lab have tests of their own.
+        [[ $line != roce-* ]] || continue
+        [[ $(grep '^  client_' plan | grep -cv -e ' -q ') == 0 ]]
+        [[ $(grep '^analyzer: ' plan | grep -cvE -e '--(max-recovery|min-throughput)=') == 0 ]]
     done
     [[ $("$IO_RUN" ci --dry-run --set hosts=a,b | grep -c '^Test . of 7') == 7 && ! -e runs ]]
     run -2 "$IO_RUN" dmeo

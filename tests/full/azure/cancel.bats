@@ -119,6 +119,15 @@ start_under_fault() {
     was_annotated error 'hosts: the pipeline has no variable agent_hosts'
 }
 
+@test "the data is validated, also by a stock io_demo, unless that is turned off" {
+    export IODEMO_HOSTS=namespaces IODEMO_INTERFACE=eth0 IODEMO_DURATION=1 IODEMO_ARGS='-P 0.2'
+    export IODEMO_INTERFERENCE=no
+    IODEMO_OVERRIDES=program=$STOCK "$SCRIPT" run
+    holds runs/stress/01-test/run.json 'all(.processes[]; .argv | index("-q"))'
+    IODEMO_VALIDATE=No "$SCRIPT" run
+    has_record runs/stress/02-test/iodemo_node2_client_00.jsonl '.validate == false'
+}
+
 @test "on a desk the script runs a test, and names a bad setting" {
     export IODEMO_HOSTS=Namespaces IODEMO_INTERFACE=$' eth0 \r' IODEMO_DURATION=1 IODEMO_ARGS=$LIGHT
     export IODEMO_INTERFERENCE=no IODEMO_OVERRIDES=$'\r\n server.args=-e \r\n'
@@ -132,6 +141,7 @@ start_under_fault() {
     done <<'EOF'
 IODEMO_INTERFACE=|interface is missing
 IODEMO_INTERFERENCE=maybe|neither Yes nor No
+IODEMO_VALIDATE=some|validate: 'some' is neither
 IODEMO_DURATION=soon|"duration"
 IODEMO_OVERTIME=1h|not a number of seconds
 IODEMO_PORT_UP=true|both port_down and port_up
