@@ -14,7 +14,7 @@ struct slab {
     void *data;
     ucp_mem_h memh;
     uint64_t size, capacity;
-    size_t count, taken;
+    size_t count, taken, withheld;
     bool used; /* since the last trim */
     struct buffer buffers[];
 };
@@ -49,26 +49,37 @@ static void free_slab(struct slab *slab)
     free(slab);
 }
 
-static void free_idle_slabs(struct buffer_pool *pool, bool also_recent)
+static void free_idle_slab(struct slab *slab)
+{
+    for (size_t i = 0; i < slab->count; i++) {
+        if (!slab->buffers[i].withheld)
+            TAILQ_REMOVE(&slab->class->free, &slab->buffers[i], link);
+    }
+    slab->class->free_count -= slab->count - slab->withheld;
+    free_slab(slab);
+}
+
+static void free_idle_slabs(struct buffer_pool *pool)
 {
     for (struct slab *slab = LIST_FIRST(&pool->slabs), *next; slab; slab = next) {
         next = LIST_NEXT(slab, link);
-        if (slab->taken || (slab->used && !also_recent)) {
-            slab->used = slab->taken;
-            continue;
-        }
-        for (size_t i = 0; i < slab->count; i++)
-            TAILQ_REMOVE(&slab->class->free, &slab->buffers[i], link);
-        slab->class->free_count -= slab->count;
-        free_slab(slab);
+        if (!slab->taken)
+            free_idle_slab(slab);
     }
 }
 
 void buffer_pool_trim(struct buffer_pool *pool)
 {
     /* Freeing device memory waits for the device, and -b is there to keep cold buffers. */
-    if (pool->memory->backend == &memory_host && !pool->settings->extra_buffers)
-        free_idle_slabs(pool, false);
+    bool keeps_cold = pool->memory->backend != &memory_host || pool->settings->extra_buffers;
+
+    for (struct slab *slab = LIST_FIRST(&pool->slabs), *next; slab; slab = next) {
+        next = LIST_NEXT(slab, link);
+        if (slab->taken || slab->used)
+            slab->used = slab->taken;
+        else if (!keeps_cold || slab->withheld == slab->count)
+            free_idle_slab(slab);
+    }
 }
 
 void buffer_pool_close(struct buffer_pool *pool)
@@ -118,7 +129,7 @@ static bool add_slab(struct buffer_pool *pool, unsigned class, struct error *err
     uint64_t limit = pool->settings->max_memory;
 
     if (pool->bytes + size > limit)
-        free_idle_slabs(pool, true);
+        free_idle_slabs(pool);
     if (pool->bytes + size > limit)
         return error_set(error, "out of memory: buffers would exceed --max-memory, %lu MiB",
                          limit >> 20);
@@ -200,6 +211,16 @@ void buffer_put_spoiled(struct buffer *buffer, size_t size, size_t stride)
         .action = MEMORY_SPOIL, .data = buffer->data, .size = size, .stride = stride};
     buffer->task.done = on_spoiled;
     memory_start(buffer->slab->pool->memory, &buffer->task);
+}
+
+void buffer_withhold(struct buffer *buffer)
+{
+    struct slab *slab = buffer->slab;
+
+    buffer->withheld = true;
+    slab->withheld++;
+    slab->taken--;
+    slab->pool->taken--;
 }
 
 void buffer_abandon(struct buffer *buffer)

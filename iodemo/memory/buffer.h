@@ -15,6 +15,7 @@ struct buffer {
     void *data;
     ucp_mem_h memh; /* under -z */
     struct slab *slab;
+    bool withheld;
     struct memory_task task; /* to spoil it */
     TAILQ_ENTRY(buffer) link;
 };
@@ -55,6 +56,12 @@ void buffer_put(struct buffer *buffer);
 
 /* As buffer_put, after pattern_spoil. */
 void buffer_put_spoiled(struct buffer *buffer, size_t size, size_t stride);
+
+/*
+ * For a registered buffer whose key a peer may still use. It stays as it is, and out of use, until
+ * its slab is given back, which takes the key away.
+ */
+void buffer_withhold(struct buffer *buffer);
 
 /* For a buffer that UCX may still write to: drops its pages, and keeps it out of use for good. */
 void buffer_abandon(struct buffer *buffer);
