@@ -120,6 +120,8 @@ static const struct option_row rows[] = {
      .help = "Rotate through N more buffers, to defeat caches"},
     {FIELD(OPTION_FLAG, sleep_on_events), .name = "event-driven", .letter = 'e',
      .help = "Sleep on events at once; otherwise poll while there is traffic"},
+    {FIELD(OPTION_FLAG, poll_only), .name = "poll",
+     .help = "Do without UCP_FEATURE_WAKEUP, to get the lanes that a polling program gets"},
     {FIELD(OPTION_COUNT, progress_calls), .name = "progress-calls", .letter = 'L', .value = "N",
      .initial = "1", .min = 1, .max = 1e6, .help = "Most consecutive progress calls"},
 
@@ -211,6 +213,9 @@ void command_line_parse(int argc, char **argv, struct settings *settings)
         settings->iterations = UNITS_ENDLESS;
     if (settings->report_interval > 0 && settings->report_interval < 1e-3)
         die(EXIT_USAGE, "-P (--report-interval): give 0, or at least 1ms");
+    if (settings->poll_only && settings->sleep_on_events)
+        die(EXIT_USAGE,
+            "--poll leaves -e (--event-driven) no events to sleep on; give one of them");
     if (!settings_is_client(settings))
         return;
     if (settings->use_am)

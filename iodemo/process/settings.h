@@ -62,7 +62,7 @@ struct settings {
 
     int memory;
     uint64_t cuda_device, extra_buffers, progress_calls;
-    bool preregister, sleep_on_events;
+    bool preregister, sleep_on_events, poll_only;
 
     uint64_t max_payload, max_connections, max_window, max_memory;
 

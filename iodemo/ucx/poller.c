@@ -1,12 +1,14 @@
 #include "iodemo/ucx/poller.h"
 
 #include <sched.h>
+#include <sys/param.h>
 
 #include "common/base/clock.h"
 
 #define BURST_NS 500000   /* of polling between passes of the loop, each a system call */
 #define YIELD_NS 50000    /* without traffic, before others get the core: one may be the peer */
 #define LINGER_NS 2000000 /* without traffic, before sleeping; more than libev's slack */
+#define NAP_NS 1000000    /* under --poll; libev's least */
 
 /* A yield that takes this long shows that the core is shared. Polling then only gets in the way. */
 #define CROWDED_YIELD_NS 500000
@@ -25,7 +27,7 @@ static void open_context(struct poller *poller, uint64_t features)
 {
     ucp_params_t params = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_NAME,
-        .features = features | UCP_FEATURE_WAKEUP,
+        .features = features | (poller->settings->poll_only ? 0 : UCP_FEATURE_WAKEUP),
         .name = settings_is_client(poller->settings) ? "iodemo_client" : "iodemo_server",
     };
     ucp_context_attr_t attr = {UCP_ATTR_FIELD_MEMORY_TYPES};
@@ -58,7 +60,7 @@ void poller_open(struct poller *poller, const struct settings *settings, uint64_
         status = ucp_worker_query(poller->ucp, &attr);
     if (status == UCS_OK && settings->wireup == WIREUP_ADDRESS)
         status = ucp_worker_get_address(poller->ucp, &poller->address, &poller->address_length);
-    if (status == UCS_OK)
+    if (status == UCS_OK && !settings->poll_only)
         status = ucp_worker_get_efd(poller->ucp, &fd);
     if (status != UCS_OK)
         die(EXIT_USAGE, "cannot create a UCP worker: %s", ucs_status_string(status));
@@ -82,6 +84,8 @@ static bool progress(struct poller *poller)
 
 static uint64_t linger_ns(const struct poller *poller)
 {
+    if (poller->settings->poll_only)
+        return LINGER_NS; /* a nap between a request and its reply would cost a millisecond */
     return poller->settings->sleep_on_events || poller->now < poller->crowded_until ? 0 : LINGER_NS;
 }
 
@@ -93,6 +97,11 @@ static void yield(struct poller *poller)
 
     if (now - poller->now > CROWDED_YIELD_NS)
         poller->crowded_until = now + CROWDED_NS;
+}
+
+static bool prepare_sleep(const struct poller *poller)
+{
+    return poller->settings->poll_only || ucp_worker_arm(poller->ucp) == UCS_OK;
 }
 
 /* Polls for a while. Returns whether the loop may sleep, and if so until when. */
@@ -112,7 +121,7 @@ static bool poll_burst(struct poller *poller, uint64_t *due)
         uint64_t quiet = poller->now - poller->last_traffic, linger = linger_ns(poller);
 
         /* A step that called UCP returns 0, so arming is the last call before sleep. */
-        if (quiet >= linger && *due > poller->now + linger && ucp_worker_arm(poller->ucp) == UCS_OK)
+        if (quiet >= linger && *due > poller->now + linger && prepare_sleep(poller))
             return true;
         if (quiet > YIELD_NS)
             yield(poller);
@@ -130,10 +139,16 @@ void poller_turn(struct poller *poller, struct ev_loop *loop)
         ev_run(loop, EVRUN_NOWAIT);
         return;
     }
-    ev_io_start(loop, &poller->wakeup);
-    if (due < FOREVER_NS) {
+
+    uint64_t sleep_ns = due - poller->now - linger_ns(poller);
+
+    if (poller->settings->poll_only)
+        sleep_ns = MIN(sleep_ns, NAP_NS);
+    else
+        ev_io_start(loop, &poller->wakeup);
+    if (due < FOREVER_NS || poller->settings->poll_only) {
         ev_now_update(loop);
-        ev_timer_set(&poller->alarm, (double)(due - poller->now - linger_ns(poller)) / 1e9, 0);
+        ev_timer_set(&poller->alarm, (double)sleep_ns / 1e9, 0);
         ev_timer_start(loop, &poller->alarm);
     }
     ev_run(loop, EVRUN_ONCE);

@@ -1,6 +1,9 @@
 /*
  * The UCP worker beside the libev loop. It polls while there is traffic and sleeps when there is
  * none; under -e, or on a core that others want, it sleeps as soon as it can.
+ *
+ * To be woken it needs UCP_FEATURE_WAKEUP, and UCX then picks only lanes that have events. Under
+ * --poll it does without, and naps between looks where it would have slept.
  */
 #pragma once
 
