@@ -173,6 +173,20 @@ END
         and (.faults[0].counters | .completer_retry_err + .out_of_seq_request) > 0'
 }
 
+@test "a bond survives a link and an exec fault on its busy member, and not a fault on itself" {
+    "$LAB" run --bond roce-bond --log-dir run
+    holds run/verdict.json '.verdict == "pass" and (.faults | map([.target, .effect, .carries, .members])) == [
+        ["member0", "ridden out", ["bond0"], null], ["member0", "ridden out", ["bond0"], null],
+        ["bond0", "reconnected", null, ["member0", "member1"]]]'
+    has_record run/faults_roce1.jsonl '.id == 2 and .state == "restored" and .counters.link_downed == 1
+        and .traffic.before.rx_bytes > 100000 and .traffic.during.rx_bytes == 0'
+}
+
+@test "a fault on a bond is refused, undone and reset through its members" {
+    on roce1 roce-bond active-backup
+    on roce1 env "PATH=$BIN:/usr/local/bin:$PATH:/usr/sbin" bash "$ROOT/tests/lib/injector_bond.bash"
+}
+
 # Linux 6.1's rxe often does not survive this, so the kernel's packet count decides which verdict is right.
 @test "after a link is set down, the verdict matches what the device saw" {
     local pid before packets status=0
@@ -202,6 +216,8 @@ END
     [[ $output == *no-such-scenario* && $output != *Booting* ]]
     run -2 "$LAB" run roce-flaps --set duraton=5
     [[ $output == *'"duration"'* && $output != *Booting* ]]
+    run -2 "$LAB" run --bond=broadcast roce-bond
+    [[ $output == *"the modes are"* && $output != *Booting* ]]
     run -2 env IODEMO_ROCE_MEMORY=2G "$LAB" with true
     [[ $output == *"IODEMO_ROCE_MEMORY: '2G'"* ]]
     run -2 env IODEMO_ROCE_CACHE="$PWD/empty" INSTALL_DEPS=0 "$LAB" with true
