@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <sys/stat.h>
 
+#include "common/base/files.h"
 #include "common/options/config.h"
 
 #define ALLOW_VERSION 1
@@ -11,7 +12,8 @@
 #define AUTO_ALLOW_LIST __attribute__((cleanup(allow_free))) struct allow_list
 
 struct loader {
-    const char *folder; /* with no links in it */
+    /* With no links in them. `shipped` is NULL if those lists are not installed. */
+    const char *folder, *shipped;
     const char *today;
     struct strlist *files;
     struct strlist chain; /* the files that are being loaded, outermost first */
@@ -19,22 +21,26 @@ struct loader {
     struct error *error;
 };
 
-/* The path of a list that is a file inside the folder, whatever dots and links the name has. */
-static char *find_file(const struct loader *loader, const char *name)
+static bool is_inside(const char *folder, const char *path)
 {
-    AUTO_FREE char *wanted = xasprintf("%s/%s.json", loader->folder, name),
-                   *path = realpath(wanted, NULL);
-    size_t length = strlen(loader->folder);
+    size_t length = strlen(folder);
+
+    return !strncmp(path, folder, length) && path[length] == '/';
+}
+
+/* The path of a list that is a file inside the folder, whatever dots and links the name has. */
+static char *find_file(const char *folder, const char *name)
+{
+    AUTO_FREE char *wanted = xasprintf("%s/%s.json", folder, name), *path = realpath(wanted, NULL);
     struct stat status;
 
-    if (path && !strncmp(path, loader->folder, length) && path[length] == '/' &&
-        !stat(path, &status) && S_ISREG(status.st_mode))
+    if (path && is_inside(folder, path) && !stat(path, &status) && S_ISREG(status.st_mode))
         return xstrdup(path);
     return NULL;
 }
 
 /* refs/heads/team/x is team/x.json or team_x.json, as typed or else in lower case. */
-static char *resolve(const struct loader *loader, const char *branch)
+static char *resolve(const char *folder, const char *branch)
 {
     struct text text = text_of(branch);
     char *path = NULL;
@@ -54,7 +60,7 @@ static char *resolve(const struct loader *loader, const char *branch)
             if (spelling & 2)
                 *c = (char)tolower((unsigned char)*c);
         }
-        path = find_file(loader, name);
+        path = find_file(folder, name);
     }
     return path;
 }
@@ -99,30 +105,34 @@ static bool merge(struct allow_list *into, struct allow_list *from, bool ids_may
     return ok;
 }
 
-static bool get_names(json_t *object, const char *path, const char *key, struct strlist *names,
-                      struct error *error)
-{
-    json_auto_t *items = config_items(object, key);
-
-    FOR_EACH_ITEM(name, items) {
-        if (!json_is_string(name))
-            return error_set(error, "%s: \"%s\": must be a string or an array of strings", path,
-                             key);
-        strlist_add(names, json_string_value(name));
-    }
-    return true;
-}
-
 static bool load_file(struct loader *loader, const char *path, struct allow_list *into);
+
+/*
+ * A list extends another of the user's folder, or else a shipped one; so its own name means the
+ * shipped list. Shipped lists extend only each other.
+ */
+static char *resolve_parent(const struct loader *loader, const char *path, const char *name)
+{
+    if (loader->shipped && is_inside(loader->shipped, path) && !is_inside(loader->folder, path))
+        return resolve(loader->shipped, name);
+
+    AUTO_FREE char *own = resolve(loader->folder, name);
+    AUTO_FREE char *shipped = loader->shipped ? resolve(loader->shipped, name) : NULL;
+
+    if (shipped && (!own || !strcmp(own, path)))
+        return xstrdup(shipped);
+    return own ? xstrdup(own) : NULL;
+}
 
 static bool inherit(struct loader *loader, const char *path, const char *name,
                     struct allow_list *inherited)
 {
-    AUTO_FREE char *parent = resolve(loader, name);
+    AUTO_FREE char *parent = resolve_parent(loader, path, name);
 
     if (!parent)
-        return error_set(loader->error, "%s: \"extends\": there is no list \"%s\" in %s", path,
-                         name, loader->folder);
+        return error_set(loader->error,
+                         "%s: \"extends\": there is no list \"%s\" in %s, and none is shipped",
+                         path, name, loader->folder);
     return load_file(loader, parent, inherited);
 }
 
@@ -160,6 +170,25 @@ static bool add_entries(struct loader *loader, const char *path, json_t *entries
     return true;
 }
 
+/* A list that extends this one may remove a cause, so only this one's own entries are held to it.
+ */
+static bool check_causes(const struct allow_list *list, const char *path, struct error *error)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        const struct allow_entry *entry = &list->entries[i];
+
+        for (size_t k = 0; k < entry->after.count && !strcmp(entry->file, path); k++) {
+            const struct allow_entry *cause = find_entry(list, entry->after.items[k]);
+
+            if (!cause || cause == entry)
+                return error_set(error,
+                                 "%s: entry \"%s\": \"after\": there is no other entry \"%s\"",
+                                 path, entry->id, entry->after.items[k]);
+        }
+    }
+    return true;
+}
+
 static bool load_object(struct loader *loader, const char *path, json_t *root,
                         struct allow_list *list)
 {
@@ -174,14 +203,15 @@ static bool load_object(struct loader *loader, const char *path, json_t *root,
               config_check_version(root, path, ALLOW_VERSION, error) &&
               config_get_string(root, path, "description", &description, error) &&
               config_get(root, path, "entries", JSON_ARRAY, &entries, error) &&
-              get_names(root, path, "extends", &parents, error) &&
-              get_names(root, path, "remove", &removals, error);
+              allow_get_names(root, path, "extends", &parents, error) &&
+              allow_get_names(root, path, "remove", &removals, error);
 
     for (size_t i = 0; ok && i < parents.count; i++)
         ok = inherit(loader, path, parents.items[i], &inherited);
     for (size_t i = 0; ok && i < removals.count; i++)
         ok = remove_entry(&inherited, path, removals.items[i], error);
-    return ok && add_entries(loader, path, entries, list) && merge(list, &inherited, false, error);
+    return ok && add_entries(loader, path, entries, list) &&
+           merge(list, &inherited, false, error) && check_causes(list, path, error);
 }
 
 /* Lists that extend each other may not share an id, but those of different branches may. */
@@ -211,12 +241,12 @@ static bool load_file(struct loader *loader, const char *path, struct allow_list
 static bool load_branch(struct loader *loader, const char *branch, struct allow_list *list,
                         struct strlist *notes)
 {
-    AUTO_FREE char *path = resolve(loader, branch);
+    AUTO_FREE char *path = resolve(loader->folder, branch);
 
     if (!path) {
         strlist_addf(notes, "There is no allow-list for \"%.200s\", so the default was used.",
                      branch);
-        path = resolve(loader, DEFAULT_LIST);
+        path = resolve(loader->folder, DEFAULT_LIST);
     }
     if (!path)
         return error_set(loader->error, "%s has no list for \"%s\", and no " DEFAULT_LIST ".json",
@@ -227,13 +257,17 @@ static bool load_branch(struct loader *loader, const char *branch, struct allow_
 bool allow_load(struct allow_list *list, const char *folder, const char *branches,
                 const char *today, struct strlist *notes, struct error *error)
 {
-    AUTO_FREE char *real = realpath(folder, NULL);
-    struct loader loader = {.folder = real, .today = today, .files = &list->files, .error = error};
+    AUTO_FREE char *installed = files_in_prefix("share/iodemo/allowlists");
+    AUTO_FREE char *shipped = realpath(installed, NULL);
+    const char *given = folder ? folder : installed;
+    AUTO_FREE char *real = realpath(given, NULL);
+    struct loader loader = {
+        .folder = real, .shipped = shipped, .today = today, .files = &list->files, .error = error};
     AUTO_STRLIST names = {0};
     bool ok = true;
 
     if (!loader.folder)
-        return error_set(error, "--allow-list-dir: %s: %s", folder, strerror(errno));
+        return error_set(error, "--allow-list-dir: %s: %s", given, strerror(errno));
     strlist_split(&names, branches, ",");
     if (!names.count)
         strlist_add(&names, DEFAULT_LIST);

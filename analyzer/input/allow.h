@@ -11,8 +11,9 @@ struct allow_list {
 };
 
 /*
- * Loads the lists of some branches, with commas between them. `today` is YYYY-MM-DD. What the user
- * should know goes to `notes`. The list must be freed after a failure too.
+ * Loads the lists of some branches, with commas between them, from a folder, or with NULL from the
+ * shipped ones. `today` is YYYY-MM-DD. What the user should know goes to `notes`. The list must be
+ * freed after a failure too.
  */
 bool allow_load(struct allow_list *list, const char *folder, const char *branches,
                 const char *today, struct strlist *notes, struct error *error);

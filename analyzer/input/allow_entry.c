@@ -39,6 +39,48 @@ static bool require_text(json_t *object, const char *where, const char *key, con
     return (*text)[strspn(*text, BLANKS)] || error_set(error, "%s: \"%s\" is empty", where, key);
 }
 
+bool allow_get_names(json_t *object, const char *where, const char *key, struct strlist *names,
+                     struct error *error)
+{
+    json_auto_t *items = config_items(object, key);
+
+    FOR_EACH_ITEM(name, items) {
+        if (!json_is_string(name))
+            return error_set(error, "%s: \"%s\": must be a string or an array of strings", where,
+                             key);
+        strlist_add(names, json_string_value(name));
+    }
+    return true;
+}
+
+/* "printed_by" is for readers, and for the test of the shipped lists. */
+static bool get_example(json_t *object, const char *where, struct strlist *examples,
+                        struct error *error)
+{
+    const char *example, *printed_by;
+
+    if (!require_text(object, where, "example", &example, error) ||
+        !config_get_string(object, where, "printed_by", &printed_by, error))
+        return false;
+    strlist_add(examples, example);
+    return true;
+}
+
+static bool get_more_examples(json_t *object, const char *where, struct strlist *examples,
+                              struct error *error)
+{
+    static const char *const keys[] = {"example", "printed_by", NULL};
+    struct config_label label = config_label(where, "more_examples");
+    json_auto_t *items = config_items(object, "more_examples");
+
+    FOR_EACH_ITEM(item, items) {
+        if (!config_check_keys(item, label.text, keys, error) ||
+            !get_example(item, label.text, examples, error))
+            return false;
+    }
+    return true;
+}
+
 static bool get_when(json_t *object, const char *where, unsigned *when, struct error *error)
 {
     json_auto_t *words = config_items(object, "when");
@@ -107,38 +149,49 @@ static bool matches_everything(const struct allow_entry *entry, struct matcher *
     return true;
 }
 
+static bool check_example(const struct allow_entry *entry, const char *where, const char *example,
+                          struct matcher *matcher, struct error *error)
+{
+    struct text text = text_of(example);
+    struct log_line line;
+
+    text_trim_end(&text);
+    line_parse(&text, &line);
+
+    enum match match = regex_search(entry->code, line.body, matcher);
+
+    if (match == MATCH_GAVE_UP)
+        return error_set(error, "%s: the pattern backtracks too much; avoid nested repeats", where);
+    if (match == MATCH_NO)
+        return error_set(error, "%s: the pattern does not match the example '%.200s'", where,
+                         example);
+    return true;
+}
+
 static bool check_pattern(struct allow_entry *entry, const char *where, struct error *error)
 {
-    struct text example = text_of(entry->example);
-    struct log_line line;
     struct matcher matcher;
+    bool ok = true;
 
     entry->code = regex_compile(entry->pattern, error);
     if (!entry->code)
         return error_set(error, "%s: \"pattern\": %s", where, error->text);
-    text_trim_end(&example);
-    line_parse(&example, &line);
     matcher_init(&matcher);
-
-    bool everything = matches_everything(entry, &matcher);
-    enum match match = regex_search(entry->code, line.body, &matcher);
-
+    if (matches_everything(entry, &matcher))
+        ok = error_set(error, "%s: the pattern matches every line; make it specific", where);
+    for (size_t i = 0; ok && i < entry->examples.count; i++)
+        ok = check_example(entry, where, entry->examples.items[i], &matcher, error);
     matcher_free(&matcher);
-    if (everything)
-        return error_set(error, "%s: the pattern matches every line; make it specific", where);
-    if (match == MATCH_GAVE_UP)
-        return error_set(error, "%s: the pattern backtracks too much; avoid nested repeats", where);
-    if (match == MATCH_NO)
-        return error_set(error, "%s: the pattern does not match the example", where);
-    return true;
+    return ok;
 }
 
 bool allow_entry_parse(json_t *object, const char *file, size_t index, const char *today,
                        struct allow_entry *entry, struct error *error)
 {
-    static const char *const keys[] = {"id",        "pattern", "reason",  "example", "role",
-                                       "when",      "grace",   "min_ucx", "max_ucx", "issue",
-                                       "max_count", "expires", NULL};
+    static const char *const keys[] = {"id",      "pattern",    "reason",        "example",
+                                       "role",    "when",       "grace",         "min_ucx",
+                                       "max_ucx", "issue",      "max_count",     "expires",
+                                       "after",   "printed_by", "more_examples", NULL};
     static const char *const roles[] = {"client", "server", "any", NULL};
     const char *id = field_text(object, "id");
     char where[512];
@@ -158,7 +211,9 @@ bool allow_entry_parse(json_t *object, const char *file, size_t index, const cha
         !require_text(object, where, "id", &entry->id, error) ||
         !require_text(object, where, "pattern", &entry->pattern, error) ||
         !require_text(object, where, "reason", &entry->reason, error) ||
-        !require_text(object, where, "example", &entry->example, error) ||
+        !get_example(object, where, &entry->examples, error) ||
+        !get_more_examples(object, where, &entry->examples, error) ||
+        !allow_get_names(object, where, "after", &entry->after, error) ||
         !config_get_string(object, where, "issue", &entry->issue, error) ||
         !config_get_string(object, where, "expires", &entry->expires, error) ||
         !config_get_choice(object, where, "role", roles, &role, error) ||
@@ -178,5 +233,7 @@ void allow_entry_free(struct allow_entry *entry)
 {
     json_decref(entry->json);
     free(entry->file);
+    strlist_free(&entry->examples);
+    strlist_free(&entry->after);
     pcre2_code_free(entry->code);
 }

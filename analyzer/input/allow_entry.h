@@ -21,8 +21,10 @@ extern const char *const when_names[];
 
 struct allow_entry {
     char *file;
-    json_t *json; /* it owns the other strings */
-    const char *id, *pattern, *reason, *example;
+    struct strlist examples;
+    struct strlist after; /* the ids of entries, one of which must have matched just before */
+    json_t *json;         /* it owns the other strings */
+    const char *id, *pattern, *reason;
     const char *issue, *expires; /* or NULL */
     pcre2_code *code;
     enum role role;                    /* ROLE_UNKNOWN for any */
@@ -38,6 +40,10 @@ bool allow_entry_parse(json_t *object, const char *file, size_t index, const cha
                        struct allow_entry *entry, struct error *error);
 
 void allow_entry_free(struct allow_entry *entry);
+
+/* Adds the value of a key that takes a string or an array of them. */
+bool allow_get_names(json_t *object, const char *where, const char *key, struct strlist *names,
+                     struct error *error);
 
 /* "1.18.1" as a number that compares. Parts that are absent count as `fill`. 0 if malformed. */
 uint64_t version_parse(struct text text, unsigned fill);

@@ -65,8 +65,8 @@ enum event_type log_line_type(const struct log_line *line)
     case SOURCE_LIBRARY:
         if (line->level == LEVEL_INFO)
             return text_starts(line->message, "Version ") ? EVENT_VERSION : EVENT_ROUTINE;
-        if (line->level == LEVEL_DIAG && !text_has(line->message, "device fatal") &&
-            !text_has(line->message, "DEVICE_"))
+        /* Only for speed: no other DIAG line has a rule that makes it count. */
+        if (line->level == LEVEL_DIAG && !text_starts(line->message, "IB Async event "))
             return EVENT_ROUTINE;
         return EVENT_MESSAGE;
     case SOURCE_BARE:
@@ -162,7 +162,7 @@ static bool read_conn(const struct log_line *line, bool torn, struct event *even
 static void read_message(struct source *source, const struct log_line *line, bool torn,
                          struct event *event)
 {
-    const struct shape *shape = lookup_shape(source->log.lookup, line);
+    const struct shape *shape = lookup_shape(source->log.lookup, line, source->place.time);
 
     event->message.line = line;
     event->message.torn = torn;

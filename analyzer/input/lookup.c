@@ -15,6 +15,9 @@
 #define SLOW_SECONDS 100e-6
 #define SLOW_BUDGET 2.0
 
+/* How long a line can come after its cause. A -H stamp is up to a second early. */
+#define SEQUEL_SECONDS 2.0
+
 struct lookup {
     const struct allow_list *allow;
     struct matcher matcher;
@@ -27,6 +30,9 @@ struct lookup {
         double excess;
     } * costs;
     const struct allow_entry *culprit;
+
+    double now;
+    double *matched_at; /* the time of each entry's latest line, or NAN */
 };
 
 struct lookup *lookup_new(const struct allow_list *allow)
@@ -35,6 +41,9 @@ struct lookup *lookup_new(const struct allow_list *allow)
 
     lookup->allow = allow;
     lookup->costs = xcalloc(allow->count, sizeof(*lookup->costs));
+    lookup->matched_at = xcalloc(allow->count, sizeof(*lookup->matched_at));
+    for (size_t i = 0; i < allow->count; i++)
+        lookup->matched_at[i] = NAN;
     matcher_init(&lookup->matcher);
     return lookup;
 }
@@ -67,8 +76,9 @@ static void narrow(const struct allow_list *allow, struct shape *shape)
     }
 }
 
-struct shape *lookup_shape(struct lookup *lookup, const struct log_line *line)
+struct shape *lookup_shape(struct lookup *lookup, const struct log_line *line, double time)
 {
+    lookup->now = time;
     if (text_length(line->body) > CACHED_LINE_MAX) {
         describe(&lookup->uncached, line);
         return &lookup->uncached;
@@ -120,10 +130,10 @@ static bool matches(struct lookup *lookup, size_t index, struct text subject)
     return match == MATCH_YES;
 }
 
-static bool starts_example(const struct allow_entry *entry, const struct log_line *torn)
+static bool starts_example(const char *text, const struct log_line *torn)
 {
     char buffers[2][CACHED_LINE_MAX + 1];
-    struct text rest = text_of(entry->example);
+    struct text rest = text_of(text);
     struct log_line example;
 
     line_parse(&rest, &example);
@@ -133,6 +143,25 @@ static bool starts_example(const struct allow_entry *entry, const struct log_lin
 
     return example.level == torn->level && text_length(start) < text_length(whole) &&
            !memcmp(start.at, whole.at, text_length(start));
+}
+
+static bool starts_any_example(const struct allow_entry *entry, const struct log_line *torn)
+{
+    for (size_t i = 0; i < entry->examples.count; i++) {
+        if (starts_example(entry->examples.items[i], torn))
+            return true;
+    }
+    return false;
+}
+
+static bool has_cause(const struct lookup *lookup, const struct allow_entry *entry)
+{
+    for (size_t i = 0; i < lookup->allow->count; i++) {
+        if (fabs(lookup->now - lookup->matched_at[i]) <= SEQUEL_SECONDS &&
+            strlist_contains(&entry->after, lookup->allow->entries[i].id))
+            return true;
+    }
+    return false;
 }
 
 const struct allow_entry *lookup_next(struct lookup *lookup, const struct shape *shape,
@@ -146,8 +175,12 @@ const struct allow_entry *lookup_next(struct lookup *lookup, const struct shape 
         const struct allow_entry *entry = &lookup->allow->entries[index];
 
         ++*cursor;
-        if (matches(lookup, index, line->body) || (torn && starts_example(entry, line)))
-            return entry;
+        if (!matches(lookup, index, line->body) && !(torn && starts_any_example(entry, line)))
+            continue;
+        if (entry->after.count && !has_cause(lookup, entry))
+            continue;
+        lookup->matched_at[index] = lookup->now;
+        return entry;
     }
     return NULL;
 }
@@ -167,5 +200,6 @@ void lookup_free(struct lookup *lookup)
     }
     matcher_free(&lookup->matcher);
     free(lookup->costs);
+    free(lookup->matched_at);
     free(lookup);
 }

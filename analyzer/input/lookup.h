@@ -22,12 +22,13 @@ struct shape {
 
 struct lookup *lookup_new(const struct allow_list *allow);
 
-/* The result holds until the next call. */
-struct shape *lookup_shape(struct lookup *lookup, const struct log_line *line);
+/* Takes the log's next line, of that time. The result holds until the next call. */
+struct shape *lookup_shape(struct lookup *lookup, const struct log_line *line, double time);
 
 /*
  * The next entry that matches the line, or NULL. Start with *cursor at 0. A torn line also matches
- * an entry whose example starts like it.
+ * an entry with an example that starts like it. An entry with "after" matches only if one of its
+ * causes has just been returned for an earlier line.
  */
 const struct allow_entry *lookup_next(struct lookup *lookup, const struct shape *shape,
                                       const struct log_line *line, bool torn, size_t *cursor);

@@ -3,121 +3,117 @@
 #include <pthread.h>
 
 #include "analyzer/input/regex.h"
+#include "analyzer/input/rules.h"
 
-/* A crash has further signs in a line with no envelope. */
-#define BARE_CRASH TOPICS
+/* A line that has no rule and no level fails if it sounds like trouble. */
+#define ERROR_WORDS                                                                                \
+    "(?i)\\b(?:errors?|fail(?:s|ed|ure)?|fatal|assert\\w*|cannot|could not|unable to|invalid|"     \
+    "mismatch|timeout|timed out|out of memory|unreachable|refused|reset by|no route to|"           \
+    "broken pipe|leak\\w*)\\b"
+#define WARNING_WORDS "(?i)\\bwarn(?:ing)?\\b"
 
-static const char *const sign_patterns[TOPICS + 1] = {
-    [TOPIC_CORRUPTION] = "(?i)data corruption",
-    [TOPIC_CRASH] = "Assertion [`'\"]|Assertion failed|\\b(?:Fatal|FATAL|Bug): |Caught signal \\d|"
-                    "Process frozen",
-    /* From libc, the C++ runtime, sanitizers, shells and launchers. */
-    [BARE_CRASH] =
-        "==== backtrace|Segmentation fault|Bus error|Illegal instruction|Floating point exception|"
-        "\\bAborted\\b|[Cc]ore dumped|dumped core|double free|stack smashing|"
-        "buffer overflow detected|terminate called|pure virtual method called|"
-        "\\b(?:free|malloc|realloc|munmap_chunk|malloc_consolidate)\\(\\): |"
-        "corrupted (?:size|double-linked|top size)|(?:ERROR|WARNING): \\w+Sanitizer|"
-        "runtime error: |\\bFatal\\b|"
-        /* A frame of a backtrace whose heading was lost. */
-        "^\\d+ +(?:0x[0-9a-f]+ \\S+\\(\\) |\\S+\\(\\S*\\+0x[0-9a-f]+\\) \\[0x)",
-    [TOPIC_LOST] = "^ERROR: lost completion on ",
-    [TOPIC_DEAD_DEVICE] = "device fatal|DEVICE_FATAL|DEVICE_REMOVAL",
-    [TOPIC_STUCK_CLOSE] = "^ERROR: closing .* has not finished",
-    [TOPIC_BAD_END] =
-        "^ERROR: (?:no operation has completed|server .* (?:was never reached|is lost at the end))",
-    [TOPIC_LEAK] = "was not returned to mpool|destroying inuse region|was not matched|"
-                   "(?:was|were) not destroyed|has not returned \\d+ request|\\bleak",
-    [TOPIC_TIMEOUT] = "^timeout waiting for|\"timeout for replies\"",
-    [TOPIC_CONNECTION] =
-        "^Connect to server .* failed|^All remote servers are down|"
-        "^could not find connection with id|"
-        "Connection reset by|Endpoint timeout|Endpoint is not connected|"
-        "(?:Destination|Network) is unreachable|(?:Operation|Connection) timed out|"
-        "Request canceled|Operation rejected by remote peer|Connection refused|"
-        "No route to host|Broken pipe|"
-        "[Tt]ransport retry count(?:er)? exceeded|Remote side aborted|"
-        "Work Request Flushed Error|failed to disconnect from peer|"
-        "RDMA_CM_EVENT_(?:UNREACHABLE|ADDR_ERROR|ROUTE_ERROR|CONNECT_ERROR|REJECTED)",
-    [TOPIC_ERROR] = "(?i)\\b(?:errors?|fail(?:s|ed|ure)?|fatal|assert\\w*|cannot|could not|"
-                    "unable to|invalid|mismatch|timeout|timed out|out of memory)\\b|"
-                    "^disconnecting (?:connection )?\\[|^restarting listener",
-    [TOPIC_RIG] = "cannot write the log \\(|^ERROR: \\d+ log lines were lost|"
-                  "^ERROR: cannot write to the --events file|the log destination (?:is )?full",
-    [TOPIC_WARNING] = "(?i)\\bwarn(?:ing)?\\b",
+struct table {
+    const struct rule *rules;
+    pcre2_code **codes; /* one for each rule */
 };
 
-static pcre2_code *signs[ARRAY_SIZE(sign_patterns)];
+static struct table library_table = {library_rules}, io_demo_table = {io_demo_rules},
+                    bare_table = {bare_rules}, grave_table = {grave_rules};
+static pcre2_code *error_words, *warning_words;
 
-static void compile_signs(void)
+static pcre2_code *compile(const char *pattern)
 {
     struct error error;
+    pcre2_code *code = regex_compile(pattern, &error);
 
-    for (int i = TOPIC_NONE + 1; i <= BARE_CRASH; i++) {
-        signs[i] = regex_compile(sign_patterns[i], &error);
-        if (!signs[i])
-            die(EXIT_USAGE, "built-in pattern %d: %s", i, error.text);
+    if (!code)
+        die(EXIT_USAGE, "built-in pattern '%s': %s", pattern, error.text);
+    return code;
+}
+
+static void compile_table(struct table *table)
+{
+    for (size_t i = 0; table->rules[i].pattern; i++) {
+        table->codes = xreallocarray(table->codes, i + 1, sizeof(pcre2_code *));
+        table->codes[i] = compile(table->rules[i].pattern);
     }
 }
 
-static bool shows(struct text message, enum topic sign)
+static void compile_all(void)
+{
+    compile_table(&library_table);
+    compile_table(&io_demo_table);
+    compile_table(&bare_table);
+    compile_table(&grave_table);
+    error_words = compile(ERROR_WORDS);
+    warning_words = compile(WARNING_WORDS);
+}
+
+/* Seldom called, since the answer is kept for each shape. These patterns need no limits. */
+static struct matcher new_matcher(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-    pthread_once(&once, compile_signs);
+    pthread_once(&once, compile_all);
+    return (struct matcher){.data = pcre2_match_data_create(1, NULL)};
+}
 
-    /* Seldom called, since the answer is kept for each shape. These patterns need no limits. */
-    struct matcher matcher = {.data = pcre2_match_data_create(1, NULL)};
-    enum match match = regex_search(signs[sign], message, &matcher);
+static const struct rule *find_rule(const struct table *table, struct text message)
+{
+    struct matcher matcher = new_matcher();
+    size_t i = 0;
 
+    while (table->rules[i].pattern && regex_search(table->codes[i], message, &matcher) != MATCH_YES)
+        i++;
     matcher_free(&matcher);
-    return match == MATCH_YES;
+    return table->rules[i].pattern ? &table->rules[i] : NULL;
+}
+
+static enum topic topic_of_words(struct text message)
+{
+    struct matcher matcher = new_matcher();
+    enum topic topic = TOPIC_NONE;
+
+    if (regex_search(warning_words, message, &matcher) == MATCH_YES)
+        topic = TOPIC_WARNING;
+    else if (regex_search(error_words, message, &matcher) == MATCH_YES)
+        topic = TOPIC_ERROR;
+    matcher_free(&matcher);
+    return topic;
+}
+
+const struct rule *rule_of(const struct log_line *line)
+{
+    const struct rule *rule = NULL;
+
+    if (line->source == SOURCE_LIBRARY)
+        rule = find_rule(&library_table, line->message);
+    else if (line->source == SOURCE_BARE)
+        rule = find_rule(&bare_table, line->message);
+    else if (line->source != SOURCE_FATAL)
+        rule = find_rule(&io_demo_table, line->message);
+    return rule ? rule : find_rule(&grave_table, line->message);
 }
 
 bool topic_complains(struct text message)
 {
-    return shows(message, TOPIC_ERROR) || shows(message, TOPIC_WARNING) ||
-           shows(message, TOPIC_LEAK);
+    return find_rule(&library_table, message) || topic_of_words(message) != TOPIC_NONE;
 }
 
 enum topic topic_of(const struct log_line *line)
 {
-    struct text message = line->message;
-    bool library = line->source == SOURCE_LIBRARY;
-
-    if (shows(message, TOPIC_CORRUPTION))
-        return TOPIC_CORRUPTION;
-    if (line->source == SOURCE_FATAL || line->level == LEVEL_FATAL || shows(message, TOPIC_CRASH) ||
-        (line->source == SOURCE_BARE && shows(message, BARE_CRASH)))
+    if (line->source == SOURCE_FATAL || line->level == LEVEL_FATAL)
         return TOPIC_CRASH;
-    if (shows(message, TOPIC_LOST))
-        return TOPIC_LOST;
-    if (shows(message, TOPIC_DEAD_DEVICE))
-        return TOPIC_DEAD_DEVICE;
-    if (library && line->level < LEVEL_WARN)
-        return TOPIC_NONE;
-    if (shows(message, TOPIC_RIG))
-        return TOPIC_RIG;
-    if (text_starts(message, "WARN: UCX has not finished its clean-up after "))
-        return TOPIC_NONE;
-    if (shows(message, TOPIC_STUCK_CLOSE))
-        return TOPIC_STUCK_CLOSE;
-    if (shows(message, TOPIC_BAD_END))
-        return TOPIC_BAD_END;
-    if (shows(message, TOPIC_LEAK))
-        return TOPIC_LEAK;
-    /* io_demo's own complaints are never a lost peer, whatever status or errno they quote. */
-    if (line->source == SOURCE_DEMO && text_starts(message, "ERROR: "))
+
+    const struct rule *rule = rule_of(line);
+
+    if (line->source == SOURCE_LIBRARY && line->level < LEVEL_WARN)
+        return rule && rule->at_diag ? rule->topic : TOPIC_NONE;
+    if (rule)
+        return rule->topic;
+    if (line->level == LEVEL_WARN)
+        return TOPIC_WARNING;
+    if (line->level == LEVEL_ERROR || text_starts(line->message, "ERROR"))
         return TOPIC_ERROR;
-    if (line->source == SOURCE_DEMO && text_starts(message, "WARN: "))
-        return TOPIC_WARNING;
-    if (shows(message, TOPIC_TIMEOUT))
-        return TOPIC_TIMEOUT;
-    if (shows(message, TOPIC_CONNECTION))
-        return TOPIC_CONNECTION;
-    if (library)
-        return line->level == LEVEL_WARN ? TOPIC_WARNING : TOPIC_ERROR;
-    if (shows(message, TOPIC_WARNING) && !text_starts(message, "ERROR"))
-        return TOPIC_WARNING;
-    return shows(message, TOPIC_ERROR) ? TOPIC_ERROR : TOPIC_NONE;
+    return topic_of_words(line->message);
 }

@@ -1,4 +1,4 @@
-/* What a log line is about. The rules follow the shapes that UCX, libc and both io_demos print. */
+/* What a log line is about. A rule (rules.h) says so, or else its level, or else its words. */
 #pragma once
 
 #include "analyzer/input/line.h"
@@ -23,7 +23,7 @@ enum topic {
 /* No rule tells one number from another, so the answer holds for all lines with the same shape. */
 enum topic topic_of(const struct log_line *line);
 
-/* Whether the message itself says that something went wrong, whatever its level. */
+/* Whether a message of UCX says by itself that something went wrong, whatever its level. */
 bool topic_complains(struct text message);
 
 /* The process dies of it. */

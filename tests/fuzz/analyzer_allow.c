@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     if (allow_load(&list, ".", "input", "2026-01-01", &notes, &error)) {
         for (size_t i = 0; i < list.count; i++)
-            regex_may_match(list.entries[i].pattern, list.entries[i].example);
+            regex_may_match(list.entries[i].pattern, list.entries[i].examples.items[0]);
     }
     allow_free(&list);
     strlist_free(&notes);

@@ -93,6 +93,60 @@ only_entry() {
     verdict '[.findings[].check] == ["corruption", "crash"]'
 }
 
+@test "no entry excuses a lost completion, wherever it stands" {
+    local lost='[DEMO] ERROR: lost completion on [UCX-connection 0x1: #1 192.0.2.1:20000]: read sn 5'
+    local line
+    allow_list default "{\"entries\": [$(entry all ERROR), $(entry lost 'lost completion')]}"
+    for line in "$lost" "-$lost" "-[odd stamp] $lost" "$(library_line ERROR gremlin)[$((T0 + 11)).000000] $lost"; do
+        run_with_errors 11
+        judge 0
+        insert_line "$CLIENT" $((T0 + 11)) "$line"
+        fails_for lost-completion
+    done
+}
+
+@test "an entry with a cause holds only just after it, in the same log" {
+    local goblin
+    goblin=$(library_line ERROR goblin error)
+    allow_list default "{\"entries\": [$(entry one gremlin '"when": "fault"'), $(entry two goblin '"after": "one"')]}"
+    allow_list less '{"extends": "default", "remove": "one"}'
+    run_with_errors 11
+    insert_line "$CLIENT" $((T0 + 12)) "$goblin"
+    judge 0
+    verdict '[.allow_list.entries[].hits] == [1, 1]'
+    judge 1 --allow_list less
+    verdict '.findings | length == 2'
+    insert_line "$CLIENT" $((T0 + 10)).9 "$goblin"
+    insert_line "$CLIENT" $((T0 + 13)).5 "$goblin"
+    insert_line "$SERVER" $((T0 + 12)) "$goblin"
+    fails_for error
+    verdict '[.findings[] | .message, .count] == ["goblin error", 3]'
+    run_with_errors 30
+    insert_line "$CLIENT" $((T0 + 31)) "$goblin"
+    fails_for error
+    verdict '[.findings[].message] == ["gremlin 0x1f at 30"]'
+}
+
+@test "a user's list extends the shipped ones, also one of its own name" {
+    local list
+    run_with_errors 5
+    insert_line "$CLIENT" $((T0 + 11)) "$(library_line WARN disconnect failed: Endpoint timeout)"
+    allow_list mine "{\"extends\": \"default\", \"entries\": [$(entry one gremlin)]}"
+    judge 0 --allow_list mine
+    allow_list default "{\"extends\": \"master\", \"entries\": [$(entry two gremlin)]}"
+    allow_list v1.18.x '{"extends": ["v1.18.x", "default"]}'
+    for list in default v1.18.x; do
+        judge 0 --allow_list $list
+        verdict '[.allow_list.entries[] | select(.hits > 0).id] | sort == ["flush-failed", "two"]'
+    done
+    allow_list less '{"extends": "default", "remove": "flush-failed"}'
+    fails_for connection --allow_list less
+    # The user's own list of that name comes first, and nothing is inherited unasked.
+    only_entry
+    allow_list mine '{"extends": "default"}'
+    fails_for connection --allow_list mine
+}
+
 @test "branch names resolve, and never outside the folder" {
     local branch
     run_with_errors 5
@@ -151,6 +205,10 @@ refused() {
     refused 'entry "x": "expires"' "{\"entries\": [$(entry x aa1 '"expires": "2027-02-30"')]}"
     refused 'entry "x": "min_ucx"' "{\"entries\": [$(entry x aa1 '"min_ucx": "new"')]}"
     refused 'entry "x": "pattern"' "{\"entries\": [$(entry x 'a(')]}"
+    refused 'entry "x": "after": there is no other entry "y"' "{\"entries\": [$(entry x aa1 '"after": "y"')]}"
+    refused 'entry "x": "after": there is no other entry "x"' "{\"entries\": [$(entry x aa1 '"after": "x"')]}"
+    refused 'entry "x": "more_examples"' "{\"entries\": [$(entry x aa1 '"more_examples": ["aa1"]')]}"
+    refused "does not match the example 'b'" "{\"entries\": [$(entry x aa1 '"more_examples": [{"example": "b"}]')]}"
     refused 'does not match the example' "{\"entries\": [$(entry x 'z+1z')]}"
     for pattern in '.*' . '^' 'gremlin|' '(gremlin)?' '[a-z]'; do
         refused 'entry "x": the pattern matches every line' "{\"entries\": [$(entry x "$pattern")]}"

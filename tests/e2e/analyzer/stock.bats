@@ -168,7 +168,7 @@ plus() {
     stock_run flap_reconnect_port_tag
     insert_line "$CLIENT" "$(plus $UP 12)" "$(library_line DIAG it failed with an error)"
     judge 0
-    insert_line "$CLIENT" "$UP" "$(library_line DIAG IB Async event on mlx5_0: device fatal)"
+    insert_line "$CLIENT" "$UP" "$(library_line DIAG IB Async event on mlx5_0: local catastrophic error on port 0)"
     insert_line "$CLIENT" 1798218537.5 "$(library_line WARN object 0x1 was not returned to mpool x)"
     judge 1
     verdict '[.findings[].check] == ["dead-device", "leak"]'
