@@ -20,6 +20,19 @@ typedef void process_check(const struct run *run, const struct process *process,
                            struct findings *out);
 typedef void run_check(const struct run *run, struct findings *out);
 
+/* docs/verdicts.md says when each holds. */
+enum claim {
+    CLAIM_NONE,
+    CLAIM_DATA,
+    CLAIM_COMPLETION,
+    CLAIM_ISOLATION,
+    CLAIM_RECOVERY,
+    CLAIM_STEADINESS,
+    CLAIM_FAULTS,
+    CLAIM_LOGS,
+    CLAIMS,
+};
+
 /* What was measured for a claim, whether or not it held. It starts zeroed. */
 struct measure {
     bool checked;
@@ -35,6 +48,8 @@ typedef void claim_measure(const struct run *run, struct measure *out);
  */
 struct check_row {
     const char *name;
+    enum claim claim;  /* that it breaks */
+    bool spoils;       /* after it, the other claims on the traffic cannot be said to have held */
     bool inconclusive; /* it does not fail a run */
     enum topic topic;  /* of the log lines that fall under it */
     bool excusable;    /* an allow-list may excuse those */
@@ -63,6 +78,14 @@ process_check check_some_traffic, check_early_end, check_log_lasts;
 /* exits.c */
 run_check check_recorded_corruption;
 process_check check_exits;
+
+/* operations.c */
+event_check check_overtaken;
+process_check check_lost, check_enough;
+run_check check_ledgers;
+
+/* lapses.c */
+process_check check_lapses;
 
 /* traffic.c */
 outage_check check_stall;

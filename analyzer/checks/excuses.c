@@ -114,6 +114,8 @@ static bool phase_excuses(struct excuses *excuses, const struct suspect *suspect
     if (entries[WHEN_CHURN] &&
         phases_churn(run, time, time, grace_of(excuses, entries[WHEN_CHURN])))
         return hit(excuses, entries[WHEN_CHURN]);
+    if (entries[WHEN_FAULT] && phases_late_failure(run, time, time))
+        return hit(excuses, entries[WHEN_FAULT]);
     if (suspect->check != CHECK_CONNECTION || process->role != ROLE_SERVER)
         return false;
     if (entries[WHEN_FAULT] && line_find_peer(suspect->body, &peer) &&
@@ -185,14 +187,15 @@ static bool entry_excuses(struct excuses *excuses, const struct event *event,
 
         if (!why_not) {
             if (entry->when & WHEN_BIT(WHEN_ALWAYS) ||
-                (at_fault && history_excuses(&excuses->run->history, suspect->place.time,
-                                             grace_of(excuses, entry))))
+                (at_fault && history_covers(&excuses->run->history, process_path(excuses->process),
+                                            suspect->place.time, grace_of(excuses, entry))))
                 return hit(excuses, entry);
             for (size_t when = 0; when < ARRAY_SIZE(suspect->entries); when++) {
                 if (!suspect->entries[when] && entry->when & WHEN_BIT(when))
                     suspect->entries[when] = entry;
             }
-            why_not = at_fault ? "no fault covers this time" : "not at this point of the run";
+            why_not = at_fault ? "no fault that reaches this process covers this time"
+                               : "not at this point of the run";
         }
         if (!suspect->near_miss) {
             suspect->near_miss = entry;
@@ -286,7 +289,8 @@ bool excuses_take(struct excuses *excuses, const struct event *event, struct err
                          culprit->file, culprit->id, event->place.file,
                          (unsigned long long)event->place.line);
     excuses->head.excused = may_be_teardown(excuses, check) || suspect.entries[WHEN_STARTUP] ||
-                            suspect.entries[WHEN_SHUTDOWN] || suspect.entries[WHEN_CHURN];
+                            suspect.entries[WHEN_SHUTDOWN] || suspect.entries[WHEN_CHURN] ||
+                            (suspect.entries[WHEN_FAULT] && process_has_records(excuses->process));
     if (!excuses->head.excused)
         convict(excuses, &suspect);
     else if (excuses->phases_known)
@@ -301,10 +305,11 @@ bool excuses_need_second_reading(const struct excuses *excuses)
     const struct run *run = excuses->run;
     double from = excuses->hasty_from, to = excuses->hasty_to;
 
-    return from <= to && (phases_startup(run, excuses->process, from, to) ||
-                          phases_teardown(run, excuses->process, from, to) ||
-                          phases_churn(run, from, to, INFINITY) ||
-                          (excuses->process->role == ROLE_SERVER && phases_any_given_up(run)));
+    return from <= to &&
+           (phases_startup(run, excuses->process, from, to) ||
+            phases_teardown(run, excuses->process, from, to) ||
+            phases_churn(run, from, to, INFINITY) || phases_late_failure(run, from, to) ||
+            (excuses->process->role == ROLE_SERVER && phases_any_given_up(run)));
 }
 
 void excuses_finish(struct excuses *excuses, struct findings *out)

@@ -2,8 +2,6 @@
 
 #include <time.h>
 
-#include "common/base/base.h"
-
 PRINTF(2) static struct figure figure(double value, const char *format, ...)
 {
     struct figure result = {"-"};
@@ -79,4 +77,28 @@ struct figure figure_date(double time)
     if (fabs(time) < 1e11 && gmtime_r(&(time_t){(time_t)time}, &date))
         strftime(result.text, sizeof(result.text), "%Y-%m-%d %H:%M:%S UTC", &date);
     return result;
+}
+
+struct figure figure_class(enum op_kind kind, unsigned band)
+{
+    struct figure figure;
+
+    if (band + 1 < SIZE_CLASSES)
+        snprintf(figure.text, sizeof(figure.text), "%ss up to %.16s", op_kind_names[kind],
+                 figure_bytes((double)size_class_start(band + 1) - 1).text);
+    else
+        snprintf(figure.text, sizeof(figure.text), "%ss above %.16s", op_kind_names[kind],
+                 figure_bytes((double)size_class_start(band) - 1).text);
+    return figure;
+}
+
+struct subject subject_named(const char *peer, int conn)
+{
+    struct subject subject = {"any server"};
+
+    if (conn >= 0)
+        snprintf(subject.text, sizeof(subject.text), "%s (connection %d)", peer, conn);
+    else if (peer)
+        snprintf(subject.text, sizeof(subject.text), "%s", peer);
+    return subject;
 }

@@ -1,39 +1,81 @@
-/* That the faults hit the traffic. */
+/* That each step of the schedule ran, hit the traffic, and could have shown what it is for. */
 #include "analyzer/checks/checks.h"
 
-void check_faults_hit(const struct run *run, struct findings *out)
+/* Faults whose records name no step count as one, but for those on a process. */
+static char *step_of(const struct fault *fault)
+{
+    if (isnan(fault->record.step))
+        return xasprintf("%d", fault_kinds[fault->record.kind].reach);
+    return xasprintf("%.0f %s", fault->record.step, fault->place.file);
+}
+
+/* The first fault of a step that is seen to miss the traffic, and never to hit it; or NULL. */
+static const struct fault *step_that_missed(const struct run *run)
+{
+    const struct fault *faults = run->history.faults, *end = faults + run->history.count;
+    json_auto_t *steps_that_hit = json_object();
+
+    for (const struct fault *fault = faults; fault < end; fault++) {
+        AUTO_FREE char *step = step_of(fault);
+
+        if (fault_effect(run, fault) >= EFFECT_RIDDEN_OUT)
+            json_object_set_new_nocheck(steps_that_hit, step, json_true());
+    }
+    for (const struct fault *fault = faults; fault < end; fault++) {
+        AUTO_FREE char *step = step_of(fault);
+
+        if (fault_effect(run, fault) == EFFECT_MISSED && !json_object_get(steps_that_hit, step))
+            return fault;
+    }
+    return NULL;
+}
+
+static void check_plan(const struct run *run, struct findings *out)
 {
     const struct history *history = &run->history;
     const struct manifest *manifest = run->manifest;
-    size_t missed = 0, outside = 0;
-    struct place first_miss = NOWHERE;
-    bool hit = false;
 
-    for (size_t i = 0; i < history->count; i++) {
-        const struct fault *fault = &history->faults[i];
-        enum effect effect = fault_effect(run, fault);
-
-        /* Stopping a process hits traffic on any path, so it says nothing of the faulted one. */
-        if (effect >= EFFECT_RIDDEN_OUT && fault_kinds[fault->record.kind].reach != REACH_PROCESS)
-            hit = true;
-        else if (effect == EFFECT_OUTSIDE)
-            outside++;
-        else if (effect == EFFECT_MISSED && !missed++)
-            first_miss = fault->place;
+    FOR_EACH_ITEM(step, json_object_get(manifest->json, "steps_left_out")) {
+        findings_add(out, CHECK_MISSED, place_in("run.json"),
+                     "the schedule's faults[%.0f] never ran: it does not fit in the duration",
+                     json_number_value(step));
     }
-    if (missed && !hit)
-        findings_add(out, CHECK_MISSED, first_miss,
-                     "the faults missed the traffic: it ran through them untouched, so it must "
-                     "have taken another path");
-    else if (missed)
-        strlist_addf(&out->notes, "%zu of the %zu faults missed the traffic.", missed,
-                     history->count);
-    else if (outside && outside == history->count)
-        findings_add(out, CHECK_MISSED, history->faults->place,
-                     "the faults missed the traffic: none fell in the clients' run (do the "
-                     "clocks agree?)");
     if (manifest->faults_planned > (double)history->count &&
         (history->count || manifest->stopped != STOP_NONE))
         strlist_addf(&out->notes, "%zu of the %.0f planned faults were applied.", history->count,
                      manifest->faults_planned);
+}
+
+void check_faults_hit(const struct run *run, struct findings *out)
+{
+    const struct history *history = &run->history;
+    const struct fault *in_vain = step_that_missed(run);
+    size_t effects[EFFECT_NOT_RECOVERED + 1] = {0};
+
+    for (size_t i = 0; i < history->count; i++) {
+        const struct fault *fault = &history->faults[i];
+
+        effects[fault_effect(run, fault)]++;
+        if (fault->record.kind == FAULT_CORRUPT && run->clients && run_validated_ops(run) == 0)
+            findings_add(out, CHECK_UNPROVEN, fault->place,
+                         "fault %zu corrupts packets, and without -q nothing checks the data",
+                         i + 1);
+    }
+    if (in_vain && effects[EFFECT_MISSED] < history->count)
+        findings_add(out, CHECK_MISSED, in_vain->place,
+                     "the step of fault %zu missed the traffic: it ran through untouched, so it "
+                     "must have taken another path",
+                     (size_t)(in_vain - history->faults) + 1);
+    else if (in_vain)
+        findings_add(out, CHECK_MISSED, in_vain->place,
+                     "the faults missed the traffic: it ran through them untouched, so it must "
+                     "have taken another path");
+    else if (effects[EFFECT_MISSED])
+        strlist_addf(&out->notes, "%zu of the %zu faults missed the traffic.",
+                     effects[EFFECT_MISSED], history->count);
+    else if (history->count && effects[EFFECT_OUTSIDE] == history->count)
+        findings_add(out, CHECK_MISSED, history->faults->place,
+                     "the faults missed the traffic: none fell in the clients' run (do the "
+                     "clocks agree?)");
+    check_plan(run, out);
 }

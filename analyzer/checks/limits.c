@@ -52,7 +52,7 @@ static void check_fault_limits(const struct run *run, struct findings *out)
 {
     const struct settings *settings = run->settings;
     bool met = false, recovered = findings_have(out, CHECK_RECOVERY), compared = false;
-    bool growth_judged = false;
+    bool growth_judged = false, forestalled = false;
 
     for (size_t i = 0; i < run->history.count && run->clients; i++) {
         const struct fault *fault = &run->history.faults[i];
@@ -60,6 +60,8 @@ static void check_fault_limits(const struct run *run, struct findings *out)
 
         met = met || effect >= EFFECT_UNSEEN;
         recovered = recovered || (effect >= EFFECT_UNSEEN && effect != EFFECT_NOT_RECOVERED);
+        forestalled =
+            forestalled || (!isnan(fault->impact.deadline) && isnan(fault->impact.detect));
         compared = compared || fault->impact.paths.count;
     }
     for (size_t i = 0; i < run->count; i++)
@@ -67,6 +69,9 @@ static void check_fault_limits(const struct run *run, struct findings *out)
 
     if (!isnan(settings->max_detect) && !met)
         unmeasured(run, "--max-detect", "a recorded fault that meets a client's traffic", out);
+    if (!isnan(settings->max_detect) && forestalled && !findings_have(out, CHECK_DETECTION))
+        unmeasured(run, "--max-detect", "a -t of io_demo that is longer, or UCX gets no chance",
+                   out);
     if (!isnan(settings->max_recovery) && !recovered)
         unmeasured(run, "--max-recovery", "a recorded fault after which a client's traffic moves",
                    out);
@@ -82,6 +87,7 @@ static void check_fault_limits(const struct run *run, struct findings *out)
 static void note_thin_evidence(const struct run *run, struct strlist *notes)
 {
     bool text_only = false;
+    size_t by_time = 0;
 
     for (size_t i = 0; i < run->count; i++) {
         const struct process *process = &run->processes[i];
@@ -93,6 +99,14 @@ static void note_thin_evidence(const struct run *run, struct strlist *notes)
     }
     if (run->count && !run->history.recorded && run->inputs->allow->count)
         strlist_add(notes, "There is no fault record, so \"under a fault\" covers the whole run.");
+    for (size_t i = 0; i < run->history.count; i++)
+        by_time += !run->history.faults[i].reach.known;
+    if (by_time)
+        strlist_addf(notes,
+                     "The evidence does not say which connections %s, so time alone decides what "
+                     "is excused.",
+                     by_time < run->history.count ? "some of the faults reach"
+                                                  : "the faults reach");
     if (run->count && isnan(run->manifest->duration) && !run->settings->state)
         strlist_add(notes, "Without --duration, an early end may go unnoticed.");
     if (text_only && run->history.count)

@@ -1,20 +1,15 @@
 /* That traffic did not stop for long, and came back from each fault in time and at speed. */
 #include "analyzer/checks/checks.h"
-
-struct subject {
-    char text[320];
-};
+#include "analyzer/checks/figures.h"
 
 static struct subject subject_of(const struct outage *outage)
 {
-    struct subject subject = {"any server"};
+    return subject_named(outage->peer, outage->conn);
+}
 
-    if (outage->conn >= 0)
-        snprintf(subject.text, sizeof(subject.text), "%s (connection %d)", outage->peer,
-                 outage->conn);
-    else if (outage->peer)
-        snprintf(subject.text, sizeof(subject.text), "%s", outage->peer);
-    return subject;
+static bool is_stall(const struct run *run, const struct outage *outage)
+{
+    return outage->healthy - outage->slack > run->settings->no_traffic;
 }
 
 void check_stall(const struct run *run, const struct outage *outage, struct findings *out)
@@ -23,7 +18,7 @@ void check_stall(const struct run *run, const struct outage *outage, struct find
     const char *aside =
         outage->until - outage->since.time > outage->healthy + 0.05 ? ", not counting faults" : "";
 
-    if (outage->healthy <= limit || outage->shown > limit)
+    if (!is_stall(run, outage) || outage->shown > limit)
         return;
     if (outage->open)
         findings_add(out, CHECK_STALL, outage->since,
@@ -48,7 +43,7 @@ void check_recovery(const struct run *run, const struct hit *hit, struct finding
                      "data took %.2f s after fault %zu to move again with %s (limit %g s)",
                      hit->waited, hit->fault, subject_of(outage).text, settings->max_recovery);
     /* One that never ended is told of once, and not if it is a stall already. */
-    if (!outage->open || !hit->first || outage->healthy > settings->no_traffic)
+    if (!outage->open || !hit->first || is_stall(run, outage))
         return;
     if (hit->waited > settings->max_recovery || (had_time && hit->waited > settings->grace))
         findings_add(out, CHECK_RECOVERY, outage->since,
@@ -67,4 +62,10 @@ void check_detection(const struct run *run, const struct hit *hit, struct findin
         findings_add(out, CHECK_DETECTION, hit->outage->since,
                      "fault %zu took %.2f s to show as an error with %s (limit %g s)", hit->fault,
                      hit->detect, subject_of(hit->outage).text, run->settings->max_detect);
+    if (hit->deadline > run->settings->max_detect)
+        findings_add(out, CHECK_DETECTION, hit->outage->since,
+                     "UCX had not detected fault %zu with %s when io_demo's own deadline ran out, "
+                     "after %.2f s (limit %g s)",
+                     hit->fault, subject_of(hit->outage).text, hit->deadline,
+                     run->settings->max_detect);
 }

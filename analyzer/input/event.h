@@ -9,6 +9,7 @@
 #include "analyzer/input/report_line.h"
 #include "analyzer/input/usage.h"
 #include "common/records/fault_kind.h"
+#include "common/records/ledger.h"
 
 struct place {
     const char *file; /* NULL for the run as a whole; it lives as long as the inputs */
@@ -41,6 +42,7 @@ enum event_type {
     EVENT_COMMAND,    /* text */
     EVENT_VERSION,    /* text: UCX's */
     EVENT_CORRUPTION, /* text */
+    EVENT_OVERTAKEN,  /* text */
     EVENT_EXIT,       /* text: the status, if it gives one */
 
     /* Of an injector. */
@@ -99,22 +101,32 @@ struct event {
 
     union {
         struct {
-            const char *command, *ucx_version; /* these four are only in records */
+            const char *command, *ucx_version, *ucx_path; /* all of these are only in records */
             double interval, stall_time;
         } start;
         struct {
             enum conn_event what;
             enum close_reason reason;
             struct text local, peer;
-            double number, since; /* only in records */
+            /* The rest is only in records, whose `local` and `peer` are whole strings. */
+            double number, since, cleared, backlog, served;
+            bool by_deadline;
+            const json_t *transports, *ledger; /* or NULL */
         } conn;
         struct {
             struct sample sample;
             bool connected;                  /* it has a connection */
             bool some_stalled;               /* only in records */
             const json_t *latency[OP_KINDS]; /* likewise, for histogram_merge_json */
-            struct report_line line;         /* only in logs */
+            const json_t *ledger;            /* likewise, or NULL */
+            double abandoned;
+            struct report_line line; /* only in logs */
         } interval;
+        struct {
+            const char *peer;
+            double waited, bytes_in_flight;
+            bool certain; /* neither a slow link nor a fault can explain it */
+        } overtaken;
         struct {
             double code;
             bool faults_failed; /* an injector: that is why */

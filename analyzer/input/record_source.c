@@ -32,6 +32,7 @@ static void read_start(struct source *source, const json_t *record, struct event
     event->type = EVENT_START;
     event->start.command = source->records.command = strlist_join(&argv, " ");
     event->start.ucx_version = field_text(record, "ucx_version");
+    event->start.ucx_path = field_text(record, "ucx_path");
     event->start.interval = known_amount(record, "interval");
     event->start.stall_time = known_amount(record, "stall_time");
     read_peers(source, json_object_get(record, "servers"), event);
@@ -39,6 +40,8 @@ static void read_start(struct source *source, const json_t *record, struct event
 
 static void read_conn(const struct source *source, const json_t *record, struct event *event)
 {
+    double backlog = field_number(record, "backlog");
+
     event->type = EVENT_CONN;
     event->conn.what = conn_event_of(record);
     event->conn.reason = close_reason_of(record);
@@ -46,6 +49,22 @@ static void read_conn(const struct source *source, const json_t *record, struct 
     event->conn.peer = text_of(field_text(record, "peer"));
     event->conn.number = field_number(record, "conn");
     event->conn.since = field_time(record, "since", source->clock_offset);
+    event->conn.cleared = field_time(record, "cleared", source->clock_offset);
+    event->conn.backlog = backlog >= RECORD_UNBOUNDED ? INFINITY : backlog;
+    event->conn.served = field_number(record, "served");
+    event->conn.by_deadline = field_is(record, "reason", REASON_DEADLINE);
+    event->conn.transports = json_object_get(record, "transports");
+    event->conn.ledger = json_object_get(record, "ledger");
+}
+
+static void read_overtaken(const json_t *record, struct event *event)
+{
+    event->type = EVENT_OVERTAKEN;
+    event->text = text_of(field_text(record, "message"));
+    event->overtaken.peer = field_text(record, "peer");
+    event->overtaken.waited = field_amount(record, "waited");
+    event->overtaken.bytes_in_flight = field_amount(record, "bytes_in_flight");
+    event->overtaken.certain = field_flag(record, "certain");
 }
 
 static void read_interval(struct source *source, const json_t *record, struct event *event)
@@ -70,6 +89,8 @@ static void read_interval(struct source *source, const json_t *record, struct ev
     }
     event->type = EVENT_INTERVAL;
     event->interval.sample = sample;
+    event->interval.ledger = json_object_get(record, "ledger");
+    event->interval.abandoned = field_amount(record, "abandoned");
     event->interval.connected = field_amount(record, "connections") > 0;
     event->interval.some_stalled = json_array_size(json_object_get(record, "stalled")) > 0;
     read_peers(source, json_object_get(record, "peers"), event);
@@ -88,7 +109,10 @@ static void parse(struct source *source, struct event *event)
         read_start(source, record, event);
         break;
     case RECORD_CONN:
-        read_conn(source, record, event);
+        if (conn_event_of(record) == CONN_EVENT_OVERTAKEN)
+            read_overtaken(record, event);
+        else
+            read_conn(source, record, event);
         break;
     case RECORD_INTERVAL:
         read_interval(source, record, event);

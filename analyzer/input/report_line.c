@@ -1,5 +1,7 @@
 #include "analyzer/input/report_line.h"
 
+#include <sys/param.h>
+
 #include "common/base/strlist.h"
 #include "common/options/units.h"
 
@@ -90,6 +92,20 @@ static double option_time(const struct strlist *words, const char *letter, const
     return value;
 }
 
+/* "-q", also after other flags that take no value, as in "-Aq"; or "--validate", cut short or not.
+ */
+static bool has_validate(const struct strlist *words)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i];
+
+        if ((word[0] == '-' && word[1 + strspn(word + 1, "ADHVevz")] == 'q') ||
+            !strncmp(word, "--validate", MAX(strlen(word), strlen("--va"))))
+            return true;
+    }
+    return false;
+}
+
 struct cadence cadence_parse(struct text command)
 {
     AUTO_FREE char *copy = xstrndup(command.at, text_length(command));
@@ -100,6 +116,9 @@ struct cadence cadence_parse(struct text command)
         .interval = option_time(&words, "-P", "--report-interval", CADENCE_DEFAULT.interval),
         .patience = fmax(option_time(&words, "-t", "--timeout", CADENCE_DEFAULT.patience),
                          option_time(&words, "-n", "--connect-timeout", 20)),
+        .retry_interval =
+            option_time(&words, "-y", "--retry-interval", CADENCE_DEFAULT.retry_interval),
+        .validates = has_validate(&words),
         .rate = option_time(&words, "--rate", "--rate", 0),
     };
 }

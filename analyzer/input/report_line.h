@@ -1,4 +1,4 @@
-/* The periodic report line of io_demo, and what its command line says about when to expect one. */
+/* The periodic report line of io_demo, and what its command line says of its traffic. */
 #pragma once
 
 #include "analyzer/input/text_scan.h"
@@ -18,12 +18,14 @@ struct report_line {
 bool report_line_parse(struct text message, struct report_line *report);
 
 struct cadence {
-    double interval; /* -P */
-    double patience; /* the longer of -t and -n: no wait for a peer is silent for longer */
-    double rate;     /* --rate, or 0 */
+    double interval;       /* -P */
+    double patience;       /* the longer of -t and -n: no wait for a peer is silent for longer */
+    double retry_interval; /* -y */
+    double rate;           /* --rate, or 0 */
+    bool validates;        /* -q */
 };
 
-#define CADENCE_DEFAULT ((struct cadence){.interval = 1, .patience = 50})
+#define CADENCE_DEFAULT ((struct cadence){.interval = 1, .patience = 50, .retry_interval = 5})
 
 struct cadence cadence_parse(struct text command);
 

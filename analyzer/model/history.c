@@ -54,8 +54,13 @@ void history_take(struct history *history, const struct event *event)
 {
     if (event->understood)
         history->recorded = true;
-    if (event->type == EVENT_FAULT)
-        update_fault(fault_of(history, &event->fault), &event->fault, event->place);
+    if (event->type != EVENT_FAULT)
+        return;
+
+    struct fault *fault = fault_of(history, &event->fault);
+
+    update_fault(fault, &event->fault, event->place);
+    fault->reach = reach_of(history->manifest, &fault->record);
 }
 
 static int compare_faults(const void *left, const void *right)
@@ -129,16 +134,61 @@ double history_last_end(const struct history *history, double time)
     return started ? history->spans[started - 1].end : -INFINITY;
 }
 
+bool history_earlier(const struct history *history, size_t *index, double time)
+{
+    if (!*index)
+        return false;
+
+    const struct fault *fault = &history->faults[--*index];
+
+    return fmax(fault->restored_until, fault->unrestored_until) >= time;
+}
+
+static bool has_held(const struct fault *fault)
+{
+    return fault->restored || fault->end > fault->start;
+}
+
+bool fault_may_stop(const struct fault *fault, const struct path *path)
+{
+    return has_held(fault) && fault->record.expect == EXPECT_OUTAGE &&
+           reach_covers(&fault->reach, path);
+}
+
+bool history_covers(const struct history *history, const struct path *path, double time,
+                    double grace)
+{
+    for (size_t i = history_started(history, time + FAULT_LEAD);
+         history_earlier(history, &i, time - grace);) {
+        const struct fault *fault = &history->faults[i];
+
+        if (has_held(fault) && time <= fault->end + (fault->restored ? grace : 0) &&
+            reach_covers(&fault->reach, path))
+            return true;
+    }
+    return !history->recorded;
+}
+
 bool history_excuses(const struct history *history, double time, double grace)
 {
-    size_t started = history_started(history, time + FAULT_LEAD);
+    return history_covers(history, PATH_ANY, time, grace);
+}
 
-    if (!started)
-        return !history->recorded;
+double history_unexcused(const struct history *history, const struct path *path, double from,
+                         double to)
+{
+    size_t span = history_spans_started(history, from), started = history_started(history, to);
+    double seconds = 0;
 
-    const struct fault *last = &history->faults[started - 1];
+    for (size_t i = span ? history->spans[span - 1].first : 0; i < started; i++) {
+        const struct fault *fault = &history->faults[i];
 
-    return time <= last->restored_until + grace || time <= last->unrestored_until;
+        if (fault_may_stop(fault, path)) {
+            seconds += fmax(0, fault->start - from);
+            from = fmax(from, fault->end);
+        }
+    }
+    return seconds + fmax(0, to - from);
 }
 
 static double fault_time_until(const struct history *history, double time)

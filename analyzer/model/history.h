@@ -3,6 +3,7 @@
 
 #include "analyzer/input/event.h"
 #include "analyzer/model/impact.h"
+#include "analyzer/model/reach.h"
 
 #define FAULT_LEAD 1.0 /* seconds before a fault in which errors count as its own */
 
@@ -12,6 +13,7 @@ struct fault {
     struct fault_record record;   /* its latest */
     struct place place;
     bool applied, restored;
+    struct reach reach;
     struct impact impact;
 
     /* The latest end of the restored and of the other faults, up to and with this one. */
@@ -28,7 +30,8 @@ struct span {
 /* A zeroed history has no record of faults. */
 struct history {
     bool recorded; /* it is known which faults there were, even if none */
-    double grace;
+    const struct manifest *manifest;
+    double grace, max_pause;
     struct fault *faults;
     size_t count, capacity;
     struct span *spans;
@@ -50,8 +53,27 @@ size_t history_spans_started(const struct history *history, double time);
 /* The end of the last span that has started by then, or -INFINITY. */
 double history_last_end(const struct history *history, double time);
 
-/* Whether an error at that time is under a fault. With no record of faults, all are. */
+/*
+ * Steps an index back to the fault before it, unless all before it had ended by that time:
+ *
+ *     for (size_t i = history_started(history, to); history_earlier(history, &i, from);)
+ */
+bool history_earlier(const struct history *history, size_t *index, double time);
+
+/* Whether it reaches those connections, and its step expects them to stop. */
+bool fault_may_stop(const struct fault *fault, const struct path *path);
+
+/* Whether an error at that time is under a fault that reaches them. With no record of faults, it
+ * is. */
+bool history_covers(const struct history *history, const struct path *path, double time,
+                    double grace);
+
+/* The same, for any connection. */
 bool history_excuses(const struct history *history, double time, double grace);
+
+/* The seconds between two times in which no fault gave those connections cause to stop. */
+double history_unexcused(const struct history *history, const struct path *path, double from,
+                         double to);
 
 /* The seconds between two times that were under no fault. */
 double history_healthy(const struct history *history, double from, double to);

@@ -24,7 +24,7 @@ static void keep_worst(struct victims *list, const struct victim *victim)
         list->items[at] = *victim;
 }
 
-void impact_add_outage(struct impact *impact, struct victim victim, bool failed)
+void impact_add_outage(struct impact *impact, struct victim victim, double stopped, bool failed)
 {
     victim.harm = isnan(victim.recovery) ? INFINITY : victim.recovery;
     pthread_mutex_lock(&lock);
@@ -34,6 +34,8 @@ void impact_add_outage(struct impact *impact, struct victim victim, bool failed)
     if (isnan(victim.recovery))
         impact->unrecovered++;
     impact->detect = fmax(impact->detect, victim.detect);
+    impact->deadline = fmax(impact->deadline, victim.deadline);
+    impact->stopped = fmax(impact->stopped, stopped);
     impact->recovery = fmax(impact->recovery, victim.recovery);
     keep_worst(&impact->connections, &victim);
     pthread_mutex_unlock(&lock);

@@ -12,7 +12,7 @@ struct victim {
     const char *peer; /* or NULL for all of the client's */
     int conn;         /* or -1 */
     double harm;      /* the larger, the worse */
-    double detect, recovery;
+    double detect, deadline, recovery;
     double before, after;
 };
 
@@ -22,17 +22,18 @@ struct victims {
 };
 
 struct impact {
-    uint64_t affected, failed, unrecovered; /* connections that stopped, broke, and stayed so */
-    uint64_t untouched;                     /* clients that were seen to run right through it */
-    double detect, recovery;                /* the longest, or NAN */
-    double before, after;                   /* bytes per second of all clients, or 0 */
+    uint64_t affected, failed, unrecovered;     /* connections that stopped, broke, and stayed so */
+    uint64_t untouched;                         /* clients that were seen to run right through it */
+    double detect, deadline, recovery, stopped; /* the longest, or NAN */
+    double before, after;                       /* bytes per second of all clients, or 0 */
     struct victims connections, paths;
 };
 
-#define IMPACT_NONE ((struct impact){.detect = NAN, .recovery = NAN})
+#define IMPACT_NONE                                                                                \
+    ((struct impact){.detect = NAN, .deadline = NAN, .recovery = NAN, .stopped = NAN})
 
 /* A recovery of NAN means that the connection did not move data again. */
-void impact_add_outage(struct impact *impact, struct victim victim, bool failed);
+void impact_add_outage(struct impact *impact, struct victim victim, double stopped, bool failed);
 void impact_add_path(struct impact *impact, struct victim victim);
 void impact_add_rates(struct impact *impact, double before, double after);
 void impact_add_untouched(struct impact *impact);

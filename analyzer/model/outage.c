@@ -1,12 +1,16 @@
-/* Which faults are behind an outage. */
+/* Which faults are behind an outage, and which part of it none explains. */
 #include "analyzer/model/traffic.h"
 
 /* A stall that overlaps a fault this long is its doing, however long the fault lasts. */
 #define SURE_OVERLAP 2.0
+#define LONGEST_BACK_OFF 120.0 /* TCP's */
+/* A handshake that loses two packets in a row takes 3 s, and may run out of time. */
+#define HANDSHAKE_UNDER_LOSS 5.0
 
 void outage_show(struct traffic *traffic, struct outage *outage)
 {
-    outage->healthy = history_healthy(traffic->history, outage->since.time, outage->until);
+    outage->healthy = history_unexcused(traffic->history, &outage->standing.path,
+                                        outage->since.time, outage->until);
     traffic->observer->outage(traffic->observer, outage);
 }
 
@@ -14,9 +18,9 @@ static bool is_caused_by(const struct outage *outage, const struct fault *fault)
 {
     double overlap = fmin(outage->until, fault->end) - fmax(outage->since.time, fault->start);
 
-    if (!fault->applied || overlap < 0)
+    if (!fault->applied || overlap < 0 || !reach_covers(&fault->reach, &outage->standing.path))
         return false;
-    if (!isnan(outage->detected))
+    if (!isnan(outage->failed))
         return true;
     if (outage->deliberate && outage->until < fault->held_until)
         return false;
@@ -27,16 +31,22 @@ static bool is_caused_by(const struct outage *outage, const struct fault *fault)
 static void add_hit(struct traffic *traffic, const struct outage *outage, size_t index, bool first)
 {
     struct fault *fault = &traffic->history->faults[index];
-    struct hit hit = {.outage = outage, .fault = index + 1, .first = first, .detect = NAN};
+    struct hit hit = {
+        .outage = outage, .fault = index + 1, .first = first, .detect = NAN, .deadline = NAN};
     struct victim victim = {.log = traffic->log, .peer = outage->peer, .conn = outage->conn};
 
-    hit.waited = history_healthy(traffic->history, fault->end, fmax(fault->end, outage->until));
+    hit.waited = history_unexcused(traffic->history, &outage->standing.path, fault->end,
+                                   fmax(fault->end, outage->until));
     /* An error after the fault is the peer's reset arriving, not the fault being noticed. */
-    if (outage->detected >= fault->start - FAULT_LEAD && outage->detected <= fault->end)
-        hit.detect = fmax(0, outage->detected - fault->held_from);
+    if (outage->failed >= fault->start - FAULT_LEAD && outage->failed <= fault->end)
+        *(outage->by_deadline ? &hit.deadline : &hit.detect) =
+            fmax(0, outage->failed - fault->held_from);
     victim.detect = hit.detect;
+    victim.deadline = hit.deadline;
     victim.recovery = outage->open ? NAN : hit.waited;
-    impact_add_outage(&fault->impact, victim, !isnan(outage->detected));
+    /* No connection outlives its process, whether or not it was told so. */
+    impact_add_outage(&fault->impact, victim, outage->until - outage->since.time,
+                      !isnan(outage->failed) || fault->record.kind == FAULT_KILL);
     traffic->observer->hit(traffic->observer, &hit);
 }
 
@@ -51,6 +61,65 @@ static void refine_start(const struct traffic *traffic, struct outage *outage)
         outage->since.time = history->spans[next].start;
 }
 
+/* TCP doubles its wait with each try, so it can stay silent as long again as it had to. */
+static double back_off(const struct traffic *traffic, const struct outage *outage)
+{
+    double end = history_last_end(traffic->history, fmin(outage->until, outage->failed));
+
+    if (!outage->over_tcp || outage->open)
+        return 0;
+    return fmax(0, fmin(fmin(end - outage->since.time, LONGEST_BACK_OFF),
+                        fmin(outage->until, outage->failed) - end));
+}
+
+static void note_pause(struct traffic *traffic, const struct outage *outage,
+                       const struct fault *excuse)
+{
+    const struct history *history = traffic->history;
+    struct lapse lapse = {.since = outage->since,
+                          .until = excuse ? fmin(excuse->start, outage->until) : outage->until,
+                          .allowed = outage->allowed,
+                          .peer = outage->peer,
+                          .conn = outage->conn};
+
+    /* Its other connections' first handshakes can hold one up. */
+    lapse.since.time = fmax(outage->paused, traffic->ready);
+    if (!history->recorded || isnan(outage->paused) ||
+        !(lapse.until - lapse.since.time - lapse.allowed > history->max_pause))
+        return;
+    lapse_place(&lapse, history, outage->standing);
+    if (lapse.setting == LAPSE_IN_SLOWDOWN && outage->in_handshake)
+        lapse.allowed += HANDSHAKE_UNDER_LOSS + traffic->retry_interval;
+    lapses_add(&traffic->lapses, lapse);
+}
+
+void outage_note_failure(struct traffic *traffic, const struct outage *outage, struct place place,
+                         bool by_deadline)
+{
+    const struct history *history = traffic->history;
+    struct lapse lapse = {.since = place,
+                          .until = place.time,
+                          .failed = true,
+                          .peer = outage->peer,
+                          .conn = outage->conn};
+
+    if (!history->recorded)
+        return;
+    if (lapse_excuse(history, outage->standing, place.time, place.time)) {
+        if (!history_covers(history, &outage->standing.path, place.time + FAULT_LEAD,
+                            history->grace))
+            moments_add(&traffic->late_failures, place.time);
+        return;
+    }
+    lapse_place(&lapse, history, outage->standing);
+    /*
+     * A slowdown may be too slow for -t, and then only the pause is judged. Other failures in a log
+     * without records are judged by their lines.
+     */
+    if (lapse.setting == LAPSE_IN_SLOWDOWN ? !by_deadline : traffic->from_records)
+        lapses_add(&traffic->lapses, lapse);
+}
+
 void outage_attribute(struct traffic *traffic, struct outage *outage)
 {
     const struct history *history = traffic->history;
@@ -58,7 +127,18 @@ void outage_attribute(struct traffic *traffic, struct outage *outage)
 
     if (outage->estimated)
         refine_start(traffic, outage);
+
+    const struct fault *excuse =
+        lapse_excuse(history, outage->standing, outage->since.time, outage->until);
+
+    if (excuse)
+        outage->slack = back_off(traffic, outage);
+    else if (isfinite(outage->allowed) && traffic->from_records)
+        outage->slack = outage->allowed;
     outage_show(traffic, outage);
+    note_pause(traffic, outage, excuse);
+    if (!outage->in_handshake && (!outage->deliberate || !isnan(outage->paused)))
+        traffic->longest_stop = fmax(traffic->longest_stop, outage->until - outage->since.time);
 
     size_t started = history_started(history, outage->until);
     size_t span = history_spans_started(history, outage->since.time);
@@ -69,8 +149,7 @@ void outage_attribute(struct traffic *traffic, struct outage *outage)
             first = false;
         }
     }
-    /* A connection that outlived a fault can still break soon after it. */
-    if (first && started && history->faults[started - 1].applied &&
-        outage->detected <= history->faults[started - 1].end + history->grace)
-        add_hit(traffic, outage, started - 1, first);
+    /* A connection that outlived a fault can still break after it. */
+    if (first && excuse && excuse->applied && !isnan(outage->failed))
+        add_hit(traffic, outage, excuse - history->faults, first);
 }

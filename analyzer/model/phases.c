@@ -3,6 +3,7 @@
 
 /* TCP's longest back-off, and one keep-alive period of UCX. */
 #define LATE_NOTICE (120.0 + 20.0)
+#define AFTERMATH 2.0 /* of a failure: its close, and the parking of what UCX keeps */
 
 bool phases_startup(const struct run *run, const struct process *process, double from, double to)
 {
@@ -32,6 +33,11 @@ bool phases_teardown(const struct run *run, const struct process *process, doubl
 bool phases_churn(const struct run *run, double from, double to, double grace)
 {
     return moments_between(&run->churn, from - grace, to + FAULT_LEAD);
+}
+
+bool phases_late_failure(const struct run *run, double from, double to)
+{
+    return moments_between(&run->late_failures, from - AFTERMATH, to + FAULT_LEAD);
 }
 
 bool phases_given_up(const struct run *run, struct text address, double time)

@@ -1,7 +1,7 @@
 #include "analyzer/model/process.h"
 
-#define SERVERS_MAX 256
-#define ADDRESS_MAX 64
+#define NAMES_MAX 256
+#define NAME_LENGTH_MAX 64
 
 static void forget_ending(struct ending *ending)
 {
@@ -25,7 +25,7 @@ void process_init(struct process *process, const struct process_files *files,
     process->given_up = json_object();
     for (int witness = 0; witness < WITNESSES; witness++)
         forget_ending(&process->endings[witness]);
-    traffic_init(&process->traffic, files->name, history, observer);
+    traffic_init(&process->traffic, files->name, path_of_process(files->life), history, observer);
 }
 
 /* Whether its traffic is followed through this witness's events. */
@@ -53,7 +53,9 @@ static void take_command(struct process *process, struct text command)
 
     if (!process->command_line && text_length(command))
         process->command_line = text_quote(command);
-    process->patience = cadence.patience;
+    process->patience = process->traffic.patience = cadence.patience;
+    process->validates = cadence.validates;
+    process->traffic.retry_interval = cadence.retry_interval;
     process->traffic.rate = cadence.rate;
     if (!process_has_records(process))
         process->traffic.interval = cadence.interval;
@@ -86,28 +88,33 @@ static void take_start(struct process *process, const struct event *event)
     resources_begin_life(&process->resources);
     take_version(process, text_of(event->start.ucx_version));
     take_command(process, text_of(event->start.command));
+    /* Under -P 0 or -P inf, it has none. */
     if (!isnan(event->start.interval))
         traffic->interval = event->start.interval;
+    else if (*event->start.command)
+        traffic->interval = INFINITY;
+    if (!process->ucx_path && *event->start.ucx_path)
+        process->ucx_path = xstrdup(event->start.ucx_path);
     if (shows_traffic(process, event))
         traffic_record_start(traffic, event);
 }
 
-static void add_server(struct strlist *servers, struct text address)
+static void add_name(struct strlist *names, struct text name)
 {
-    if (!text_length(address) || text_length(address) >= ADDRESS_MAX ||
-        servers->count == SERVERS_MAX)
+    if (!text_length(name) || text_length(name) >= NAME_LENGTH_MAX || names->count == NAMES_MAX)
         return;
-    for (size_t i = 0; i < servers->count; i++) {
-        if (text_equal(address, text_of(servers->items[i])))
+    for (size_t i = 0; i < names->count; i++) {
+        if (text_equal(name, text_of(names->items[i])))
             return;
     }
-    strlist_addf(servers, "%.*s", (int)text_length(address), address.at);
+    strlist_addf(names, "%.*s", (int)text_length(name), name.at);
 }
 
 /* A client's record, in which `local` is a whole string. */
 static void track_given_up(struct process *process, const struct event *event, bool lost)
 {
     const struct history *history = process->traffic.history;
+    double time = event->place.time;
     char number[32];
 
     snprintf(number, sizeof(number), "%.0f", event->conn.number);
@@ -115,8 +122,9 @@ static void track_given_up(struct process *process, const struct event *event, b
         field_set_text(process->locals, number, event->conn.local.at);
         json_object_del(process->given_up, event->conn.local.at);
     } else if (lost && history->count &&
-               history_excuses(history, event->place.time, history->grace)) {
-        field_set_number(process->given_up, field_text(process->locals, number), event->place.time);
+               (history_covers(history, process_path(process), time, history->grace) ||
+                moments_between(&process->traffic.late_failures, time, time))) {
+        field_set_number(process->given_up, field_text(process->locals, number), time);
     }
 }
 
@@ -126,16 +134,26 @@ static void take_conn(struct process *process, const struct event *event)
     bool lost = closed || event->conn.what == CONN_EVENT_FAILED;
 
     if (event->conn.what == CONN_EVENT_CONNECTED)
-        add_server(&process->servers,
-                   process->role == ROLE_CLIENT ? event->conn.peer : event->conn.local);
+        add_name(&process->servers,
+                 process->role == ROLE_CLIENT ? event->conn.peer : event->conn.local);
     if (closed && event->conn.reason == CLOSE_CHURN)
         moments_add(&process->churn, event->place.time);
     if (lost)
         process->resources.closes++;
-    if (event->witness == WITNESS_RECORDS && shows_traffic(process, event)) {
-        track_given_up(process, event, lost);
-        traffic_record_conn(&process->traffic, event);
+    if (event->witness != WITNESS_RECORDS)
+        return;
+    FOR_EACH_ITEM(lane, event->conn.transports) {
+        AUTO_FREE char *name =
+            xasprintf("%.32s/%.64s", field_text(lane, "transport"), field_text(lane, "device"));
+
+        add_name(&process->transports, text_of(name));
     }
+    if (!shows_traffic(process, event))
+        return;
+    traffic_record_conn(&process->traffic, event);
+    track_given_up(process, event, lost);
+    if (closed)
+        accounts_take_close(&process->accounts, event);
 }
 
 static void take_interval(struct process *process, const struct event *event)
@@ -158,6 +176,7 @@ static void take_interval(struct process *process, const struct event *event)
     if (event->witness == WITNESS_RECORDS) {
         for (int kind = 0; kind < OP_KINDS; kind++)
             histogram_merge_json(&process->latency, event->interval.latency[kind]);
+        accounts_take_interval(&process->accounts, traffic->history, event);
         resources_take(&process->resources, traffic->history, event, whole);
     }
     if (process->role == ROLE_SERVER) {
@@ -199,7 +218,7 @@ static void take_message(struct process *process, const struct event *event)
     /* Teardown is no sign that an earlier fault hit the traffic. */
     if (!(fabs(time - process_planned_end(process)) <= TEARDOWN) ||
         history_excuses(process->traffic.history, time, 0))
-        traffic_line_error(&process->traffic, time);
+        traffic_line_error(&process->traffic, time, topic == TOPIC_TIMEOUT);
 }
 
 void process_take(struct process *process, const struct event *event)
@@ -229,6 +248,9 @@ void process_take(struct process *process, const struct event *event)
     } else if (event->type == EVENT_CORRUPTION && !process->corruption) {
         process->corruption = xstrndup(event->text.at, text_length(event->text));
         process->corruption_place = event->place;
+    } else if (event->type == EVENT_OVERTAKEN && event->overtaken.certain && !process->lost) {
+        process->lost = xasprintf("%.100s: %.300s", event->overtaken.peer, event->text.at);
+        process->lost_place = event->place;
     }
 }
 
@@ -272,6 +294,9 @@ void process_free(struct process *process)
         forget_ending(&process->endings[witness]);
     free(process->command_line);
     free(process->corruption);
+    free(process->lost);
+    free(process->ucx_path);
+    strlist_free(&process->transports);
     free(process->churn.times);
     json_decref(process->locals);
     json_decref(process->given_up);

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "analyzer/input/inputs.h"
-#include "analyzer/model/moments.h"
+#include "analyzer/model/accounts.h"
 #include "analyzer/model/resources.h"
 #include "analyzer/model/series.h"
 #include "analyzer/model/traffic.h"
@@ -28,8 +28,11 @@ struct process {
 
     char *command_line; /* or NULL */
     char ucx_version[32];
-    uint64_t version; /* the same, from version_parse; or 0 */
-    double patience;  /* as in its cadence */
+    char *ucx_path;            /* or NULL */
+    struct strlist transports; /* of its connections, as in "tcp/eth0" */
+    bool validates;            /* it has -q */
+    uint64_t version;          /* the same, from version_parse; or 0 */
+    double patience;           /* as in its cadence */
 
     struct place first, last; /* lines of the log that have a stamp */
     bool zone_unknown;        /* they have only -H stamps */
@@ -39,7 +42,9 @@ struct process {
     bool death_logged;             /* its log tells of a crash or of corruption */
     char *corruption;              /* the first that its records tell of, or NULL */
     struct place corruption_place; /* and where */
-    double end;                    /* when its run was over, or should have been */
+    char *lost; /* the first operation that its records are certain was lost, or NULL */
+    struct place lost_place;
+    double end; /* when its run was over, or should have been */
 
     double last_connected;  /* its last report with a connection */
     double last_busy;       /* and with a request, or a completed I/O */
@@ -50,6 +55,7 @@ struct process {
 
     double ops, bytes;
     double healthy_bytes, healthy_seconds; /* of the intervals that no fault touched */
+    struct accounts accounts;
     struct histogram latency;
     struct series series;
     struct resources resources;
@@ -71,6 +77,12 @@ void process_take(struct process *process, const struct event *event);
 static inline bool process_has_records(const struct process *process)
 {
     return process->starts[WITNESS_RECORDS] > 0;
+}
+
+/* All its connections. */
+static inline const struct path *process_path(const struct process *process)
+{
+    return &process->traffic.all.standing.path;
 }
 
 /* From both witnesses. Its place is the log's if it has one, since that is what people read. */

@@ -6,6 +6,8 @@ void run_init(struct run *run, const struct inputs *inputs)
                         .settings = inputs->settings,
                         .manifest = &inputs->manifest,
                         .history.recorded = !isnan(inputs->manifest.faults_planned),
+                        .history.manifest = &inputs->manifest,
+                        .history.max_pause = inputs->settings->max_pause,
                         .history.grace = inputs->settings->grace,
                         .processes = xcalloc(inputs->count, sizeof(struct process)),
                         .count = inputs->count};
@@ -52,6 +54,7 @@ void run_resolve(struct run *run)
         struct process *process = &run->processes[i];
 
         moments_merge(&run->churn, &process->churn);
+        moments_merge(&run->late_failures, &process->traffic.late_failures);
         if (process->role == ROLE_CLIENT)
             process->end = client_end(run, process, last_sign);
         else if (!run->clients)
@@ -69,5 +72,6 @@ void run_free(struct run *run)
         process_free(&run->processes[i]);
     free(run->processes);
     free(run->churn.times);
+    free(run->late_failures.times);
     history_free(&run->history);
 }

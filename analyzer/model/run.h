@@ -13,7 +13,7 @@ struct run {
 
     /* From run_resolve. */
     double start, end; /* of the clients */
-    struct moments churn;
+    struct moments churn, late_failures;
 
     double looked_at; /* -s: when the logs' sizes were compared with those of an earlier call */
 };
@@ -30,6 +30,9 @@ void run_free(struct run *run);
 bool phases_startup(const struct run *run, const struct process *process, double from, double to);
 bool phases_teardown(const struct run *run, const struct process *process, double from, double to);
 bool phases_churn(const struct run *run, double from, double to, double grace);
+
+/* Whether a connection failed then of a fault whose grace was over. */
+bool phases_late_failure(const struct run *run, double from, double to);
 
 /*
  * Whether a client had given up its connection from that address under a fault. The server learns
@@ -59,6 +62,12 @@ double fault_recovery(const struct run *run, const struct fault *fault);
 /* starvation.c: for how many of the seconds between two times the records show a process without a
  * core. */
 double run_short_of_cpu(const struct run *run, double from, double to);
+
+/* sums.c: the ledger of all processes of a role. False if some of its operations may be missing. */
+bool run_ledger(const struct run *run, enum role role, struct ledger *sum);
+
+/* How many of the clients' I/Os had their bytes checked. */
+double run_validated_ops(const struct run *run);
 
 /* The "totals" of verdict.json. */
 json_t *run_totals(const struct run *run);

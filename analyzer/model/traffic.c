@@ -1,12 +1,13 @@
 #include "analyzer/model/traffic.h"
 
 #define PEERS_MAX 4096
+#define USUAL_WINDOW 16
 
 /* What is in flight when a fault hits still completes, and clocks differ a little. */
 #define FAULT_MARGIN 0.25
 
-void traffic_init(struct traffic *traffic, const char *log, struct history *history,
-                  struct observer *observer)
+void traffic_init(struct traffic *traffic, const char *log, struct path path,
+                  struct history *history, struct observer *observer)
 {
     *traffic = (struct traffic){.log = log,
                                 .history = history,
@@ -14,6 +15,9 @@ void traffic_init(struct traffic *traffic, const char *log, struct history *hist
                                 .interval = CADENCE_DEFAULT.interval,
                                 .stall_time = INFINITY,
                                 .first_io = NAN,
+                                .patience = CADENCE_DEFAULT.patience,
+                                .retry_interval = CADENCE_DEFAULT.retry_interval,
+                                .all.standing = {.path = path, .cleared = NAN, .connected = NAN},
                                 .last = NOWHERE,
                                 .report_error = NAN};
     flow_moved(&traffic->all, NOWHERE);
@@ -33,7 +37,10 @@ struct flow *traffic_peer(struct traffic *traffic, struct text name)
 
     struct flow *flow = &traffic->peers[traffic->peer_count++];
 
-    *flow = (struct flow){.peer = xstrdup(peer)};
+    *flow = (struct flow){.peer = xstrdup(peer), .standing = traffic->all.standing};
+    /* Stock's client has one window for all its servers, so any of them can hold up the rest. */
+    if (traffic->from_records)
+        flow->standing.path = path_to_server(traffic->history->manifest, flow->standing.path, peer);
     flow_moved(flow, traffic->all.moved);
     return flow;
 }
@@ -42,7 +49,7 @@ void flow_moved(struct flow *flow, struct place place)
 {
     flow->moved = place;
     flow->idle = false;
-    flow->detected = NAN;
+    flow->failed = NAN;
     flow->shown = 0;
 }
 
@@ -51,7 +58,10 @@ struct outage flow_outage(const struct flow *flow, double until)
     return (struct outage){.peer = flow->peer,
                            .conn = -1,
                            .since = flow->moved,
-                           .detected = flow->detected,
+                           .standing = flow->standing,
+                           .failed = flow->failed,
+                           .by_deadline = flow->by_deadline,
+                           .paused = NAN,
                            .until = until,
                            .shown = flow->shown,
                            .estimated = true};
@@ -73,6 +83,8 @@ void traffic_sample(struct traffic *traffic, const struct sample *sample, bool a
 {
     size_t started = history_started(traffic->history, sample->to);
 
+    traffic->ops += sample->ops;
+    traffic->seconds += sample->to - sample->from;
     pace_add(traffic, &traffic->all, sample, sample->ops, sample->bytes);
     if (traffic->decided_count < started)
         traffic->decided = xreallocarray(traffic->decided, started, sizeof(bool));
@@ -89,6 +101,11 @@ void traffic_sample(struct traffic *traffic, const struct sample *sample, bool a
     }
     while (traffic->first_undecided < started && traffic->decided[traffic->first_undecided])
         traffic->first_undecided++;
+}
+
+double traffic_window_seconds(const struct traffic *traffic)
+{
+    return traffic->ops ? USUAL_WINDOW * traffic->seconds / traffic->ops : INFINITY;
 }
 
 void traffic_finish(struct traffic *traffic, double end)
@@ -111,4 +128,6 @@ void traffic_free(struct traffic *traffic)
     free(traffic->peers);
     free(traffic->connections);
     free(traffic->decided);
+    free(traffic->lapses.items);
+    free(traffic->late_failures.times);
 }

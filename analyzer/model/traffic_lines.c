@@ -12,19 +12,37 @@ void traffic_line_start(struct traffic *traffic, struct place place)
     if (isnan(traffic->all.moved.time))
         flow_moved(&traffic->all, place);
     else
-        traffic_line_error(traffic, place.time);
+        traffic_line_error(traffic, place.time, false);
 }
 
-void traffic_line_error(struct traffic *traffic, double time)
+void traffic_line_error(struct traffic *traffic, double time, bool by_deadline)
 {
-    if (isnan(traffic->report_error))
-        traffic->report_error = time;
+    struct outage outage = flow_outage(&traffic->all, time);
+
+    if (!isnan(traffic->report_error))
+        return;
+    traffic->report_error = time;
+    traffic->report_deadline = by_deadline;
+    if (!isnan(traffic->first_io) && isnan(traffic->all.failed))
+        outage_note_failure(traffic, &outage, (struct place){.file = traffic->log, .time = time},
+                            by_deadline);
 }
 
 static void adopt_error(const struct traffic *traffic, struct flow *flow)
 {
-    if (isnan(flow->detected))
-        flow->detected = traffic->report_error;
+    if (!isnan(flow->failed))
+        return;
+    flow->failed = traffic->report_error;
+    flow->by_deadline = traffic->report_deadline;
+}
+
+/* Data may have moved for most of the interval at either end. A failure has its own lines. */
+static void mark_pause(const struct traffic *traffic, struct outage *outage)
+{
+    if (!isnan(outage->failed) && !outage->by_deadline)
+        return;
+    outage->paused = outage->since.time;
+    outage->allowed = 2 * traffic->interval + 2 * traffic_window_seconds(traffic);
 }
 
 static void follow_peers(struct traffic *traffic, struct place place,
@@ -47,7 +65,7 @@ static void follow_peers(struct traffic *traffic, struct place place,
         if (flow->idle) {
             struct outage outage = flow_outage(flow, place.time);
 
-            outage.deliberate = isnan(flow->detected);
+            outage.deliberate = isnan(flow->failed);
             outage_attribute(traffic, &outage);
         }
         flow_moved(flow, place);
@@ -81,17 +99,20 @@ void traffic_line_report(struct traffic *traffic, const struct event *event)
         follow_peers(traffic, place, report);
         if (all->idle || overdue || (!peer_was_idle && !has_idle_peer(traffic)))
             adopt_error(traffic, all);
-        if (all->idle || overdue || !isnan(all->detected)) {
+        if (all->idle || overdue || !isnan(all->failed)) {
             struct outage outage = flow_outage(all, place.time);
 
             outage.deliberate = isnan(traffic->first_io);
             if (outage.deliberate)
-                outage.detected = NAN;
+                outage.failed = NAN;
+            else
+                mark_pause(traffic, &outage);
             /* With no sign of a stall but an error, the outage is too short to measure. */
             if (!all->idle && !overdue)
-                outage.since.time = fmax(outage.since.time, outage.detected - 1);
+                outage.since.time = fmax(outage.since.time, outage.failed - 1);
             outage_attribute(traffic, &outage);
         }
+        traffic->flowed += fmin(place.time - event->interval.sample.from, 2 * traffic->interval);
         flow_moved(all, place);
         if (isnan(traffic->first_io))
             traffic->first_io = place.time;
@@ -108,8 +129,10 @@ static void finish_flow(struct traffic *traffic, struct flow *flow, double end)
         struct outage outage = flow_outage(flow, end);
 
         outage.open = true;
-        if (outage.detected >= end - TEARDOWN)
-            outage.detected = NAN;
+        if (outage.failed >= end - TEARDOWN)
+            outage.failed = NAN;
+        if (!flow->peer)
+            mark_pause(traffic, &outage);
         outage_attribute(traffic, &outage);
     }
 }

@@ -5,32 +5,52 @@
 #include "analyzer/model/traffic.h"
 
 #define CONNECTIONS_MAX (1 << 20)
+#define HANDSHAKE_SECONDS 0.01 /* each of those that wait their turn, at worst */
+#define LONGEST_GAP 20         /* between random starts under --rate, in mean gaps */
 
-static void connection_down(struct connection *connection, struct place since, bool deliberate)
+/* The outage that the connection is in. A new one is no pause until it is said to be. */
+static struct outage *connection_down(struct traffic *traffic, struct connection *connection,
+                                      struct place since, bool deliberate)
 {
-    if (connection->down)
-        return;
+    if (!connection->down)
+        connection->outage = (struct outage){
+            .peer = traffic->peers[connection->peer].peer,
+            .conn = (int)(connection - traffic->connections),
+            .since = since,
+            .failed = NAN,
+            .paused = NAN,
+            .deliberate = deliberate,
+            .over_tcp = connection->over_tcp,
+            .standing = connection->standing,
+        };
     connection->down = true;
-    connection->deliberate = deliberate;
-    connection->since = since;
-    connection->detected = NAN;
+    connection->idle_since = NAN;
+    return &connection->outage;
 }
 
 static void end_outage(struct traffic *traffic, struct connection *connection, double until,
                        bool open)
 {
     struct flow *flow = &traffic->peers[connection->peer];
-    struct outage outage = {.peer = flow->peer,
-                            .conn = (int)(connection - traffic->connections),
-                            .since = connection->since,
-                            .detected = connection->detected,
-                            .until = until,
-                            .open = open,
-                            .deliberate = connection->deliberate};
+    struct outage *outage = &connection->outage;
 
-    outage_attribute(traffic, &outage);
-    flow->shown = fmax(flow->shown, outage.healthy);
+    outage->until = until;
+    outage->open = open;
+    /* A handshake queues behind those of others, and behind their data. */
+    if (outage->in_handshake)
+        outage->allowed += HANDSHAKE_SECONDS * (double)traffic->connection_count +
+                           (traffic->last_stall > outage->since.time ? traffic->last_allowed : 0);
+    outage_attribute(traffic, outage);
+    flow->shown = fmax(flow->shown, outage->healthy);
+    connection->down_for += until - outage->since.time;
     connection->down = false;
+}
+
+/* One that had been given work since it connected would have moved or stalled by then. */
+static void end_outage_if_idle(struct traffic *traffic, struct connection *connection, double time)
+{
+    if (connection->down && connection->idle_since + 2 * traffic->stall_time < time)
+        end_outage(traffic, connection, connection->idle_since, false);
 }
 
 static void add_connections(struct traffic *traffic, struct place place,
@@ -46,34 +66,112 @@ static void add_connections(struct traffic *traffic, struct place place,
     while (traffic->connection_count < total) {
         struct connection *connection = &traffic->connections[traffic->connection_count++];
 
-        *connection = (struct connection){.peer = (uint32_t)(flow - traffic->peers)};
-        connection_down(connection, place, true);
+        *connection = (struct connection){.peer = (uint32_t)(flow - traffic->peers),
+                                          .standing = flow->standing,
+                                          .over_tcp = true};
+        connection_down(traffic, connection, place, true);
     }
 }
 
 void traffic_record_start(struct traffic *traffic, const struct event *event)
 {
+    struct place killed = traffic->last;
+    size_t started = history_started(traffic->history, event->place.time);
+
     if (!isnan(event->start.stall_time))
         traffic->stall_time = event->start.stall_time;
+    traffic->last = event->place;
     if (!traffic->from_records) {
         traffic->from_records = true;
+        traffic->ready = INFINITY;
+        traffic->started = event->place.time;
         flow_moved(&traffic->all, event->place);
         for (size_t i = 0; i < event->peer_count; i++)
             add_connections(traffic, event->place, &event->peers[i]);
-    } else {
-        /* It was killed, and has been started again. */
-        for (size_t i = 0; i < traffic->connection_count; i++) {
-            struct connection *connection = &traffic->connections[i];
-
-            connection_down(connection, traffic->last, false);
-            connection->detected = fmin(connection->detected, event->place.time);
-        }
+        return;
     }
-    traffic->last = event->place;
+    /* It was killed, and has been started again. */
+    if (started)
+        killed.time = fmax(killed.time, traffic->history->faults[started - 1].start);
+    for (size_t i = 0; i < traffic->connection_count; i++) {
+        struct connection *connection = &traffic->connections[i];
+
+        end_outage_if_idle(traffic, connection, killed.time);
+
+        struct outage *outage = connection_down(traffic, connection, killed, false);
+
+        outage->failed = fmin(outage->failed, event->place.time);
+    }
+}
+
+static void note_up(struct traffic *traffic, struct connection *connection, double time)
+{
+    if (!connection->has_been_up && ++traffic->connections_up == traffic->connection_count)
+        traffic->ready = time;
+    connection->has_been_up = true;
+}
+
+static void take_connected(struct traffic *traffic, struct connection *connection,
+                           const struct event *event)
+{
+    const struct path *to_server = &traffic->peers[connection->peer].standing.path;
+
+    connection->standing.path = path_of_lanes(traffic->history->manifest, *to_server, event);
+    connection->standing.connected = connection->idle_since = event->place.time;
+    connection->over_tcp = !lanes_leave_tcp(event);
+    note_up(traffic, connection, event->place.time);
+}
+
+static void take_stalled(struct traffic *traffic, struct connection *connection, struct place since,
+                         const struct event *event)
+{
+    struct outage *outage = connection_down(traffic, connection, since, false);
+
+    /* The speed that its bytes in flight are measured by is only an average. */
+    traffic->last_allowed =
+        2 * (isnan(event->conn.backlog) ? traffic_window_seconds(traffic) : event->conn.backlog);
+    traffic->last_stall = event->place.time;
+    outage->allowed = traffic->last_allowed;
+    outage->in_handshake = false;
+    outage->paused = fmin(outage->paused, since.time);
+}
+
+static void take_failed(struct traffic *traffic, struct connection *connection, struct place since,
+                        const struct event *event)
+{
+    struct outage *outage = connection_down(traffic, connection, since, false), now = *outage;
+
+    now.standing = connection->standing;
+    outage_note_failure(traffic, &now, event->place, event->conn.by_deadline);
+    if (isnan(outage->failed)) {
+        outage->failed = event->place.time;
+        outage->by_deadline = event->conn.by_deadline;
+    }
+}
+
+static void take_closed(struct traffic *traffic, struct connection *connection, struct place place)
+{
+    bool was_down = connection->down;
+    struct outage *outage = connection_down(traffic, connection, place, true);
+
+    if (!was_down) {
+        outage->paused = place.time;
+        outage->in_handshake = true;
+    }
+}
+
+/* Records that do not say: what was in flight at its last progress is seldom much older. */
+static double cleared_of(const struct traffic *traffic, const struct event *event, double since)
+{
+    if (event->conn.what == CONN_EVENT_CLOSED ||
+        (!event->conn.ledger && isnan(event->conn.backlog)))
+        return since - FAULT_LEAD - (event->conn.by_deadline ? traffic->patience : 0);
+    return event->conn.cleared;
 }
 
 void traffic_record_conn(struct traffic *traffic, const struct event *event)
 {
+    enum conn_event what = event->conn.what;
     struct place since = event->place;
     double time = event->place.time;
 
@@ -84,31 +182,44 @@ void traffic_record_conn(struct traffic *traffic, const struct event *event)
     struct connection *connection = &traffic->connections[(size_t)event->conn.number];
 
     since.time = fmin(time, event->conn.since);
-    if (event->conn.what == CONN_EVENT_MOVING) {
+    end_outage_if_idle(traffic, connection, since.time);
+    connection->standing.cleared = cleared_of(traffic, event, since.time);
+    if (what == CONN_EVENT_MOVING) {
         traffic->first_io = fmin(traffic->first_io, time);
+        note_up(traffic, connection, time);
         if (connection->down)
             end_outage(traffic, connection, time, false);
-    } else if (event->conn.what == CONN_EVENT_STALLED) {
-        connection_down(connection, since, false);
-    } else if (event->conn.what == CONN_EVENT_FAILED) {
-        connection_down(connection, since, false);
-        connection->detected = fmin(connection->detected, time);
-    } else if (event->conn.what == CONN_EVENT_CLOSED && event->conn.reason != CLOSE_END_OF_RUN) {
-        connection_down(connection, event->place, true);
+    } else if (what == CONN_EVENT_CONNECTED) {
+        take_connected(traffic, connection, event);
+    } else if (what == CONN_EVENT_STALLED) {
+        take_stalled(traffic, connection, since, event);
+    } else if (what == CONN_EVENT_FAILED) {
+        take_failed(traffic, connection, since, event);
+    } else if (what == CONN_EVENT_CLOSED && event->conn.reason != CLOSE_END_OF_RUN) {
+        take_closed(traffic, connection, event->place);
     }
+}
+
+/* A flow's outage, less the time for which a low rate may have given it no work. */
+static void show_flow(struct traffic *traffic, const struct flow *flow, double until, bool open)
+{
+    struct outage outage = flow_outage(flow, until);
+
+    outage.open = open;
+    if (traffic->rate > 0)
+        outage.slack = LONGEST_GAP * (double)traffic->peer_count / traffic->rate;
+    outage_show(traffic, &outage);
 }
 
 /* Reports on a timer prove only that nothing moved from one with data to the start of the next. */
 static void follow_flow(struct traffic *traffic, struct flow *flow, const struct event *event,
                         double ops)
 {
-    struct outage outage = flow_outage(flow, event->interval.sample.from);
-
     if (!ops) {
         flow->idle = true;
         return;
     }
-    outage_show(traffic, &outage);
+    show_flow(traffic, flow, event->interval.sample.from, false);
     flow_moved(flow, event->place);
 }
 
@@ -116,12 +227,14 @@ static void follow_flow(struct traffic *traffic, struct flow *flow, const struct
 static bool is_late(struct traffic *traffic, const struct event *event)
 {
     const struct sample *sample = &event->interval.sample;
-    struct outage outage = {
-        .conn = -1, .since = event->place, .detected = NAN, .until = sample->to, .estimated = true};
+    struct outage outage = flow_outage(&traffic->all, sample->to);
 
     if (sample->to - sample->from < traffic->interval + traffic->stall_time)
         return false;
-    outage.since.time = sample->from;
+    outage.since = event->place;
+    outage.since.time = outage.paused = sample->from;
+    outage.standing.cleared = sample->from - FAULT_LEAD;
+    outage.allowed = traffic->interval;
     outage_attribute(traffic, &outage);
     for (size_t i = 0; i < traffic->peer_count; i++)
         traffic->peers[i].shown = fmax(traffic->peers[i].shown, outage.healthy);
@@ -161,19 +274,21 @@ void traffic_finish_records(struct traffic *traffic, double end)
 {
     for (size_t i = 0; i < traffic->connection_count; i++) {
         struct connection *connection = &traffic->connections[i];
-        double since = connection->since.time;
-        bool under_fault = history_healthy(traffic->history, since, end) < end - since - 1e-3;
+        const struct outage *outage = &connection->outage;
+        double since = outage->since.time;
 
+        end_outage_if_idle(traffic, connection, fmax(end, traffic->last.time));
         if (connection->down &&
-            (since < end - TEARDOWN || (under_fault && !connection->deliberate)))
+            (since < end - fmin(TEARDOWN, traffic->history->max_pause) ||
+             (!outage->deliberate && history_unexcused(traffic->history, &outage->standing.path,
+                                                       since, end) < end - since - 1e-3)))
             end_outage(traffic, connection, end, true);
+        traffic->flowed = fmax(traffic->flowed, end - traffic->started - connection->down_for);
     }
     for (size_t i = 0; i < traffic->peer_count; i++) {
         const struct flow *flow = &traffic->peers[i];
-        struct outage outage = flow_outage(flow, end);
 
-        outage.open = true;
         if (flow->idle || end - flow->moved.time > cadence_overdue(traffic->interval))
-            outage_show(traffic, &outage);
+            show_flow(traffic, flow, end, true);
     }
 }

@@ -144,19 +144,22 @@ static void put_command(FILE *out, const char *heading, const json_t *verdict, c
 
 static void put_test(FILE *out, const json_t *verdict, const struct run *run)
 {
-    AUTO_FREE char *totals = view_totals(verdict);
+    AUTO_FREE char *totals = view_totals(verdict), *ucx = view_ucx(verdict);
 
     put_element(out, "<p class=\"dim\">", totals, "");
     if (field_amount(verdict, "started"))
         fprintf(out, ". Started %s", figure_date(field_number(verdict, "started")).text);
     fputs(".</p>\n", out);
+    put_element(out, "<p class=\"dim\">", ucx, "</p>\n");
     FOR_EACH_ITEM(note, json_object_get(verdict, "notes"))
         put_element(out, "<p class=\"dim\">Note: ", json_string_value(note), "</p>\n");
     fputs("</header>\n", out);
+    put_section(out, "Claims", view_claims(verdict));
     put_findings(out, verdict);
     chart_draw(out, verdict, run, CHART_THROUGHPUT);
     chart_draw(out, verdict, run, CHART_LATENCY);
     put_faults(out, verdict);
+    put_section(out, "Ledger", view_ledger(verdict));
     put_section(out, "Baseline", view_baseline(verdict));
     chart_draw(out, verdict, run, CHART_MEMORY);
     chart_draw(out, verdict, run, CHART_DESCRIPTORS);

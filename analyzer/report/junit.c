@@ -17,6 +17,22 @@ static void put_report(FILE *out, const json_t *verdict)
         escape_printf(out, AS_XML, "%s\n", line);
 }
 
+static void put_properties(FILE *out, const json_t *verdict)
+{
+    AUTO_FREE char *ucx = view_ucx(verdict);
+    const char *name;
+    json_t *claim;
+
+    if (!ucx)
+        return;
+    fputs("    <properties>\n", out);
+    escape_printf(out, AS_XML, "      <property name=\"ucx\" value=\"%s\"/>\n", ucx);
+    json_object_foreach(json_object_get(verdict, "claims"), name, claim)
+        escape_printf(out, AS_XML, "      <property name=\"claim.%s\" value=\"%s: %s\"/>\n", name,
+                      field_text(claim, "state"), field_text(claim, "summary"));
+    fputs("    </properties>\n", out);
+}
+
 static void put_suite(FILE *out, const json_t *verdict)
 {
     static const char *const tags[] = {
@@ -29,6 +45,7 @@ static void put_suite(FILE *out, const json_t *verdict)
     escape_printf(out, AS_XML, "  <testsuite name=\"%s\"", field_text(verdict, "name"));
     fprintf(out, " tests=\"1\" failures=\"%d\" errors=\"%d\" skipped=\"0\" time=\"%.3f\">\n",
             code == EXIT_FAIL ? 1 : 0, code == EXIT_INCONCLUSIVE ? 1 : 0, seconds);
+    put_properties(out, verdict);
     escape_printf(out, AS_XML, "    <testcase classname=\"iodemo\" name=\"%s\"",
                   field_text(verdict, "name"));
     fprintf(out, " time=\"%.3f\">\n      <%s", seconds, tag);

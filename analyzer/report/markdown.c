@@ -23,10 +23,14 @@ static struct table findings_table(const json_t *verdict)
 static void put_test(FILE *out, const json_t *verdict, const char *heading)
 {
     AUTO_FREE char *totals = view_totals(verdict), *allowed = view_allow_summary(verdict);
+    AUTO_FREE char *ucx = view_ucx(verdict);
 
     fputs(heading, out);
     escape_printf(out, AS_MARKDOWN, " %s: %s\n\n**Why:** %s\n\n**Run:** %s\n", view_word(verdict),
                   field_text(verdict, "name"), field_text(verdict, "reason"), totals);
+    if (ucx)
+        escape_printf(out, AS_MARKDOWN, "\n**Under test:** %s\n", ucx);
+    table_draw_apart(out, AS_MARKDOWN, view_claims(verdict));
     table_draw_apart(out, AS_MARKDOWN, findings_table(verdict));
     table_draw_apart(out, AS_MARKDOWN, view_faults(verdict, ROWS_SHOWN));
     table_draw_apart(out, AS_MARKDOWN, view_ports(verdict, ROWS_SHOWN));

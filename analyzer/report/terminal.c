@@ -28,11 +28,14 @@ static void put_test(FILE *out, const json_t *verdict)
 {
     const json_t *findings = json_object_get(verdict, "findings");
     AUTO_FREE char *totals = view_totals(verdict), *allowed = view_allow_summary(verdict);
+    AUTO_FREE char *ucx = view_ucx(verdict);
     size_t index;
 
     escape_printf(out, AS_PLAIN, "%s: %s\n", field_text(verdict, "name"), totals);
+    put_line(out, "", ucx);
     table_draw_apart(out, AS_PLAIN, view_faults(verdict, FAULTS_SHOWN));
     table_draw_apart(out, AS_PLAIN, view_baseline(verdict));
+    table_draw_apart(out, AS_PLAIN, view_claims(verdict));
     if (json_array_size(findings))
         putc('\n', out);
     for (index = 0; index < json_array_size(findings) && index < FINDINGS_SHOWN; index++)

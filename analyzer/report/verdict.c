@@ -1,6 +1,8 @@
 #include "analyzer/report/verdict.h"
 
 #include "analyzer/checks/baseline.h"
+#include "analyzer/checks/claims.h"
+#include "analyzer/report/under_test.h"
 
 /* In a long run each fault lists fewer connections, so that all together stay below this. */
 #define VICTIMS_MAX 2000
@@ -43,6 +45,7 @@ static json_t *victims_json(const struct victims *victims, size_t most, bool pat
         } else {
             field_set_number(item, "conn", victim->conn < 0 ? NAN : (double)victim->conn);
             field_set_number(item, "detect", victim->detect);
+            field_set_number(item, "deadline", victim->deadline);
             field_set_number(item, "recovery", victim->recovery);
         }
         json_array_append_new(list, item);
@@ -62,7 +65,11 @@ static json_t *fault_json(const struct run *run, size_t index)
     field_set_number(item, "end", fault->end);
     json_object_set_new(item, "restored", json_boolean(fault->restored));
     field_set_text(item, "effect", effect_names[fault_effect(run, fault)]);
+    field_set_text(item, "expect", fault_expect_names[fault->record.expect]);
+    json_object_set_new(item, "reach_known", json_boolean(fault->reach.known));
     field_set_number(item, "detect", impact->detect);
+    field_set_number(item, "deadline", impact->deadline);
+    field_set_number(item, "stopped", impact->stopped);
     field_set_number(item, "recovery", fault_recovery(run, fault));
     if (impact->before > 0) {
         field_set_number(item, "throughput_before", round(impact->before));
@@ -146,29 +153,51 @@ static void set_name(json_t *verdict, const struct run *run)
     field_set_text(verdict, "name", settings->name);
 }
 
-static struct error pass_reason(const struct run *run, const json_t *totals)
+/* What the traffic did, in words that go no further than the evidence. */
+static struct error describe_traffic(const struct run *run, const json_t *totals)
 {
-    double slowest = field_number(totals, "max_recovery");
-    struct error reason = {"data kept moving, with no unexcused error"};
+    double slowest = field_number(totals, "max_recovery"), longest = 0;
+    bool timed = true;
     size_t faults = 0;
+    struct error through = {""}, text;
 
-    if (!run->clients)
-        return (struct error){"no unexcused error"};
-    for (size_t i = 0; i < run->history.count; i++) {
-        if (fault_effect(run, &run->history.faults[i]) > EFFECT_MISSED)
-            faults++;
+    for (const struct process *client = run->processes; client < run->processes + run->count;
+         client++) {
+        longest = fmax(longest, client->traffic.longest_stop);
+        timed = timed && (client->role != ROLE_CLIENT || process_has_records(client));
     }
+    for (size_t i = 0; i < run->history.count; i++)
+        faults += fault_effect(run, &run->history.faults[i]) > EFFECT_MISSED;
     if (faults)
-        error_format(&reason, "data kept moving through %zu fault%s%s%s", faults,
-                     faults > 1 ? "s" : "", isnan(slowest) ? "" : "; the slowest recovery took ",
-                     isnan(slowest) ? "" : figure_seconds(slowest).text);
+        error_format(&through, " through %zu fault%s", faults, faults > 1 ? "s" : "");
+    if (longest > 0)
+        error_format(&text, "ran%s, with traffic stopped for up to %s", through.text,
+                     figure_seconds(longest).text);
+    else
+        error_format(&text, "%s%s", timed ? "data kept moving" : "no stall was seen", through.text);
+    if (longest > 0 && !isnan(slowest))
+        error_format(&text, "%s; the slowest recovery took %s", text.text,
+                     figure_seconds(slowest).text);
+    return text;
+}
+
+static struct error pass_reason(const struct run *run, const json_t *totals, const json_t *claims)
+{
+    bool verified = field_is(json_object_get(claims, claim_names[CLAIM_DATA]), "state",
+                             claim_state_names[CLAIM_HELD]);
+    struct error reason = {"no unexcused error; traffic and data not checked"};
+
+    if (run->clients)
+        error_format(&reason, "%s; %s I/Os%s", describe_traffic(run, totals).text,
+                     figure_count(field_number(totals, "ops")).text,
+                     verified ? " verified" : ", data not checked");
     return reason;
 }
 
 json_t *verdict_build(const struct run *run, const struct findings *findings, char *const argv[])
 {
     json_t *verdict = json_pack("{si ss}", "v", VERDICT_VERSION, "version", IODEMO_VERSION);
-    json_t *totals = run_totals(run);
+    json_t *totals = run_totals(run), *claims = claims_judge(run, findings);
     json_t *found = json_array(), *faults = json_array(), *processes = json_array();
 
     for (size_t i = 0; i < findings->count; i++)
@@ -181,9 +210,12 @@ json_t *verdict_build(const struct run *run, const struct findings *findings, ch
     set_name(verdict, run);
     verdict_set(verdict, findings->count ? outcome_of(findings->items) : EXIT_PASS);
     field_set_text(verdict, "reason",
-                   findings->count ? findings->items->message : pass_reason(run, totals).text);
+                   findings->count ? findings->items->message
+                                   : pass_reason(run, totals, claims).text);
     field_set_number(verdict, "started", run->start);
     field_set_number(verdict, "seconds", run->end - run->start);
+    json_object_update_new(verdict, json_pack("{so so so*}", "ucx", under_test_ucx(run), "claims",
+                                              claims, "ledger", under_test_ledger(run)));
     json_object_update_new(
         verdict,
         json_pack("{so so so so so so* so sO* so}", "totals", totals, "findings", found, "faults",

@@ -10,6 +10,12 @@ const char *view_word(const json_t *verdict);
 /* Who ran, for how long, and how fast. */
 char *view_totals(const json_t *verdict);
 
+/* The library and the transports under test; or NULL, for a verdict from before they were named. */
+char *view_ucx(const json_t *verdict);
+
+struct table view_claims(const json_t *verdict);
+struct table view_ledger(const json_t *verdict);
+
 /* A finding's file, line, time and count. */
 char *view_place(const json_t *verdict, const json_t *finding);
 

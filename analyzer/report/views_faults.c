@@ -58,9 +58,21 @@ static struct figure number_of(const json_t *fault)
     return figure_count(field_number(fault, "number"));
 }
 
+/* When UCX reported an error. Where io_demo's deadline came first, UCX detected nothing. */
+static struct figure detection_of(const json_t *item)
+{
+    struct figure figure = figure_seconds(field_number(item, "detect"));
+
+    if (!json_object_get(item, "detect") && json_object_get(item, "deadline"))
+        snprintf(figure.text, sizeof(figure.text), "no (-t at %.20s)",
+                 figure_seconds(field_number(item, "deadline")).text);
+    return figure;
+}
+
 static void add_fault(struct table *table, const json_t *verdict, const json_t *fault)
 {
     const char *process = field_text(fault, "process"), *target = field_text(fault, "target");
+    const char *host = *process ? "" : field_text(fault, "host"); /* a process's name has it */
     double start = field_number(fault, "start");
     double lasted = field_flag(fault, "restored") ? field_number(fault, "end") - start : NAN;
     bool ended = field_flag(fault, "restored") ||
@@ -69,12 +81,11 @@ static void add_fault(struct table *table, const json_t *verdict, const json_t *
     table_add(table, number_of(fault).text, NULL);
     if (*process)
         target = process + (strncmp(process, "iodemo_", 7) ? 0 : 7);
-    strlist_addf(&table->cells, "%.20s%s%.60s", field_text(fault, "kind"), *target ? " " : "",
-                 target);
+    strlist_addf(&table->cells, "%.20s%s%.60s%s%.60s", field_text(fault, "kind"),
+                 *target ? " " : "", target, *host ? " on " : "", host);
     table_add(table, figure_seconds(start - field_number(verdict, "started")).text,
               ended ? figure_seconds(lasted).text : "not undone", field_text(fault, "effect"),
-              figure_seconds(field_number(fault, "detect")).text,
-              figure_seconds(field_number(fault, "recovery")).text,
+              detection_of(fault).text, figure_seconds(field_number(fault, "recovery")).text,
               figure_percent(field_number(fault, "throughput_ratio")).text, NULL);
 }
 
@@ -106,7 +117,7 @@ static void add_connections(struct table *table, const json_t *verdict, const js
 
         table_add(table, number_of(fault).text, field_text(connection, "log"), *peer ? peer : "all",
                   figure_count(field_number(connection, "conn")).text,
-                  figure_seconds(field_number(connection, "detect")).text,
+                  detection_of(connection).text,
                   isnan(recovery) ? "never" : figure_seconds(recovery).text,
                   figure_percent(path_ratio(fault, connection)).text, NULL);
     }

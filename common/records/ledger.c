@@ -13,15 +13,18 @@ void ledger_append(struct ledger *ledger, const struct ledger *later)
     }
 }
 
-uint64_t ledger_submitted(const struct ledger *ledger)
+struct ledger_line ledger_sum(const struct ledger *ledger)
 {
-    uint64_t submitted = 0;
+    struct ledger_line sum = {0};
 
     for (int kind = 0; kind < OP_KINDS; kind++) {
-        for (int band = 0; band < SIZE_CLASSES; band++)
-            submitted += ledger->lines[kind][band].submitted;
+        for (int band = 0; band < SIZE_CLASSES; band++) {
+            sum.submitted += ledger->lines[kind][band].submitted;
+            sum.succeeded += ledger->lines[kind][band].succeeded;
+            sum.in_flight += ledger->lines[kind][band].in_flight;
+        }
     }
-    return submitted;
+    return sum;
 }
 
 static json_t *line_to_json(const struct ledger_line *line, enum op_kind kind, unsigned band)

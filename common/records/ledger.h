@@ -42,7 +42,8 @@ static inline struct ledger_line *ledger_line(struct ledger *ledger, enum op_kin
 /* Adds a ledger that follows in time, whose operations in flight replace the earlier ones. */
 void ledger_append(struct ledger *ledger, const struct ledger *later);
 
-uint64_t ledger_submitted(const struct ledger *ledger);
+/* The counts of all its lines. */
+struct ledger_line ledger_sum(const struct ledger *ledger);
 
 /* An array of the lines that are not empty. */
 json_t *ledger_to_json(const struct ledger *ledger);

@@ -49,6 +49,9 @@ enum conn_event {
 /* Why a client failed a connection, if that was its own deadline and no error from UCX. */
 #define REASON_DEADLINE "timeout for replies"
 
+/* JSON has no infinity. */
+#define RECORD_UNBOUNDED 1e9
+
 /* Why a connection was closed on purpose. */
 enum close_reason {
     CLOSE_END_OF_RUN,

@@ -282,7 +282,8 @@ static void check_stall(struct channel *channel, uint64_t now)
 
     channel->moving = false;
     dispatch_stalled(&channel->set->dispatch, &channel->lane);
-    field_set_number(fields, "backlog", fmin(backlog_seconds(&channel->set->backlog), 1e9));
+    field_set_number(fields, "backlog",
+                     fmin(backlog_seconds(&channel->set->backlog), RECORD_UNBOUNDED));
     conn_record(channel->conn, CONN_EVENT_STALLED, fields);
 }
 

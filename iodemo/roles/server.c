@@ -114,7 +114,7 @@ static void on_goodbye(struct conn *conn)
     conn->said_goodbye = true;
     conn->leaving_for = CLOSE_GOODBYE;
     conn->deadline = worker->poller.now + seconds_to_ns(worker->settings->exit_time);
-    io_send_notice(conn, WIRE_GOODBYE_DONE, ledger_submitted(&conn->ledger));
+    io_send_notice(conn, WIRE_GOODBYE_DONE, ledger_sum(&conn->ledger).submitted);
 }
 
 /* A client has one ping out at a time, so one that does not take its answers gets no more. */

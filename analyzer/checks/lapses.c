@@ -1,0 +1,98 @@
+/* That no connection failed or paused unless a fault gave it cause. */
+#include "analyzer/checks/checks.h"
+#include "analyzer/checks/figures.h"
+
+static void report_failure(const struct lapse *lapse, struct findings *out)
+{
+    struct subject subject = subject_named(lapse->peer, lapse->conn);
+
+    if (lapse->setting == LAPSE_OUT_OF_REACH)
+        findings_add(out, CHECK_ISOLATION, lapse->since,
+                     "the connection to %s failed, and fault %zu does not reach it", subject.text,
+                     lapse->fault);
+    else if (lapse->setting == LAPSE_IN_SLOWDOWN)
+        findings_add(out, CHECK_EXPECTATION, lapse->since,
+                     "the connection to %s failed, and fault %zu expects only a slowdown",
+                     subject.text, lapse->fault);
+    else if (lapse->setting == LAPSE_AFTER_RECOVERY)
+        findings_add(out, CHECK_RELAPSE, lapse->since,
+                     "the connection to %s failed after it had recovered from fault %zu",
+                     subject.text, lapse->fault);
+    else
+        findings_add(out, CHECK_DROPPED, lapse->since, "the connection to %s failed with no fault",
+                     subject.text);
+}
+
+static void report_pause(const struct lapse *lapse, double limit, struct findings *out)
+{
+    struct subject subject = subject_named(lapse->peer, lapse->conn);
+    double seconds = lapse->until - lapse->since.time;
+
+    if (lapse->setting == LAPSE_OUT_OF_REACH)
+        findings_add(
+            out, CHECK_ISOLATION, lapse->since,
+            "no I/O completed with %s for %.1f s, and fault %zu does not reach it (limit %g s)",
+            subject.text, seconds, lapse->fault, limit);
+    else if (lapse->setting == LAPSE_IN_SLOWDOWN)
+        findings_add(out, CHECK_EXPECTATION, lapse->since,
+                     "no I/O completed with %s for %.1f s, and fault %zu expects only a slowdown "
+                     "(limit %g s)",
+                     subject.text, seconds, lapse->fault, limit);
+    else
+        findings_add(out, CHECK_PAUSE, lapse->since,
+                     "no I/O completed with %s for %.1f s, with no fault to cause it (limit %g s)",
+                     subject.text, seconds, limit);
+}
+
+/* Servers that still take in the handshakes of other clients can keep one waiting. */
+static double all_clients_ready(const struct run *run)
+{
+    double ready = -INFINITY;
+
+    for (size_t i = 0; i < run->count; i++) {
+        const struct traffic *traffic = &run->processes[i].traffic;
+
+        if (run->processes[i].role == ROLE_CLIENT)
+            ready = fmax(ready, isfinite(traffic->ready) ? fmax(traffic->ready, traffic->first_io)
+                                                         : traffic->first_io);
+    }
+    return ready;
+}
+
+static void judge_pause(const struct run *run, struct lapse lapse, double ready,
+                        struct findings *out)
+{
+    double limit = run->settings->max_pause;
+
+    lapse.since.time = fmax(lapse.since.time, ready);
+
+    double excess = lapse.until - lapse.since.time - lapse.allowed - limit;
+    const char *note =
+        "A connection paused for longer than --max-pause while a host was short of CPU.";
+
+    if (excess > run_short_of_cpu(run, lapse.since.time, lapse.until))
+        report_pause(&lapse, limit, out);
+    else if (excess > 0 && !strlist_contains(&out->notes, note))
+        strlist_add(&out->notes, note);
+}
+
+void check_lapses(const struct run *run, const struct process *process, struct findings *out)
+{
+    const struct lapses *lapses = &process->traffic.lapses;
+    /* io_run stops the clients first. Anything else may take a server away just before the end. */
+    bool ended_in_turn = run->manifest->json && run->manifest->stopped == STOP_NONE;
+    double end = process->end - (ended_in_turn ? 0 : TEARDOWN);
+    double ready = lapses->count ? all_clients_ready(run) : NAN;
+
+    /* These say why a peer went away. */
+    if (findings_have(out, CHECK_CORRUPTION) || findings_have(out, CHECK_CRASH) ||
+        findings_have(out, CHECK_EARLY_END))
+        return;
+    for (const struct lapse *lapse = lapses->items; lapse < lapses->items + lapses->count;
+         lapse++) {
+        if (!lapse->failed)
+            judge_pause(run, *lapse, ready, out);
+        for (uint64_t i = 0; lapse->failed && lapse->since.time < end && i < lapse->count; i++)
+            report_failure(lapse, out);
+    }
+}
