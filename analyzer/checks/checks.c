@@ -48,9 +48,7 @@ const struct check_row checks[CHECK_NONE + 1] = {
                       .claim = CLAIM_STEADINESS,
                       .on_event = check_growth_at_restart,
                       .each_process = check_growth},
-    [CHECK_ISOLATION] = {.name = "isolation",
-                         .claim = CLAIM_ISOLATION,
-                         .each_process = check_lapses},
+    [CHECK_ISOLATION] = {.name = "isolation", .claim = CLAIM_ISOLATION},
     [CHECK_EXPECTATION] = {.name = "expectation", .claim = CLAIM_RECOVERY},
     [CHECK_RELAPSE] = {.name = "relapse", .claim = CLAIM_RECOVERY},
     [CHECK_PAUSE] = {.name = "pause", .claim = CLAIM_COMPLETION},
@@ -104,10 +102,12 @@ const struct check_row checks[CHECK_NONE + 1] = {
     [CHECK_UNMEASURED] = {.name = "unmeasured",
                           .inconclusive = true,
                           .whole_run = check_unmeasured},
+    /* Lapses are judged last, since other findings may account for them. */
     [CHECK_UNPROVEN] = {.name = "unproven",
                         .spoils = true,
                         .inconclusive = true,
-                        .each_process = check_enough},
+                        .each_process = check_enough,
+                        .whole_run = check_lapses},
     [CHECK_NONE] = {.name = "none"},
 };
 

@@ -85,7 +85,7 @@ process_check check_lost, check_enough;
 run_check check_ledgers;
 
 /* lapses.c */
-process_check check_lapses;
+run_check check_lapses;
 
 /* traffic.c */
 outage_check check_stall;

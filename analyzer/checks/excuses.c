@@ -194,7 +194,7 @@ static bool entry_excuses(struct excuses *excuses, const struct event *event,
                 if (!suspect->entries[when] && entry->when & WHEN_BIT(when))
                     suspect->entries[when] = entry;
             }
-            why_not = at_fault ? "no fault that reaches this process covers this time"
+            why_not = at_fault ? "no fault covers this time for this process"
                                : "not at this point of the run";
         }
         if (!suspect->near_miss) {

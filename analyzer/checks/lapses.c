@@ -76,18 +76,14 @@ static void judge_pause(const struct run *run, struct lapse lapse, double ready,
         strlist_add(&out->notes, note);
 }
 
-void check_lapses(const struct run *run, const struct process *process, struct findings *out)
+static void judge_lapses(const struct run *run, const struct process *process, double ready,
+                         struct findings *out)
 {
     const struct lapses *lapses = &process->traffic.lapses;
     /* io_run stops the clients first. Anything else may take a server away just before the end. */
     bool ended_in_turn = run->manifest->json && run->manifest->stopped == STOP_NONE;
     double end = process->end - (ended_in_turn ? 0 : TEARDOWN);
-    double ready = lapses->count ? all_clients_ready(run) : NAN;
 
-    /* These say why a peer went away. */
-    if (findings_have(out, CHECK_CORRUPTION) || findings_have(out, CHECK_CRASH) ||
-        findings_have(out, CHECK_EARLY_END))
-        return;
     for (const struct lapse *lapse = lapses->items; lapse < lapses->items + lapses->count;
          lapse++) {
         if (!lapse->failed)
@@ -95,4 +91,19 @@ void check_lapses(const struct run *run, const struct process *process, struct f
         for (uint64_t i = 0; lapse->failed && lapse->since.time < end && i < lapse->count; i++)
             report_failure(lapse, out);
     }
+}
+
+void check_lapses(const struct run *run, struct findings *out)
+{
+    /* These say why a peer went away, or that not all faults are known. */
+    static const enum check causes[] = {CHECK_CORRUPTION, CHECK_CRASH, CHECK_EARLY_END, CHECK_RIG,
+                                        CHECK_INJECTOR};
+    double ready = all_clients_ready(run);
+
+    for (size_t i = 0; i < ARRAY_SIZE(causes); i++) {
+        if (findings_have(out, causes[i]))
+            return;
+    }
+    for (size_t i = 0; i < run->count; i++)
+        judge_lapses(run, &run->processes[i], ready, out);
 }

@@ -60,7 +60,8 @@ void history_take(struct history *history, const struct event *event)
     struct fault *fault = fault_of(history, &event->fault);
 
     update_fault(fault, &event->fault, event->place);
-    fault->reach = reach_of(history->manifest, &fault->record);
+    if (history->manifest)
+        fault->reach = reach_of(history->manifest, &fault->record);
 }
 
 static int compare_faults(const void *left, const void *right)

@@ -29,8 +29,8 @@ struct span {
 
 /* A zeroed history has no record of faults. */
 struct history {
-    bool recorded; /* it is known which faults there were, even if none */
-    const struct manifest *manifest;
+    bool recorded;                   /* it is known which faults there were, even if none */
+    const struct manifest *manifest; /* or NULL */
     double grace, max_pause;
     struct fault *faults;
     size_t count, capacity;

@@ -9,17 +9,28 @@ xpath() {
     [[ $(xmllint --xpath "$1" "$OUT/junit.xml") == "$2" ]]
 }
 
-@test "the terminal's verdict is a table of faults and one last line" {
+@test "the terminal's verdict is a table of faults, the claims and one last line" {
     synthetic_run
     judge 0
-    diff - <(echo "$REPORT") <<'END'
+    diff - <(echo "${REPORT/memory * MiB,/memory ...,}") <<'END'
 synthetic: 1 client, 1 server, 40.0 s, 33,000 I/Os, 92.4 MiB/s, latency p50 164 us, p99 180 us
+UCX 1.18.1 over transports that the logs do not name
 
-  #  Fault          At  Lasted  Effect       Detected  Recovery  Speed after
-  1  link eth2  10.0 s  3.00 s  reconnected    1.00 s    0.50 s         100%
-  2  link eth2  20.0 s  3.00 s  reconnected    1.00 s    0.50 s         100%
+  #  Fault                   At  Lasted  Effect       Detected  Recovery  Speed after
+  1  link eth2 on node1  10.0 s  3.00 s  reconnected    1.00 s    0.50 s         100%
+  2  link eth2 on node1  20.0 s  3.00 s  reconnected    1.00 s    0.50 s         100%
 
-PASS: data kept moving through 2 faults; the slowest recovery took 0.50 s
+  Claim       State        Evidence
+  data        not checked  no byte was verified: that takes -q
+  completion  not checked  only stalls could be seen: a client keeps no ledger of its operations
+  isolation   not checked  the evidence does not give the faults' reach
+  recovery    held         0 faults ridden out, 2 reconnected; back within 0.50 s
+  steadiness  held         speed 100% of its start; memory ..., descriptors +0 over 38.0 s
+  faults      held         2 of 2 seen to hit the traffic
+  logs        held         4 lines in 2 logs, with no crash and no unexcused error
+
+Note: The evidence does not say which connections the faults reach, so time alone decides what is excused.
+PASS: ran through 2 faults, with traffic stopped for up to 3.50 s; the slowest recovery took 0.50 s; 33,000 I/Os, data not checked
 END
 }
 

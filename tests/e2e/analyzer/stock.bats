@@ -37,7 +37,7 @@ plus() {
         verdict "[[.faults[].recovery], $(jq -c '[.faults[].recovery_s]' "$STOCK_RUNS/$name/truth.json")]
             | transpose | all(.[0] - .[1] | fabs < 0.5)"
     done
-    verdict '.faults[0] | .effect == "reconnected" and (.detect | near(4.99))'
+    verdict '.faults[0] | .effect == "reconnected" and .detect == null and (.deadline | near(4.99))'
     fails_for recovery --max-recovery 100ms
     fails_for detection --max-detect 4
 }
