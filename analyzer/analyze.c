@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <sys/param.h>
 
+#include "analyzer/input/first_look.h"
 #include "analyzer/input/source.h"
 #include "analyzer/state.h"
 
@@ -57,11 +58,13 @@ static void read_process(struct judge *judge)
 
     if (files->records_path) {
         source_open_records(&source, files);
+        source_use_survey(&source, &files->records);
         while (source_next(&source, &event))
             judge_take(judge, &event);
         source_close(&source);
     }
     source_open_log(&source, files, judge->run->inputs->allow);
+    source_use_survey(&source, &files->log);
     while (source_next(&source, &event) && judge_take(judge, &event))
         continue;
     source_close(&source);
@@ -80,6 +83,7 @@ static void finish_process(struct judge *judge)
     excuses_free(judge->excuses);
     judge->excuses = excuses_new(judge->run, process, true);
     source_open_log(&source, process->files, judge->run->inputs->allow);
+    source_use_survey(&source, &process->files->log);
     while (source_next(&source, &event)) {
         if (event.type == EVENT_MESSAGE && !excuses_take(judge->excuses, &event, &judge->refusal))
             break;
@@ -91,6 +95,7 @@ bool analysis_open(struct analysis *analysis, struct error *error)
 {
     if (!inputs_discover(&analysis->inputs, error))
         return false;
+    first_look(&analysis->inputs);
     json_object_seed(0);
     run_init(&analysis->run, &analysis->inputs);
     analysis->judges = xcalloc(analysis->run.count, sizeof(*analysis->judges));
@@ -108,6 +113,7 @@ void analysis_read(struct analysis *analysis)
 
     for (size_t i = 0; i < paths->count; i++) {
         source_open_faults(&source, paths->items[i], analysis->run.manifest);
+        source_use_survey(&source, &analysis->inputs.faults[i]);
         while (source_next(&source, &event))
             judge_take_fault(&analysis->run, &event, &analysis->findings);
         source_close(&source);

@@ -36,6 +36,26 @@ static bool load_baseline(const char *path, json_t **baseline, struct error *err
            error_set(error, "--baseline: %s: %s", path, error->text);
 }
 
+/* No report may say more than the exit code does, and a run with no reports is no pass. */
+static enum exit_code tell_full_disk(const struct settings *settings, const json_t *verdict,
+                                     FILE *terminal, const struct error *error)
+{
+    static const char *const reports[] = {"report.html", "summary.md", "junit.xml", "verdict.json"};
+
+    refuse(error);
+    if (verdict_exit(verdict) != EXIT_PASS) {
+        render_terminal(terminal, verdict, false);
+        return verdict_exit(verdict);
+    }
+    for (size_t i = 0; i < ARRAY_SIZE(reports); i++) {
+        AUTO_FREE char *path = xasprintf("%s/%s", settings->out, reports[i]);
+
+        unlink(path);
+    }
+    fputs("INCONCLUSIVE: the rig failed: the disk has no room for the reports\n", terminal);
+    return EXIT_INCONCLUSIVE;
+}
+
 /* A combined verdict has no run and no findings. */
 static enum exit_code publish(const struct settings *settings, const json_t *verdict,
                               const struct run *run, const struct findings *findings)
@@ -48,7 +68,9 @@ static enum exit_code publish(const struct settings *settings, const json_t *ver
 
     /* The files first: a reader of stdout that goes away must not cost the reports. */
     if (settings->out && !output_write(settings->out, verdict, run, &error))
-        return refuse(&error);
+        return errno == ENOSPC || errno == EDQUOT
+                   ? tell_full_disk(settings, verdict, terminal, &error)
+                   : refuse(&error);
     render_terminal(terminal, verdict, isatty(fileno(terminal)) && !(no_color && *no_color));
     if (settings->azure)
         render_azure(terminal, verdict, summary);

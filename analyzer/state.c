@@ -7,17 +7,27 @@
 
 #define STATE_VERSION 1
 
-static json_t *compare_log(struct process *process, const json_t *earlier, double now)
+static json_t *compare_log(struct process *process, const json_t *earlier, double now, double step)
 {
     json_t *entry = json_object();
     double lines = (double)process->last.line, since = now;
 
     if (field_number(earlier, "lines") == lines)
-        since = fmin(now, field_time(earlier, "since", 0));
+        since = fmin(now, field_time(earlier, "since", -step));
     process->unchanged_for = now - since;
     field_set_number(entry, "lines", lines);
     field_set_number(entry, "since", since);
     return entry;
+}
+
+/* By how much the wall clock has stepped since the earlier call, as far as that can be known. */
+static double step_since(const json_t *earlier, struct clock_reading now)
+{
+    double step =
+        now.wall - field_number(earlier, "t") - (now.mono - field_number(earlier, "mono"));
+
+    return field_is(earlier, "boot", clock_mono_id().text) && fabs(step) > CLOCK_LEAST_STEP ? step
+                                                                                            : 0;
 }
 
 bool state_update(struct run *run, const char *path, struct error *error)
@@ -32,15 +42,18 @@ bool state_update(struct run *run, const char *path, struct error *error)
                              path);
     }
 
-    json_auto_t *logs = json_object(),
-                *state = json_pack("{si sO}", "v", STATE_VERSION, "logs", logs);
+    struct clock_reading now = clock_read();
+    double step = step_since(earlier, now);
+    json_auto_t *logs = json_object();
+    json_auto_t *state = json_pack("{si sf sf ss sO}", "v", STATE_VERSION, "t", now.wall, "mono",
+                                   now.mono, "boot", clock_mono_id().text, "logs", logs);
 
-    run->looked_at = clock_wall();
+    run->looked_at = now.wall;
     for (size_t i = 0; i < run->count; i++) {
         const char *name = run->processes[i].name;
         const json_t *entry = json_object_get(json_object_get(earlier, "logs"), name);
 
-        json_object_set_new(logs, name, compare_log(&run->processes[i], entry, run->looked_at));
+        json_object_set_new(logs, name, compare_log(&run->processes[i], entry, now.wall, step));
     }
     return !json_dump_file(state, path, JSON_INDENT(1)) ||
            error_set(error, "-s: cannot write %s: %s", path, strerror(errno));

@@ -31,7 +31,11 @@ static void check_exit_code(const struct process *process, double code, struct p
 {
     const char *role = role_names[process->role], *status = process_ending(process).status;
 
-    if (code == EXIT_CORRUPTION && !findings_have(out, CHECK_CORRUPTION))
+    if (code == EXIT_INCONCLUSIVE)
+        findings_add(
+            out, CHECK_RIG, place,
+            "the rig failed: the %s exited with status 3, since it lost some of its output", role);
+    else if (code == EXIT_CORRUPTION && !findings_have(out, CHECK_CORRUPTION))
         findings_add(out, CHECK_CORRUPTION, place, "data corruption: the %s exited with status 4",
                      role);
     else if (code != EXIT_CORRUPTION && fabs(code) > 0)
@@ -61,8 +65,9 @@ static void check_life(const struct run *run, const struct process *process,
     const char *role = role_names[process->role];
     /* Stock's client has the same exit code when it gives up. */
     bool gave_up = life->exit == STOCK_EXIT_ON_SIGNAL && !ran_its_time(process);
+    bool running = run->manifest->live && isnan(life->ended);
 
-    if ((life_ended_in_order(life) && !gave_up) || follows_from_stop(run, process, life))
+    if ((life_ended_in_order(life) && !gave_up) || running || follows_from_stop(run, process, life))
         return;
     if (life->ended_by == ENDED_BY_KILL)
         findings_add(out, CHECK_EXIT, place,
@@ -71,7 +76,8 @@ static void check_life(const struct run *run, const struct process *process,
         findings_add(out, CHECK_CRASH, place, "the %s crashed: signal %d (%s)", role, life->signal,
                      strsignal(life->signal));
     else if (!life->signal && isnan(life->exit))
-        findings_add(out, CHECK_RIG, place, "how the %s ended was never learned", role);
+        findings_add(out, CHECK_RIG, place_in(process->name), "how the %s ended was never learned",
+                     role);
     else if (!life->signal && life->exit != EXIT_PASS)
         check_exit_code(process, life->exit, place, out);
     else if (!life->signal && !findings_have(out, CHECK_EARLY_END))

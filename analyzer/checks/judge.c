@@ -1,5 +1,7 @@
 #include "analyzer/checks/judge.h"
 
+#include "analyzer/checks/gaps.h"
+
 /* Calls that function of each check that has it. */
 #define CALL_CHECKS(function, ...)                                                                 \
     for (const struct check_row *row = checks; row < checks + CHECK_NONE; row++)                   \
@@ -40,6 +42,10 @@ void judge_init(struct judge *judge, struct run *run, size_t index)
 
 bool judge_take(struct judge *judge, const struct event *event)
 {
+    /* What moved or stopped after the rig had failed says nothing, and may be told only in part. */
+    if (event->place.time > judge->run->manifest->rig_failed &&
+        (event->type == EVENT_CONN || event->type == EVENT_INTERVAL))
+        return true;
     if (event->type > EVENT_MESSAGE)
         CALL_CHECKS(on_event, judge->run, judge->process, event, &judge->findings);
     process_take(judge->process, event);
@@ -62,12 +68,16 @@ void judge_conclude(const struct run *run, struct judge judges[], struct finding
         excuses_finish(judges[i].excuses, out);
         findings_merge(out, &judges[i].findings);
     }
+
+    bool faults_missing = gaps_in_faults(run, out);
+
     for (const struct check_row *row = checks; row < checks + CHECK_NONE; row++) {
         for (size_t i = 0; row->each_process && i < judged; i++)
             row->each_process(run, &run->processes[i], out);
         if (row->whole_run)
             row->whole_run(run, out);
     }
+    gaps_set_aside(run, faults_missing, out);
     findings_sort(out);
 }
 

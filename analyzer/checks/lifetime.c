@@ -1,10 +1,20 @@
 /* That each process carried traffic, and lasted as long as the run did. */
 #include "analyzer/checks/checks.h"
 
+static uint64_t count_kills(const struct manifest *manifest, const struct life *last)
+{
+    uint64_t kills = 0;
+
+    for (const struct life *life = manifest->lives; last && life <= last; life++)
+        kills += life->ended_by == ENDED_BY_FAULT && !strcmp(life->log, last->log);
+    return kills;
+}
+
 void check_restart(const struct run *run, const struct process *process, const struct event *event,
                    struct findings *out)
 {
-    if (event->type != EVENT_START || !process->starts[event->witness] ||
+    if (event->type != EVENT_START ||
+        process->starts[event->witness] <= count_kills(run->manifest, process->files->life) ||
         history_explains_restart(&run->history, process->files->stem, event->place.time))
         return;
 
@@ -25,6 +35,12 @@ static bool proves_traffic(const struct run *run, const struct process *process)
     return process->role == ROLE_CLIENT || !run->clients;
 }
 
+/* With -P 0 it prints no report, and so may be silent for ever. */
+static double report_interval(const struct process *process)
+{
+    return process->traffic.interval > 0 ? process->traffic.interval : INFINITY;
+}
+
 void check_some_traffic(const struct run *run, const struct process *process, struct findings *out)
 {
     double lasted = process->end - process->first.time;
@@ -34,6 +50,12 @@ void check_some_traffic(const struct run *run, const struct process *process, st
         return;
     if (unfinished && lasted < run->settings->no_traffic)
         findings_add(out, CHECK_CUT_SHORT, process->last, "no I/O had completed yet");
+    else if (!process_has_records(process) && process->servers.count && !process->series.count &&
+             lasted < report_interval(process))
+        findings_add(
+            out, CHECK_UNMEASURED, process->last,
+            "traffic could not be checked: with this -P the %s printed no report in %.1f s",
+            role_names[process->role], lasted);
     else if (process->role == ROLE_CLIENT)
         findings_add(out, CHECK_NO_TRAFFIC, process->last,
                      "no traffic at all: the client completed no I/O in %.1f s", lasted);
@@ -96,7 +118,7 @@ static bool fault_explains_silence(const struct history *history, const struct p
 static double silence_allowed(const struct run *run, const struct process *process, double until)
 {
     const struct history *history = &run->history;
-    double from = process->last.time, routine = 2 * process->traffic.interval + TEARDOWN,
+    double from = process->last.time, routine = 2 * report_interval(process) + TEARDOWN,
            waiting = 0;
 
     if (process->role == ROLE_SERVER || process_has_records(process))
@@ -117,7 +139,8 @@ void check_log_lasts(const struct run *run, const struct process *process, struc
 
     if (process->endings[WITNESS_LOG].place.line)
         return;
-    if (history_healthy(&run->history, unchanged_since, run->looked_at) > run->settings->no_traffic)
+    if (history_healthy(&run->history, unchanged_since, run->looked_at) >
+        fmax(run->settings->no_traffic, cadence_overdue(report_interval(process))))
         findings_add(out, CHECK_LOG_STOPS, process->last,
                      "the log has not grown for %.1f s: the %s hung or was killed",
                      process->unchanged_for, role_names[process->role]);

@@ -5,6 +5,19 @@
 
 #define IN_MANIFEST place_in("run.json")
 
+static void check_lost_baseline(const struct settings *settings, struct findings *out)
+{
+    const char *path = settings->from_run.lost_baseline;
+
+    if (path && isnan(settings->max_regression))
+        strlist_addf(&out->notes, "The run's baseline, %s, is gone.", path);
+    else if (path)
+        findings_add(out, CHECK_UNMEASURED, IN_MANIFEST,
+                     "--max-regression could not be checked: the run's baseline, %s, is gone; "
+                     "give --baseline",
+                     path);
+}
+
 void check_rig(const struct run *run, struct findings *out)
 {
     if (*run->manifest->unreadable.text)
@@ -14,6 +27,16 @@ void check_rig(const struct run *run, struct findings *out)
         findings_add_shaped(out, CHECK_RIG, IN_MANIFEST, "the rig failed: %.1000s",
                             text_of_json(problem));
     }
+    for (size_t i = 0; i < run->count; i++) {
+        const struct process_files *files = run->processes[i].files;
+        struct place place = {.file = files->name, .time = survey_failure(&files->records)};
+
+        if (!isnan(place.time))
+            findings_add(out, CHECK_RIG, place,
+                         "the rig failed: the %s could not write its output: %s",
+                         role_names[files->role], files->records.failure);
+    }
+    check_lost_baseline(run->settings, out);
 }
 
 void check_injector_event(const struct run *run, const struct process *process,
@@ -34,7 +57,8 @@ static void check_fault(const struct run *run, const struct fault *fault, size_t
                         struct findings *out)
 {
     const char *why = fault->record.error, *colon = *why ? ": " : "";
-    bool overdue = !isnan(fault->record.planned_end) && fault->end < run->end - TEARDOWN;
+    bool overdue = !run->manifest->live && !isnan(fault->record.planned_end) &&
+                   fault->end < run->end - TEARDOWN;
 
     if (!fault->applied)
         findings_add(out, CHECK_INJECTOR, fault->place,
@@ -66,7 +90,8 @@ void check_injectors(const struct run *run, struct findings *out)
         if (manifest->lives[i].role == ROLE_INJECTOR)
             check_injector_life(&manifest->lives[i], out);
     }
-    if (manifest->faults_planned > 0 && !run->history.count && manifest->stopped == STOP_NONE)
+    if (manifest->faults_planned > 0 && !run->history.count && manifest->stopped == STOP_NONE &&
+        !manifest->live && !findings_have(out, CHECK_INJECTOR))
         findings_add(out, CHECK_INJECTOR, IN_MANIFEST,
                      "there is no record of any fault, and %.0f had been planned",
                      manifest->faults_planned);
@@ -76,6 +101,9 @@ void check_cut_short(const struct run *run, struct findings *out)
 {
     const struct manifest *manifest = run->manifest;
 
+    /* io_run did not stop it: a process lost its output, and `rig` says so. */
+    if (!*manifest->stopped_text)
+        return;
     if (manifest_cut_short(manifest)) {
         findings_add(out, CHECK_CUT_SHORT, IN_MANIFEST,
                      "the run was cut short after %.1f of %g s: %s",
@@ -86,6 +114,11 @@ void check_cut_short(const struct run *run, struct findings *out)
     /* What io_run saw fails the run, even if the logs lost it. A baseline explains no stop. */
     for (enum check check = 0; check < CHECK_BASELINE; check++) {
         if (findings_have(out, check))
+            return;
+    }
+    /* A released io_run took io_demo's exit status 3 for a crash. */
+    for (size_t i = 0; i < manifest->life_count && manifest->stopped == STOP_CRASH; i++) {
+        if (life_lost_output(&manifest->lives[i]) && manifest->lives[i].ended_by == ENDED_BY_SELF)
             return;
     }
     if (manifest->stopped != STOP_NONE)

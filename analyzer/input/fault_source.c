@@ -1,7 +1,26 @@
 /* The events in a file of fault records, or in the log of stock's corrupter. */
 #include "analyzer/input/source.h"
 
-static json_t *shown_fields(const struct source *source, const json_t *record)
+/* The offset of a time that a record repeats: the clock may have stepped since it was taken. */
+static double offset_then(const struct source *source, double wall, double after)
+{
+    const struct clock_map *clock = &source->survey->clock;
+
+    return clock->count && !isnan(wall) ? clock_map_offset(clock, wall, after)
+                                        : source->clock_offset;
+}
+
+/* Takes the times of a fault in the order in which they come. `after` is the one before. */
+static double next_time(const struct source *source, const json_t *object, const char *key,
+                        double *after)
+{
+    double wall = field_time(object, key, 0), time = wall - offset_then(source, wall, *after);
+
+    *after = fmax(*after, time);
+    return time;
+}
+
+static json_t *shown_fields(const struct source *source, const json_t *record, double after)
 {
     static const char *const keys[] = {"kind",    "target",    "process",  "error",
                                        "matched", "rdma_port", "counters", "port_events",
@@ -13,7 +32,7 @@ static json_t *shown_fields(const struct source *source, const json_t *record)
         json_object_set(shown, keys[i], json_object_get(record, keys[i]));
     json_object_set(shown, "host", source->faults.host);
     FOR_EACH_ITEM(port_event, json_object_get(shown, "port_events"))
-        field_set_number(port_event, "t", field_time(port_event, "t", source->clock_offset));
+        field_set_number(port_event, "t", next_time(source, port_event, "t", &after));
     return shown;
 }
 
@@ -37,15 +56,24 @@ static enum fault_expect expect_of(const json_t *record)
 /* Makes the record, which may be one of our own making, the last fault of the source. */
 static void read_fault(struct source *source, const json_t *record, struct event *event)
 {
-    double offset = source->clock_offset;
-    json_t *shown = shown_fields(source, record);
     struct place first = source->place;
     char id[32];
 
     snprintf(id, sizeof(id), "%.0f", field_amount(record, "id"));
-    if (!json_object_get(source->faults.first_lines, id))
+    if (!json_object_get(source->faults.first_lines, id)) {
         field_set_number(source->faults.first_lines, id, (double)first.line);
+        field_set_number(source->faults.earlier_times, id, source->faults.earlier);
+    }
     first.line = field_integer(source->faults.first_lines, id);
+
+    double after = field_number(source->faults.earlier_times, id);
+    double offset = offset_then(source, field_time(record, "applied", 0), after);
+    json_t *shown = shown_fields(source, record, after);
+    double applied = next_time(source, record, fault_state_names[FAULT_APPLIED], &after);
+    double confirmed = next_time(source, record, fault_state_names[FAULT_CONFIRMED], &after);
+    double reverted = next_time(source, record, fault_state_names[FAULT_REVERTED], &after);
+    double restored = next_time(source, record, fault_state_names[FAULT_RESTORED], &after);
+
     json_decref(source->faults.last.shown);
     event->type = EVENT_FAULT;
     event->fault = source->faults.last = (struct fault_record){
@@ -57,10 +85,10 @@ static void read_fault(struct source *source, const json_t *record, struct event
         .step = field_number(record, "step"),
         .planned_start = field_time(record, "planned_start", offset),
         .planned_end = field_time(record, "planned_end", offset),
-        .applied = field_time(record, fault_state_names[FAULT_APPLIED], offset),
-        .confirmed = field_time(record, fault_state_names[FAULT_CONFIRMED], offset),
-        .reverted = field_time(record, fault_state_names[FAULT_REVERTED], offset),
-        .restored = field_time(record, fault_state_names[FAULT_RESTORED], offset),
+        .applied = applied,
+        .confirmed = confirmed,
+        .reverted = reverted,
+        .restored = restored,
         .matched = field_number(record, "matched"),
         .path_rate = target_rate(record, "before"),
         .rate_during = target_rate(record, "during"),
@@ -76,12 +104,10 @@ static void read_record(struct source *source, const json_t *record, struct even
 
     if (type == RECORD_START) {
         json_object_clear(source->faults.first_lines);
-        if (!source->faults.host) {
+        if (!source->faults.host)
             source->faults.host = json_incref(json_object_get(record, "host"));
-            source->clock_offset =
-                manifest_clock_offset(source->faults.manifest, field_text(record, "host"));
-        }
     }
+    source->faults.earlier = source->place.time;
     source->understood = true;
     event->place.time = source->place.time = field_time(record, "t", source->clock_offset);
     if (type == RECORD_FAULT) {
@@ -108,6 +134,15 @@ static double corrupter_time(struct text prefix)
     return time;
 }
 
+/* Each line says how long the corrupter sleeps, which tells by how much a stamp has gone back. */
+static double corrupter_run_time(struct source *source, double wall, double sleep)
+{
+    if (wall - source->clock_offset < source->place.time - STAMP_DISORDER)
+        source->clock_offset = wall - source->faults.next_due;
+    source->faults.next_due = wall - source->clock_offset + fmin(sleep, 1e9);
+    return wall - source->clock_offset;
+}
+
 static void read_corrupter_line(struct source *source, struct text line, struct event *event)
 {
     struct fault_record *fault = &source->faults.last;
@@ -119,7 +154,13 @@ static void read_corrupter_line(struct source *source, struct text line, struct 
     if (!text_skip_past(&rest, "Put it "))
         return;
 
-    double time = corrupter_time((struct text){line.at, rest.at});
+    struct text sleep = rest;
+
+    if (text_skip_past(&sleep, "sleep "))
+        text_number(&sleep, &planned);
+
+    double time =
+        corrupter_run_time(source, corrupter_time((struct text){line.at, rest.at}), planned);
 
     source->understood = true;
     event->place.time = source->place.time = time;
@@ -130,8 +171,6 @@ static void read_corrupter_line(struct source *source, struct text line, struct 
         json_auto_t *record = json_pack("{ss ss}", "kind", fault_kinds[FAULT_CORRUPTER].name,
                                         "state", fault_state_names[FAULT_APPLIED]);
 
-        if (text_skip_past(&rest, "sleep "))
-            text_number(&rest, &planned);
         json_object_clear(source->faults.first_lines);
         read_fault(source, record, event);
         fault->applied = time;
@@ -188,4 +227,5 @@ void source_open_faults(struct source *source, const char *path, const struct ma
     source->faults.manifest = manifest;
     source->faults.host = *host ? json_string(host) : NULL;
     source->faults.first_lines = json_object();
+    source->faults.earlier_times = json_object();
 }

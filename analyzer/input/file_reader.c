@@ -61,10 +61,17 @@ static size_t normalize(char *block, size_t length)
     return kept - block;
 }
 
+static unsigned next_block_size(const struct file_reader *reader)
+{
+    if (!reader->limit || !gzdirect(reader->file))
+        return BLOCK_SIZE;
+    return (unsigned)fmin(BLOCK_SIZE, (double)(reader->limit - gztell(reader->file)));
+}
+
 static void read_block(struct file_reader *reader)
 {
     char *block = bytes_reserve(&reader->lines.queue, BLOCK_SIZE);
-    int length = gzread(reader->file, block, BLOCK_SIZE), code;
+    int length = gzread(reader->file, block, next_block_size(reader)), code;
 
     if (length > 0) {
         unsigned char last = block[length - 1];

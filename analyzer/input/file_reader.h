@@ -18,6 +18,8 @@ struct file_reader {
     const char *damage;
     uint64_t damaged_line;
 
+    uint64_t limit; /* if not 0, a plain file is taken to end after so many bytes */
+
     struct lines lines;
     bool exhausted;
 };
@@ -26,5 +28,11 @@ void file_reader_open(struct file_reader *reader, const char *path);
 
 /* False at the end. A line longer than 1 MiB comes out empty, and counts as damage. */
 bool file_reader_next(struct file_reader *reader, struct text *line);
+
+/* How many of the lines so far have their end. */
+static inline uint64_t file_reader_whole_lines(const struct file_reader *reader)
+{
+    return reader->number - (reader->torn && reader->number);
+}
 
 void file_reader_close(struct file_reader *reader);

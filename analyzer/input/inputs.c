@@ -159,6 +159,7 @@ bool inputs_discover(struct inputs *inputs, struct error *error)
     manifest_load(&inputs->manifest, settings->dir);
     if (settings->duration > 0)
         inputs->manifest.duration = settings->duration;
+    inputs->manifest.live = settings->state;
     if (settings->state)
         inputs->manifest.duration = NAN;
     if (settings->dir && !files_list(&names, "%s", settings->dir))
@@ -177,6 +178,7 @@ bool inputs_discover(struct inputs *inputs, struct error *error)
             return error_set(error, "--faults: %s: %s", path, strerror(errno));
         strlist_add(&inputs->fault_paths, path);
     }
+    inputs->faults = xcalloc(inputs->fault_paths.count, sizeof(*inputs->faults));
     return true;
 }
 
@@ -187,7 +189,12 @@ void inputs_free(struct inputs *inputs)
         free(inputs->processes[i].stem);
         free(inputs->processes[i].path);
         free(inputs->processes[i].records_path);
+        clock_map_free(&inputs->processes[i].log.clock);
+        clock_map_free(&inputs->processes[i].records.clock);
     }
+    for (size_t i = 0; inputs->faults && i < inputs->fault_paths.count; i++)
+        clock_map_free(&inputs->faults[i].clock);
+    free(inputs->faults);
     free(inputs->processes);
     manifest_free(&inputs->manifest);
     strlist_free(&inputs->fault_paths);

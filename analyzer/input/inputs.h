@@ -4,6 +4,7 @@
 #include "analyzer/input/allow.h"
 #include "analyzer/input/manifest.h"
 #include "analyzer/input/settings.h"
+#include "analyzer/input/survey.h"
 
 /* A restarted process goes on in the same files. */
 struct process_files {
@@ -13,6 +14,7 @@ struct process_files {
     enum role role;
     const struct life *life; /* its last one in run.json, or NULL */
     double clock_offset;
+    struct survey log, records;
 };
 
 struct inputs {
@@ -24,12 +26,14 @@ struct inputs {
     struct process_files *processes;
     size_t count;
     struct strlist fault_paths;
-    struct strlist notes; /* of what was passed over */
+    struct survey *faults; /* one for each of those */
+    struct strlist notes;  /* of what was passed over */
 };
 
 /*
- * Needs the first three fields, and fills in the rest. It fails only on bad usage: a file that
- * should be there and is not makes an event later. The inputs must be freed either way.
+ * Needs the first three fields, and fills in the rest but for the surveys. It fails only on bad
+ * usage: a file that should be there and is not makes an event later. The inputs must be freed
+ * either way.
  */
 bool inputs_discover(struct inputs *inputs, struct error *error);
 

@@ -1,5 +1,6 @@
 #include "analyzer/input/manifest.h"
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/records/records.h"
 
@@ -36,11 +37,23 @@ json_t *stored_json_load(const char *path, struct error *error)
     return NULL;
 }
 
+static json_t *load_json(const char *folder, struct error *unreadable)
+{
+    AUTO_FREE char *path = xasprintf("%s/run.json", folder);
+    AUTO_FREE char *scenario = xasprintf("%s/run-scenario.json", folder);
+
+    if (!access(path, F_OK))
+        return stored_json_load(path, unreadable);
+    if (!access(scenario, F_OK))
+        error_format(unreadable, "run.json is missing, and run-scenario.json shows that io_run "
+                                 "made this run");
+    return NULL;
+}
+
 void manifest_load(struct manifest *manifest, const char *folder)
 {
-    AUTO_FREE char *path = folder ? xasprintf("%s/run.json", folder) : NULL;
     struct error unreadable = {0};
-    json_t *json = path && !access(path, F_OK) ? stored_json_load(path, &unreadable) : NULL;
+    json_t *json = folder ? load_json(folder, &unreadable) : NULL;
     json_t *entries = json_object_get(json, "processes");
 
     *manifest = (struct manifest){
@@ -50,6 +63,7 @@ void manifest_load(struct manifest *manifest, const char *folder)
         .ended = field_time(json, "ended", 0),
         .faults_planned = field_number(json, "faults_planned"),
         .duration = field_time(json, "duration", 0),
+        .rig_failed = field_time(json, "rig_failed", 0),
         .stopped = stop_reason_of(json),
         .name = field_text(json, "name"),
         .stopped_text = field_text(json, "stopped_early"),
@@ -60,6 +74,8 @@ void manifest_load(struct manifest *manifest, const char *folder)
     };
     for (size_t i = 0; i < manifest->life_count; i++)
         manifest->lives[i] = life_of(json_array_get(entries, i));
+    if (manifest->stopped == STOP_RIG)
+        manifest->rig_failed = fmin(manifest->rig_failed, manifest->ended);
 }
 
 void manifest_free(struct manifest *manifest)
@@ -105,6 +121,53 @@ double manifest_clock_offset(const struct manifest *manifest, const char *host)
     double offset = field_number(find_host(manifest, host), "clock_offset");
 
     return fabs(offset) < 1e10 ? offset : 0;
+}
+
+double manifest_mono_offset(const struct manifest *manifest, const char *host)
+{
+    const json_t *owner = *host ? find_host(manifest, host) : manifest->json;
+
+    return field_time(owner, "started_mono", field_time(manifest->json, "started", 0));
+}
+
+struct clock_map manifest_clock_map(const struct manifest *manifest, const char *host)
+{
+    const json_t *steps = json_object_get(find_host(manifest, host), "clock_steps");
+    double offset = manifest_clock_offset(manifest, host);
+    struct clock_map map = {0};
+
+    if (!json_is_array(steps))
+        return map;
+    clock_map_add(&map, offset, 0, CLOCK_LEAST_STEP);
+    FOR_EACH_ITEM(step, steps) {
+        double after = field_amount(step, "after"), before = field_amount(step, "before");
+        double seconds = field_number(step, "seconds");
+
+        clock_map_add(&map, after + offset, after, CLOCK_LEAST_STEP);
+        offset += fabs(seconds) < 1e10 ? seconds : 0;
+        clock_map_add(&map, before + offset, before, CLOCK_LEAST_STEP);
+    }
+    map.spans[map.count - 1].until = INFINITY;
+    return map;
+}
+
+bool manifest_has_steps(const struct manifest *manifest)
+{
+    FOR_EACH_ITEM(host, json_object_get(manifest->json, "hosts")) {
+        if (json_array_size(json_object_get(host, "clock_steps")))
+            return true;
+    }
+    return false;
+}
+
+uint64_t manifest_lines_written(const struct manifest *manifest, const char *file)
+{
+    const json_t *lines = json_object_get(manifest->json, "lines");
+    AUTO_FREE char *name = xstrdup(file);
+
+    if (text_ends(text_of(name), ".gz"))
+        *strrchr(name, '.') = '\0';
+    return (uint64_t)field_amount(lines, name);
 }
 
 const char *manifest_ucx_version(const struct manifest *manifest, const char *host)

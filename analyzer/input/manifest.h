@@ -1,6 +1,7 @@
 /* run.json (docs/records.md). A time or a number that it does not give is NAN. */
 #pragma once
 
+#include "analyzer/input/clock_map.h"
 #include "common/records/life.h"
 
 struct manifest {
@@ -8,7 +9,9 @@ struct manifest {
     struct error unreadable; /* why that is, if the file is there; else "" */
 
     double started, ended, faults_planned;
-    double duration; /* --duration overrides it, and -s makes it unknown */
+    double duration;   /* --duration overrides it, and -s makes it unknown */
+    double rig_failed; /* from then on, nothing but wrong data or a crash is the library's doing */
+    bool live;         /* -s: the run goes on, so nothing has to have ended */
     enum stop_reason stopped;
     const char *name, *stopped_text;
     json_t *command, *problems; /* arrays, or NULL */
@@ -28,7 +31,18 @@ const char *manifest_host_of_records(const struct manifest *manifest, const char
 
 /* How far a host's clock is ahead of the run's; 0 if that is not known. */
 double manifest_clock_offset(const struct manifest *manifest, const char *host);
+
+/* The same of its monotonic clock, or with "" of io_run's own; NAN if that is not known. */
+double manifest_mono_offset(const struct manifest *manifest, const char *host);
+
+/* The host's wall clock as io_run saw it; empty if it did not look. The caller frees it. */
+struct clock_map manifest_clock_map(const struct manifest *manifest, const char *host);
+bool manifest_has_steps(const struct manifest *manifest);
+
 const char *manifest_ucx_version(const struct manifest *manifest, const char *host);
+
+/* How many lines io_run wrote to a file, which may have been gzipped since; 0 if not known. */
+uint64_t manifest_lines_written(const struct manifest *manifest, const char *file);
 
 /* Whether `file` is `name`, or `name` with .gz. */
 bool is_same_file(const char *name, const char *file);

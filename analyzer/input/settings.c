@@ -42,7 +42,8 @@ static const struct option_row rows[] = {
          "The logs are still growing. FILE remembers their sizes, so that a later call notices one "
          "that has stopped"},
 
-    {.type = OPTION_HEADING, .help = "Limits"},
+    {.type = OPTION_HEADING,
+     .help = "Limits (with -d, those in the run's run.json come before these defaults)"},
     {FIELD(OPTION_CUSTOM, no_traffic), .name = "no-traffic", .letter = 't', .value = "TIME",
      .initial = "3m",
      .help = "The longest time with no completed I/O, not counting time under a fault. A bare "
@@ -104,7 +105,7 @@ static const struct option_table table = {
     .count = ARRAY_SIZE(rows),
 };
 
-void settings_parse(struct settings *settings, int argc, char **argv)
+static void parse_flags(struct settings *settings, int argc, char **argv)
 {
     *settings = (struct settings){.role = ROLE_UNKNOWN,
                                   .duration = NAN,
@@ -118,6 +119,40 @@ void settings_parse(struct settings *settings, int argc, char **argv)
     settings->growth_asked = settings->max_growth != UINT64_MAX;
     if (!settings->growth_asked)
         settings->max_growth = 4 << 20;
+}
+
+/* Parses the command line again, behind the flags that the run was made with. */
+static void add_run_limits(struct settings *settings, int argc, char **argv)
+{
+    struct given_flags given = {.branches = settings->branches.count,
+                                .lists = settings->allow_list_dir || settings->no_allow_list,
+                                .baseline = settings->baseline};
+    struct run_limits limits;
+    struct error error;
+
+    if (!run_limits_load(&limits, settings->dir, given, &error))
+        die(EXIT_USAGE, "%s", error.text);
+
+    size_t count = limits.flags.count;
+    AUTO_FREE char **words = xcalloc(count + argc + 1, sizeof(*words));
+
+    for (size_t i = 0; i < count; i++)
+        words[i + 1] = limits.flags.items[i];
+    for (int i = 0; i < argc; i++)
+        words[i ? count + i : 0] = argv[i];
+    settings_free(settings);
+    parse_flags(settings, (int)count + argc, words);
+    settings->from_run = limits;
+    /* Other lists than the run's own might excuse what those did not. */
+    if (limits.lost_lists)
+        settings->no_allow_list = true;
+}
+
+void settings_parse(struct settings *settings, int argc, char **argv)
+{
+    parse_flags(settings, argc, argv);
+    if (settings->dir && !settings->combine)
+        add_run_limits(settings, argc, argv);
 
     bool has_run = settings->dir || settings->files.count;
 
@@ -130,7 +165,8 @@ void settings_parse(struct settings *settings, int argc, char **argv)
             settings->operands.items[0]);
     if (!settings->combine && !has_run)
         die(EXIT_USAGE, "give a run directory with -d, or a log with -f; see --help");
-    if (!isnan(settings->max_regression) && !settings->baseline)
+    if (!isnan(settings->max_regression) && !settings->baseline &&
+        !settings->from_run.lost_baseline)
         die(EXIT_USAGE, "--max-regression needs --baseline");
 }
 
@@ -140,4 +176,5 @@ void settings_free(struct settings *settings)
     strlist_free(&settings->fault_files);
     strlist_free(&settings->branches);
     strlist_free(&settings->operands);
+    run_limits_free(&settings->from_run);
 }

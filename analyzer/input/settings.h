@@ -1,6 +1,7 @@
 /* The command line. A limit that is not set is NAN, so that no value exceeds it. */
 #pragma once
 
+#include "analyzer/input/run_limits.h"
 #include "common/records/vocabulary.h"
 
 struct settings {
@@ -24,9 +25,12 @@ struct settings {
     bool azure, combine;
     uint64_t jobs;
     struct strlist operands;
+
+    struct run_limits from_run;
 };
 
-/* Exits on bad usage. The settings point into argv. */
+/* Starts from the limits in the run.json of -d. Exits on bad usage. The settings point into argv.
+ */
 void settings_parse(struct settings *settings, int argc, char **argv);
 
 void settings_free(struct settings *settings);

@@ -4,10 +4,44 @@
 
 void source_open(struct source *source, const char *path, const char *name, double clock_offset)
 {
-    *source = (struct source){
-        .path = path, .clock_offset = clock_offset, .place = place_in(name), .rest = text_of("")};
+    static const struct survey none;
+
+    *source = (struct source){.path = path,
+                              .survey = &none,
+                              .clock_offset = clock_offset,
+                              .place = place_in(name),
+                              .rest = text_of("")};
     if (path)
         file_reader_open(&source->reader, path);
+}
+
+void source_use_survey(struct source *source, const struct survey *survey)
+{
+    source->survey = survey;
+    source->reader.limit = survey->size;
+}
+
+/* With nothing else to go by, a stamp that goes back is a step, unless a later one comes back. */
+static void guess_step(struct source *source, double wall)
+{
+    double jump = wall - source->clock_offset - source->place.time;
+    double step = source->guessed_step;
+
+    if (jump < -STAMP_DISORDER)
+        step += jump;
+    else if (jump > STAMP_DISORDER && fabs(jump + step) < STAMP_DISORDER)
+        step = 0;
+    source->clock_offset += step - source->guessed_step;
+    source->guessed_step = step;
+}
+
+double source_time(struct source *source, double wall)
+{
+    if (source->survey->clock.count)
+        source->clock_offset = clock_map_offset(&source->survey->clock, wall, source->place.time);
+    else
+        guess_step(source, wall);
+    return wall - source->clock_offset;
 }
 
 void source_defect(struct source *source, struct event *event, enum event_type type, uint64_t line,
@@ -35,7 +69,24 @@ const json_t *source_record(struct source *source)
     source->records.torn_line = whole ? 0 : source->place.line;
     if (whole && field_number(record, "v") > RECORDS_VERSION)
         source->records.newer_version = field_number(record, "v");
-    return whole && !source->records.newer_version ? record : NULL;
+    if (!whole || source->records.newer_version)
+        return NULL;
+    source_time(source, field_time(record, "t", 0));
+    return record;
+}
+
+/* Whether a file of records is whole is told by its survey. */
+static void finish(struct source *source, struct event *event)
+{
+    uint64_t lines = file_reader_whole_lines(&source->reader);
+
+    source->finish(source, event);
+    if (event->type == EVENT_ROUTINE && !source->survey->lines &&
+        lines < source->survey->lines_written)
+        source_defect(source, event, EVENT_DAMAGE, 0,
+                      "a part of this file is missing: it has %llu of the %llu lines that io_run "
+                      "wrote",
+                      (unsigned long long)lines, (unsigned long long)source->survey->lines_written);
 }
 
 bool source_next(struct source *source, struct event *event)
@@ -57,7 +108,7 @@ bool source_next(struct source *source, struct event *event)
     while (!text_length(source->rest)) {
         if (!file_reader_next(&source->reader, &source->rest)) {
             event->place = place_in(source->place.file);
-            source->finish(source, event);
+            finish(source, event);
             source->ended = true;
             return event->type != EVENT_ROUTINE;
         }
@@ -77,5 +128,6 @@ void source_close(struct source *source)
     lookup_free(source->log.lookup);
     json_decref(source->faults.host);
     json_decref(source->faults.first_lines);
+    json_decref(source->faults.earlier_times);
     json_decref(source->faults.last.shown);
 }

@@ -8,9 +8,14 @@
 #include "analyzer/input/file_reader.h"
 #include "analyzer/input/inputs.h"
 
+/* Lines of different writers can be this far out of order, and -H stamps are whole seconds. */
+#define STAMP_DISORDER 2.0
+
 struct source {
     const char *path;
-    double clock_offset;
+    const struct survey *survey;
+    double clock_offset; /* at the line that is being read */
+    double guessed_step; /* the part of that which only the order of its stamps shows */
     struct file_reader reader;
     struct place place;
     struct text rest; /* of the line that is being read */
@@ -44,6 +49,8 @@ struct source {
         const struct manifest *manifest;
         bool has_records;
         json_t *host, *first_lines; /* those of the faults, by id */
+        json_t *earlier_times;      /* likewise, of the lines before those */
+        double earlier, next_due;   /* the time of the line before, and of the corrupter's next */
         struct fault_record last;
     } faults;
 };
@@ -57,6 +64,9 @@ void source_open_records(struct source *source, const struct process_files *file
 /* Fault records, or the log of stock's corrupter. */
 void source_open_faults(struct source *source, const char *path, const struct manifest *manifest);
 
+/* Gives an open source what is known of its file. Without that, a step of its clock may stay in. */
+void source_use_survey(struct source *source, const struct survey *survey);
+
 /* False at the end. */
 bool source_next(struct source *source, struct event *event);
 
@@ -69,6 +79,9 @@ enum event_type log_line_type(const struct log_line *line);
 
 /* Sets all but the format's own fields. A NULL path is a file that cannot be read. */
 void source_open(struct source *source, const char *path, const char *name, double clock_offset);
+
+/* The time of the run at the wall time of the file's next line. It sets `clock_offset`. */
+double source_time(struct source *source, double wall);
 
 /* Takes the rest of the line as a record. NULL if it is none, or this release cannot read it. */
 const json_t *source_record(struct source *source);

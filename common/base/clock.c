@@ -1,5 +1,7 @@
 #include "common/base/clock.h"
 
+#include <sys/stat.h>
+
 #include "common/base/files.h"
 
 static double steady_ahead;
@@ -38,8 +40,13 @@ double clock_mono_at(double steady)
 
 struct clock_id clock_mono_id(void)
 {
-    struct clock_id id;
+    struct first_line boot = files_line("/proc/sys/kernel/random/boot_id");
+    struct stat space = {0};
+    struct clock_id id = {""};
 
-    snprintf(id.text, sizeof(id.text), "%.36s", files_line("/proc/sys/kernel/random/boot_id").text);
+    /* A time namespace has a monotonic clock of its own. */
+    stat("/proc/self/ns/time", &space);
+    if (*boot.text)
+        snprintf(id.text, sizeof(id.text), "%.36s/%lu", boot.text, (unsigned long)space.st_ino);
     return id;
 }

@@ -49,7 +49,7 @@ double clock_mono_at(double steady);
 
 /* Processes with the same id share a monotonic clock. It is "" if the kernel gives none. */
 struct clock_id {
-    char text[40];
+    char text[64];
 };
 
 struct clock_id clock_mono_id(void);

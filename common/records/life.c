@@ -36,3 +36,8 @@ bool life_ended_in_order(const struct life *life)
         return succeeded;
     }
 }
+
+bool life_lost_output(const struct life *life)
+{
+    return life->role < TRAFFIC_ROLES && life->exit == EXIT_INCONCLUSIVE && !life->signal;
+}

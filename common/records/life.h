@@ -18,3 +18,6 @@ struct life life_of(const json_t *entry);
 
 /* Whether an io_demo ended as a healthy one does. No run in which one did not is a pass. */
 bool life_ended_in_order(const struct life *life);
+
+/* Whether an io_demo ended with the status that says it could not write its log or its records. */
+bool life_lost_output(const struct life *life);

@@ -1,22 +1,50 @@
 #include "iodemo/process/log.h"
 
+#include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "common/base/escape.h"
+#include "common/base/reserve.h"
 #include "common/records/records.h"
 
 #define PATIENCE_MS 1000 /* with a slow reader, before lines are dropped */
+#define NOTICE_ROOM (64 << 10)
 
 static struct {
     bool human_time;
     int events;
     atomic_ulong dropped_lines; /* since the last line that was written */
     atomic_bool lines_lost, records_lost;
-} output = {.events = -1};
+    int reserves[2]; /* room beside each output, to tell that its disk is full */
+} output = {.events = -1, .reserves = {-1, -1}};
+
+static int reserve_beside(int fd)
+{
+    AUTO_FREE char *link = xasprintf("/proc/self/fd/%d", fd), *path = realpath(link, NULL);
+    struct stat status;
+
+    if (!path || fstat(fd, &status) || !S_ISREG(status.st_mode))
+        return -1;
+    return reserve_take(dirname(path), NOTICE_ROOM);
+}
+
+/* Makes room for a notice, and ends the line that a full disk has torn. */
+static void make_room(int fd, int reserve)
+{
+    int why = errno;
+
+    if (reserve >= 0 && (why == ENOSPC || why == EDQUOT)) {
+        reserve_give(reserve, NOTICE_ROOM);
+        dprintf(fd, "\n");
+    }
+    errno = why;
+}
 
 void log_open(bool human_time, const char *events_path)
 {
@@ -27,6 +55,11 @@ void log_open(bool human_time, const char *events_path)
     output.human_time = human_time;
     if (events_path && (output.events = records_open(events_path, &error)) < 0)
         die(EXIT_USAGE, "--events: %s", error.text);
+    /* A closed stdout must stay closed, or the log would go into a reserve. */
+    if (fcntl(STDOUT_FILENO, F_GETFD) < 0)
+        return;
+    output.reserves[0] = reserve_beside(STDOUT_FILENO);
+    output.reserves[1] = reserve_beside(output.events);
 }
 
 static bool is_writable(int fd, int wait_ms)
@@ -64,8 +97,10 @@ static int stamp(char *text, size_t size)
 static bool put(const char *line, size_t length)
 {
     errno = EAGAIN;
-    return is_writable(STDOUT_FILENO, output.dropped_lines ? 0 : PATIENCE_MS) &&
-           TEMP_FAILURE_RETRY(write(STDOUT_FILENO, line, length)) == (ssize_t)length;
+    if (!is_writable(STDOUT_FILENO, output.dropped_lines ? 0 : PATIENCE_MS))
+        return false;
+    errno = ENOSPC; /* for a short write */
+    return TEMP_FAILURE_RETRY(write(STDOUT_FILENO, line, length)) == (ssize_t)length;
 }
 
 static bool put_loss_notice(void)
@@ -100,7 +135,10 @@ void log_line(const char *source, const char *format, ...)
     if (!atomic_exchange(&output.lines_lost, true)) {
         snprintf(line, sizeof(line), "cannot write the log (%s); the run goes on without it",
                  errno == EAGAIN ? "it is full" : strerror(errno));
+        make_room(STDOUT_FILENO, output.reserves[0]);
         log_tell_loss(line);
+        if (output.reserves[0] >= 0)
+            put_loss_notice();
     }
 }
 
@@ -111,9 +149,17 @@ void log_record(enum record_type type, json_t *fields)
         json_decref(fields);
     else if (records_write(output.events, type, fields))
         return;
-    if (!atomic_exchange(&output.records_lost, true))
-        log_error("cannot write to the --events file (%s); records are being lost",
-                  errno == EAGAIN ? "it is full" : strerror(errno));
+    if (atomic_exchange(&output.records_lost, true))
+        return;
+
+    struct error loss;
+
+    error_format(&loss, "cannot write to the --events file (%s); records are being lost",
+                 errno == EAGAIN ? "it is full" : strerror(errno));
+    make_room(output.events, output.reserves[1]);
+    if (output.reserves[1] >= 0)
+        records_write(output.events, RECORD_ERROR, json_pack("{ss}", "message", loss.text));
+    log_error("%s", loss.text);
 }
 
 bool log_is_incomplete(void)

@@ -10,6 +10,7 @@
 /* Waiting is counted in ticks, so that time spent stopped by SIGSTOP does not count. */
 #define TICK_NS 100000000
 #define BLOCKED_LOG_TICKS 20
+#define CLEAN_UP_TIMES 10 /* of --exit-time; unregistering much memory is slow */
 
 static _Noreturn void give_up(struct watchdog *watchdog)
 {
@@ -21,7 +22,9 @@ static _Noreturn void give_up(struct watchdog *watchdog)
         _exit(watchdog->leaving_code > 0 ? watchdog->leaving_code : EXIT_INCONCLUSIVE);
     }
     if (watchdog->leaving_code >= 0) {
-        log_warn("UCX has not finished its clean-up after %.1f s; exiting without it", seconds);
+        log_error("UCX hangs in its clean-up, which has not returned after %.1f s; exiting "
+                  "without it",
+                  seconds);
         _exit(watchdog->leaving_code);
     }
     if (closing)
@@ -31,6 +34,14 @@ static _Noreturn void give_up(struct watchdog *watchdog)
     else
         log_error("a UCX call has not returned after %.1f s; exiting without it", seconds);
     _exit(EXIT_FAIL);
+}
+
+/* For how many ticks a worker that has had its time to stop may stay inside one call. */
+static unsigned patience(const struct watchdog *watchdog)
+{
+    if (watchdog->leaving_code >= 0 && !log_is_blocked())
+        return CLEAN_UP_TIMES * watchdog->exit_ticks;
+    return watchdog->exit_ticks / 3;
 }
 
 static void *watch(void *argument)
@@ -55,7 +66,7 @@ static void *watch(void *argument)
         if (watchdog->stop_reason != STATUS_OK || watchdog->stopping)
             stopping_ticks++;
         if (stopping_ticks >= watchdog->exit_ticks &&
-            watchdog->heartbeat.missed_ticks > watchdog->exit_ticks / 3)
+            watchdog->heartbeat.missed_ticks > patience(watchdog))
             give_up(watchdog);
     }
     return NULL;

@@ -1,7 +1,7 @@
 /*
  * A thread that takes SIGINT and SIGTERM and keeps the -l deadline, so that both hold even while a
  * worker is stuck inside UCX. It asks for a stop, and ends the process itself if the worker has not
- * moved by the end of --exit-time.
+ * moved by the end of --exit-time. UCX's clean-up, after the summary, gets ten times as long.
  */
 #pragma once
 

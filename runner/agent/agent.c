@@ -55,6 +55,14 @@ static void probe(const json_t *order)
     report(REPORT_FACTS, facts);
 }
 
+static void pong(const json_t *order)
+{
+    struct clock_reading now = clock_read();
+
+    report(REPORT_PONG, json_pack("{sO* sf sf}", "sent", json_object_get(order, "sent"), "now",
+                                  now.wall, "mono", now.mono));
+}
+
 static void on_line(void *context, const char *line)
 {
     json_auto_t *order = message_parse(MESSAGE_ORDER, line);
@@ -63,8 +71,7 @@ static void on_line(void *context, const char *line)
     if (order)
         agent.time_left = agent.silence;
     if (op == ORDER_PING)
-        report(REPORT_PONG,
-               json_pack("{sO* sf}", "sent", json_object_get(order, "sent"), "now", clock_wall()));
+        pong(order);
     else if (op == ORDER_PROBE)
         probe(order);
     else if (op == ORDER_START && !agent.ending)

@@ -26,7 +26,7 @@ enum message_op {
     ORDER_SIGNAL, /* id, signal */
     ORDER_QUIT,
     REPORT_HELLO,   /* protocol */
-    REPORT_PONG,    /* sent, now */
+    REPORT_PONG,    /* sent, now, mono */
     REPORT_FACTS,   /* those of runner/agent/facts.h, scratch, ports */
     REPORT_STARTED, /* id, pid */
     REPORT_OUTPUT,  /* id, stream, data */

@@ -10,12 +10,13 @@
 
 #define TICK 0.5
 #define CLOCK_SAMPLES 8
+#define MOST_STEPS 1000
 #define STRAY_LINES 4
 #define LONGEST_OUTPUT (4 << 20)
 
 static void ping(struct remote *remote)
 {
-    message_send(&remote->orders, ORDER_PING, json_pack("{sf}", "sent", clock_wall()));
+    message_send(&remote->orders, ORDER_PING, json_pack("{sf}", "sent", clock_steady()));
 }
 
 static void end_task(struct task *task)
@@ -68,15 +69,43 @@ static void on_hello(struct remote *remote, const json_t *report)
     }
 }
 
+/* Its wall clock stepped if that has moved against its monotonic one since the last answer. */
+static void follow_steps(struct remote *remote, double wall_ahead, double mono)
+{
+    struct plan_host *host = remote->host;
+
+    if (!remote->clock_steps) {
+        remote->clock_steps = host->clock_steps = json_array();
+        remote->first_wall_ahead = remote->wall_ahead = wall_ahead;
+    } else if (fabs(wall_ahead - remote->wall_ahead) >= CLOCK_LEAST_STEP) {
+        if (json_array_size(remote->clock_steps) < MOST_STEPS)
+            json_array_append_new(
+                remote->clock_steps,
+                json_pack("{sf sf sf}", "after", remote->last_mono - host->mono_offset, "before",
+                          mono - host->mono_offset, "seconds", wall_ahead - remote->wall_ahead));
+        remote->wall_ahead = wall_ahead;
+    }
+    remote->last_mono = mono;
+}
+
 /* The quickest exchange gives the best reading, and an offset within its error counts as none. */
 static void on_pong(struct remote *remote, const json_t *report)
 {
-    double sent = field_number(report, "sent"), round_trip = clock_wall() - sent;
-    double offset = field_number(report, "now") - (sent + round_trip / 2);
+    struct plan_host *host = remote->host;
+    double sent = field_number(report, "sent"), round_trip = clock_steady() - sent;
+    double now = field_number(report, "now"), mono = field_number(report, "mono");
+    double middle = sent + round_trip / 2;
 
+    remote->last_heard = sent;
+    /* A released agent tells only its wall clock. */
+    if (!isnan(mono)) {
+        follow_steps(remote, now - mono, mono);
+        now = mono + remote->first_wall_ahead;
+    }
     if (round_trip >= 0 && round_trip < remote->best_round_trip) {
         remote->best_round_trip = round_trip;
-        remote->host->clock_offset = fabs(offset) <= round_trip / 2 ? 0 : offset;
+        host->clock_offset = fabs(now - middle) <= round_trip / 2 ? 0 : now - middle;
+        host->mono_offset = isnan(mono) ? 0 : host->clock_offset - remote->first_wall_ahead;
     }
     if (remote->state != REMOTE_STARTING || !remote->facts)
         return;
@@ -134,7 +163,6 @@ static void on_report(struct remote *remote, json_t *report)
     remote->time_left = remote->scenario->silence;
     if (remote->state == REMOTE_STARTING)
         remote->time_left = fmax(remote->time_left, remote->scenario->start_timeout);
-    remote->last_heard = clock_wall();
     message_unpack_bytes(field_text(report, "data"), &data);
     if (op == REPORT_HELLO) {
         on_hello(remote, report);

@@ -42,7 +42,7 @@ struct remote {
     struct error why_lost;
     bool launcher_died; /* that is how it was lost, and not by silence */
     json_t *facts;      /* its REPORT_FACTS */
-    double last_heard;  /* on our wall clock */
+    double last_heard;  /* when the last ping that it answered was sent, on our steady clock */
 
     const struct scenario *scenario;
     ev_child launcher;
@@ -56,6 +56,9 @@ struct remote {
     bool heard_hello;
     int last_id, pongs;
     double time_left, best_round_trip;
+    json_t *clock_steps;                 /* the plan's, once it has told its monotonic clock */
+    double first_wall_ahead, wall_ahead; /* of that clock, then and now */
+    double last_mono;
 };
 
 /* Starts the launcher. Files from the host go to `directory`, and its clock offset to the plan. */

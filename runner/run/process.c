@@ -84,6 +84,15 @@ static void lose_file(struct run_process *process, enum task_stream stream)
                   process->files[stream], strerror(errno));
 }
 
+static size_t count_lines(const char *data, size_t length)
+{
+    size_t count = 0;
+
+    for (const char *end = data + length; (data = memchr(data, '\n', end - data)); data++)
+        count++;
+    return count;
+}
+
 static void save(struct run_process *process, enum task_stream stream, const char *data,
                  size_t length)
 {
@@ -96,6 +105,7 @@ static void save(struct run_process *process, enum task_stream stream, const cha
             process->fds[stream] = -1;
             return;
         }
+        state_count_lines(process->state, process->files[stream], count_lines(data, written));
         data += written;
         length -= written;
     }
@@ -130,7 +140,10 @@ static void react_to_end(struct run_process *process)
     struct error how = task_describe_end(&process->task);
     struct life life = life_of(process->life);
 
-    if (life.ended_by != ENDED_BY_SELF) {
+    if (life_lost_output(&life)) {
+        state_problem(state, STOP_RIG, "%s %s, since it lost some of its output", process->label,
+                      how.text);
+    } else if (life.ended_by != ENDED_BY_SELF) {
         if (life_ended_in_order(&life))
             return;
         console_event("%s %s", process->label, how.text);
@@ -164,7 +177,7 @@ static void on_end(struct task *task)
     if (process->ended_by == ENDED_BY_FAULT && task->signal != SIGKILL)
         process->ended_by = ENDED_BY_SELF;
     json_object_update_new(process->life,
-                           json_pack("{sf ss so* so*}", "ended", clock_wall(), "ended_by",
+                           json_pack("{sf ss so* so*}", "ended", clock_steady(), "ended_by",
                                      ended_by_names[process->ended_by], "exit",
                                      task->exit >= 0 ? json_integer(task->exit) : NULL, "signal",
                                      task->signal ? json_integer(task->signal) : NULL));
@@ -215,10 +228,10 @@ void process_start(struct run_process *process)
                                     : command_injector(state->plan, host, INJECTOR_RUN);
     json_t *argv = json_object_get(process->life ? process->life : command, "argv");
 
-    process->life =
-        json_pack("{ss ss sO ss ss* sf}", "role", role_names[process->role], "host",
-                  host->spec->name, "argv", argv, "log", process->files[STREAM_LOG], "events",
-                  process->stock ? NULL : process->files[STREAM_RECORDS], "started", clock_wall());
+    process->life = json_pack("{ss ss sO ss ss* sf}", "role", role_names[process->role], "host",
+                              host->spec->name, "argv", argv, "log", process->files[STREAM_LOG],
+                              "events", process->stock ? NULL : process->files[STREAM_RECORDS],
+                              "started", clock_steady());
     json_array_append_new(state->lives, process->life);
     process->ended_by = ENDED_BY_SELF;
     process->reported_pid = 0;

@@ -7,8 +7,12 @@
 #include <time.h>
 
 #include "common/base/files.h"
+#include "common/base/reserve.h"
 
 #define LONGEST_SLUG 48
+#define REPORTS_ROOM (4 << 20)
+
+static int reserve = -1;
 
 /* A name as part of a file's. */
 struct slug {
@@ -93,7 +97,13 @@ bool rundir_claim(const char *directory, struct error *error)
     if (fd < 0)
         return error_set(error, "cannot write %s: %s", path, strerror(errno));
     close(fd);
+    reserve = reserve_take(directory, REPORTS_ROOM);
     return true;
+}
+
+void rundir_make_room(size_t bytes)
+{
+    reserve_give(reserve, (off_t)bytes);
 }
 
 bool rundir_release(const char *directory)
@@ -101,6 +111,10 @@ bool rundir_release(const char *directory)
     AUTO_FREE char *path = xasprintf("%s/" RUNDIR_MANIFEST, directory);
     struct stat status;
 
+    /* A child that has outlived the supervisor may hold the file open too. */
+    reserve_give(reserve, REPORTS_ROOM);
+    close(reserve);
+    reserve = -1;
     if (stat(path, &status) || status.st_size)
         return false;
     unlink(path);

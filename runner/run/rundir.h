@@ -15,8 +15,12 @@ char *rundir_create(const char *path, const char *name, bool must_be_unused, str
 /* TOP/03-tag-rc for the third test of a matrix. The caller frees it. */
 char *rundir_of_test(const char *top, size_t index, const char *name);
 
-/* Takes the directory for one run, by creating an empty run.json. */
+/* Takes the directory for one run, by creating an empty run.json. Keeps room for the reports. */
 bool rundir_claim(const char *directory, struct error *error);
 
-/* Gives it up if that is still empty, and returns whether it was. */
+/* Gives back some of that room, for a file that must be written although the disk is full. */
+void rundir_make_room(size_t bytes);
+
+/* Gives back all of it. Gives up the directory if run.json is still empty, and returns whether it
+ * was. */
 bool rundir_release(const char *directory);

@@ -18,12 +18,13 @@ struct run_state {
     bool bad_setup, process_failed, fault_not_restored;
 
     /* As in run.json. */
-    double started, ended; /* or 0 */
+    double started, ended, rig_failed; /* on clock_steady, or 0 */
     enum stop_reason stopped_early;
     json_int_t faults_planned; /* -1 if faults may come from outside */
     json_t *steps_left_out;    /* indexes into the schedule's faults, or NULL */
     struct strlist problems;
     json_t *lives; /* its "processes" */
+    json_t *lines; /* or NULL */
 };
 
 /* Cuts the run short. Only the first reason counts. */
@@ -32,6 +33,9 @@ void state_stop(struct run_state *state, enum stop_reason reason);
 /* Notes and prints a failure of the rig or the set-up. The run goes on if `stop` is STOP_NONE. */
 PRINTF(3)
 void state_problem(struct run_state *state, enum stop_reason stop, const char *format, ...);
+
+/* Counts lines that have been written to a file of the run. */
+void state_count_lines(struct run_state *state, const char *file, size_t count);
 
 /* Replaces run.json, and the scenario that repeats the run. A failure is a problem of the run. */
 bool state_save(struct run_state *state);

@@ -57,16 +57,21 @@ static void feed(struct analysis *analysis)
     size_t count = 0;
     double now = 0;
 
-    for (size_t i = 0; i < inputs->fault_paths.count; i++)
-        source_open_faults(&streams[count++].source, inputs->fault_paths.items[i],
-                           &inputs->manifest);
+    for (size_t i = 0; i < inputs->fault_paths.count; i++) {
+        source_open_faults(&streams[count].source, inputs->fault_paths.items[i], &inputs->manifest);
+        source_use_survey(&streams[count++].source, &inputs->faults[i]);
+    }
     for (size_t i = 0; i < inputs->count; i++) {
+        const struct process_files *files = &inputs->processes[i];
+
         streams[count].judge = &analysis->judges[i];
-        source_open_log(&streams[count++].source, &inputs->processes[i], inputs->allow);
-        if (!inputs->processes[i].records_path)
+        source_open_log(&streams[count].source, files, inputs->allow);
+        source_use_survey(&streams[count++].source, &files->log);
+        if (!files->records_path)
             continue;
         streams[count].judge = &analysis->judges[i];
-        source_open_records(&streams[count++].source, &inputs->processes[i]);
+        source_open_records(&streams[count].source, files);
+        source_use_survey(&streams[count++].source, &files->records);
     }
     for (size_t i = 0; i < count; i++)
         advance(&streams[i]);

@@ -1,0 +1,61 @@
+#include "analyzer/input/first_look.h"
+
+#include <sys/stat.h>
+
+#include "analyzer/input/clocks.h"
+
+/* The faults are read first, so what a live process logs later could be a newer fault's doing. */
+static void measure(struct survey *survey, const char *path, const struct manifest *manifest)
+{
+    struct stat status;
+
+    survey->lines_written = path ? manifest_lines_written(manifest, basename(path)) : 0;
+    if (path && manifest->live && !stat(path, &status))
+        survey->size = status.st_size;
+}
+
+static void survey_process(struct process_files *files, const struct manifest *manifest)
+{
+    double duration = manifest->json && manifest->stopped == STOP_NONE ? manifest->duration : NAN;
+
+    measure(&files->log, files->path, manifest);
+    measure(&files->records, files->records_path, manifest);
+    if (files->records_path)
+        survey_records(&files->records, files->records_path, files->clock_offset, duration);
+}
+
+static void survey_faults(struct survey *survey, const char *path, const struct manifest *manifest)
+{
+    const char *host = manifest_host_of_records(manifest, basename(path));
+
+    survey->lines_written = manifest_lines_written(manifest, basename(path));
+    survey_records(survey, path, 0, NAN);
+    clock_map_shift(&survey->clock, -manifest_clock_offset(manifest, *host ? host : survey->host));
+    survey->mono_offset += manifest_clock_offset(manifest, *host ? host : survey->host);
+}
+
+/* An io_demo writes an error record only when it loses output. */
+static void end_at_rig_failure(struct inputs *inputs)
+{
+    struct manifest *manifest = &inputs->manifest;
+
+    for (size_t i = 0; i < inputs->count; i++) {
+        manifest->rig_failed =
+            fmin(manifest->rig_failed, survey_failure(&inputs->processes[i].records));
+    }
+    if (isnan(manifest->rig_failed) || manifest->rig_failed > manifest->ended)
+        return;
+    manifest->ended = manifest->rig_failed;
+    if (manifest->stopped == STOP_NONE)
+        manifest->stopped = STOP_RIG;
+}
+
+void first_look(struct inputs *inputs)
+{
+    for (size_t i = 0; i < inputs->count; i++)
+        survey_process(&inputs->processes[i], &inputs->manifest);
+    for (size_t i = 0; i < inputs->fault_paths.count; i++)
+        survey_faults(&inputs->faults[i], inputs->fault_paths.items[i], &inputs->manifest);
+    clocks_align(inputs);
+    end_at_rig_failure(inputs);
+}

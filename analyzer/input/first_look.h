@@ -1,0 +1,7 @@
+/* Looks at all the files of a run once, before any is read for its events. */
+#pragma once
+
+#include "analyzer/input/inputs.h"
+
+/* Fills in the surveys. If the rig failed, the manifest's run then ends at that moment. */
+void first_look(struct inputs *inputs);
