@@ -6,7 +6,7 @@
 #pragma once
 
 #include "analyzer/input/allow.h"
-#include "analyzer/input/topic.h"
+#include "analyzer/input/rules.h"
 
 struct shape {
     enum topic topic;

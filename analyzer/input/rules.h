@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "analyzer/input/line.h"
 #include "analyzer/input/topic.h"
 
 #define RULE_EXAMPLES_MAX 12
@@ -33,6 +34,12 @@ extern const struct rule grave_rules[];   /* any line, if its own table has no r
 
 /* The rule for a line, or NULL. */
 const struct rule *rule_of(const struct log_line *line);
+
+/* What its rule says, or else its level, or else its words. */
+enum topic topic_of(const struct log_line *line);
+
+/* Whether a message of UCX says by itself that something went wrong, whatever its level. */
+bool topic_complains(struct text message);
 
 /*
  * How UCX and the kernel say that a peer is gone. Only a call that deals with a peer means that by

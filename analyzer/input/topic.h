@@ -1,7 +1,7 @@
-/* What a log line is about. A rule (rules.h) says so, or else its level, or else its words. */
+/* What a log line is about. rules.h tells it. */
 #pragma once
 
-#include "analyzer/input/line.h"
+#include <stdbool.h>
 
 enum topic {
     TOPIC_NONE,
@@ -19,12 +19,6 @@ enum topic {
     TOPIC_RIG,
     TOPICS,
 };
-
-/* No rule tells one number from another, so the answer holds for all lines with the same shape. */
-enum topic topic_of(const struct log_line *line);
-
-/* Whether a message of UCX says by itself that something went wrong, whatever its level. */
-bool topic_complains(struct text message);
 
 /* The process dies of it. */
 static inline bool topic_is_fatal(enum topic topic)

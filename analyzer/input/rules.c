@@ -1,9 +1,8 @@
-#include "analyzer/input/topic.h"
+#include "analyzer/input/rules.h"
 
 #include <pthread.h>
 
 #include "analyzer/input/regex.h"
-#include "analyzer/input/rules.h"
 
 /* A line that has no rule and no level fails if it sounds like trouble. */
 #define ERROR_WORDS                                                                                \
@@ -12,13 +11,13 @@
     "broken pipe|leak\\w*)\\b"
 #define WARNING_WORDS "(?i)\\bwarn(?:ing)?\\b"
 
-struct table {
+struct rule_table {
     const struct rule *rules;
     pcre2_code **codes; /* one for each rule */
 };
 
-static struct table library_table = {library_rules}, io_demo_table = {io_demo_rules},
-                    bare_table = {bare_rules}, grave_table = {grave_rules};
+static struct rule_table library_table = {library_rules}, io_demo_table = {io_demo_rules},
+                         bare_table = {bare_rules}, grave_table = {grave_rules};
 static pcre2_code *error_words, *warning_words;
 
 static pcre2_code *compile(const char *pattern)
@@ -31,7 +30,7 @@ static pcre2_code *compile(const char *pattern)
     return code;
 }
 
-static void compile_table(struct table *table)
+static void compile_table(struct rule_table *table)
 {
     for (size_t i = 0; table->rules[i].pattern; i++) {
         table->codes = xreallocarray(table->codes, i + 1, sizeof(pcre2_code *));
@@ -58,7 +57,7 @@ static struct matcher new_matcher(void)
     return (struct matcher){.data = pcre2_match_data_create(1, NULL)};
 }
 
-static const struct rule *find_rule(const struct table *table, struct text message)
+static const struct rule *find_rule(const struct rule_table *table, struct text message)
 {
     struct matcher matcher = new_matcher();
     size_t i = 0;
