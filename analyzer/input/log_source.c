@@ -65,8 +65,9 @@ enum event_type log_line_type(const struct log_line *line)
     case SOURCE_LIBRARY:
         if (line->level == LEVEL_INFO)
             return text_starts(line->message, "Version ") ? EVENT_VERSION : EVENT_ROUTINE;
-        /* Only for speed: no other DIAG line has a rule that makes it count. */
-        if (line->level == LEVEL_DIAG && !text_starts(line->message, "IB Async event "))
+        /* An event can be a finding, and a call to rdmacm the cause of one. */
+        if (line->level == LEVEL_DIAG && !text_starts(line->message, "IB Async event ") &&
+            !text_starts(line->message, "rdma_"))
             return EVENT_ROUTINE;
         return EVENT_MESSAGE;
     case SOURCE_BARE:
@@ -164,6 +165,8 @@ static void read_message(struct source *source, const struct log_line *line, boo
 {
     const struct shape *shape = lookup_shape(source->log.lookup, line, source->place.time);
 
+    if (line->level == LEVEL_DIAG && shape->topic == TOPIC_NONE)
+        lookup_note_cause(source->log.lookup, shape, line);
     event->message.line = line;
     event->message.torn = torn;
     event->message.shape = shape;

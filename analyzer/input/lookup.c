@@ -185,6 +185,13 @@ const struct allow_entry *lookup_next(struct lookup *lookup, const struct shape 
     return NULL;
 }
 
+void lookup_note_cause(struct lookup *lookup, const struct shape *shape,
+                       const struct log_line *line)
+{
+    for (size_t cursor = 0; lookup_next(lookup, shape, line, false, &cursor);)
+        continue;
+}
+
 const struct allow_entry *lookup_culprit(const struct lookup *lookup)
 {
     return lookup->culprit;

@@ -33,6 +33,11 @@ struct shape *lookup_shape(struct lookup *lookup, const struct log_line *line, d
 const struct allow_entry *lookup_next(struct lookup *lookup, const struct shape *shape,
                                       const struct log_line *line, bool torn, size_t *cursor);
 
+/* For a line that needs no excuse itself: the entries that match it count as causes all the same.
+ */
+void lookup_note_cause(struct lookup *lookup, const struct shape *shape,
+                       const struct log_line *line);
+
 /* The entry whose pattern turned out too slow to use, or NULL. Nothing matches after that. */
 const struct allow_entry *lookup_culprit(const struct lookup *lookup);
 

@@ -76,6 +76,16 @@ ucx() {
     verdict '[.findings[] | select(.check == "error").message[:15]] == ["send completion"]'
 }
 
+@test "a cause at DIAG is no finding, so what follows from it still needs a fault" {
+    local cause sequel="[{t}] $NAME detected error: Input/output error"
+    cause=$(ucx DIAG 'rdma_resolve_addr(src=<null>, dst=192.0.2.1:20000) failed (19): No such device')
+    with_lines $UNDER_FAULT "$cause" "$sequel"
+    plant "$CLIENT" $HEALTHY "$cause"
+    judge 0
+    plant "$CLIENT" $HEALTHY "$sequel"
+    fails_for error
+}
+
 @test "a firmware command that times out fails under a fault and at teardown" {
     local time
     for time in $UNDER_FAULT $TEARDOWN; do
