@@ -10,8 +10,9 @@
 const struct rule io_demo_rules[] = {
     {.topic = TOPIC_NONE,
      .pattern = "^WARN: UCX has not finished its clean-up after ",
-     .examples = {{"io_demo", DEMO "WARN: UCX has not finished its clean-up after 2.8 s; exiting "
-                                   "without it"}}},
+     .examples = {{"io_demo of 2b08cb9",
+                   DEMO "WARN: UCX has not finished its clean-up after 2.8 s; exiting "
+                        "without it"}}},
     {.topic = TOPIC_RIG,
      .pattern = "^ERROR: (?:\\d+ log lines were lost|cannot write to the --events file)",
      .examples = {{"io_demo", DEMO "ERROR: 3 log lines were lost"},

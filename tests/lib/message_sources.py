@@ -37,7 +37,8 @@ PROGRAMS = {
 }
 NAMERS = ("libc", "libucs", "libibverbs", "librdmacm")
 # No package has these. Their examples come from the source.
-UNOBTAINABLE = ("librdmacm of 2015", "libucs with libbfd", "libuct_ib of master")
+UNOBTAINABLE = ("librdmacm of 2015", "libucs with libbfd", "libuct_ib of master",
+                "io_demo of 2b08cb9")
 SYSTEM_FOLDERS = ("/usr/lib/*-linux-gnu", "/usr/lib64")
 
 # mlx5's reasons are copied by inlined code, so a compiler may cut them into words of this size.
