@@ -11,7 +11,7 @@ Runs io_demo servers and clients on several hosts, through io_run, and collects 
 
   -H, --hostlist A,B            The hosts (default: the Slurm allocation)
   -i, --netif N1,N2             The interfaces (default: bond0)
-  -d, --duration SECONDS        How long the clients run (default: 30)
+  -d, --duration SECONDS        How long the traffic runs (default: 30)
       --bind                    Bind clients to each interface's address
       --env client|server|all K=V
                                 Set a variable. Repeatable

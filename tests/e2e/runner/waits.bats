@@ -74,12 +74,12 @@ first_time() {
 }
 
 @test "the wait for a recovery is longer by as long as the fault lasted" {
-    scenario '{duration: 1.3, settle: 0.1, analyzer: {no_traffic: 0.5},
-               schedule: {initial_delay: 0, faults: [{kind: "blackhole", downtime: "inf"}]}}'
-    start_run --no-analyze --set timeouts.stop=0.2
-    wait_for_record logs/faults_node1.jsonl '.state == "confirmed"'
-    signal_process STOP node1_server_00
-    expect_exit "$RUN_PID" 1
-    restored=$(first_time logs/faults_node1.jsonl '.state == "restored"')
-    holds logs/run.json ".ended > $restored + 0.5 + 1.2 + 1.5"
+    # The link never returns.
+    scenario '{duration: 1.2, settle: 0.1, analyzer: {no_traffic: 0.5}, timeouts: {stop: 0.2},
+               schedule: {initial_delay: 0, faults: [{kind: "exec", downtime: 1, restore_timeout: 0.1,
+                   down: ["ip", "link", "set", "{interface}", "down"], up: ["true"]}]}}'
+    run "$IO_RUN" s.json --log-dir logs --no-analyze
+    over=$(first_time logs/faults_node1.jsonl '.state == "not_restored"')
+    # The last part is io_run's margin.
+    holds logs/run.json ".ended > $over + 0.5 + 1 + 1.5"
 }

@@ -46,7 +46,7 @@ setup() {
 @test "the shipped soak, churn and all-to-all scenarios pass, cut short" {
     unset "${!UCX_@}"
     for name in soak churn all-to-all; do
-        "$IO_RUN" "$name" --log-dir "$name" --set duration=12 --set settle=1 --set seed=1
+        "$IO_RUN" "$name" --log-dir "$name" --set duration=16 --set settle=1 --set seed=1
         holds "$name/verdict.json" '.faults | length > 0'
     done
     grep -q '"reason":"churn"' churn/iodemo_node2_client_00.jsonl
