@@ -7,6 +7,49 @@
 #define DYING "[node1:2028:0:2028] "
 
 const struct rule bare_rules[] = {
+    /* Deaths come first: one can be glued to a notice that lacks its newline. */
+    {.topic = TOPIC_CRASH,
+     .pattern = "Segmentation fault|Bus error|Illegal instruction|Floating point exception|"
+                "\\bAborted\\b|core dumped|dumped core",
+     .examples = {{"srun", "srun: error: node1: task 0: Segmentation fault"},
+                  {"srun", "srun: error: node1: task 0: Bus error"},
+                  {"srun", "srun: error: node1: task 0: Illegal instruction"},
+                  {"srun", "srun: error: node1: task 0: Floating point exception"},
+                  {"srun", "srun: error: node1: task 0: Aborted"},
+                  {"bash", "run.sh: line 3: 2028 Quit (core dumped) io_demo"},
+                  {"timeout", "timeout: the monitored command dumped core"}}},
+    {.topic = TOPIC_CRASH,
+     .pattern = "\\b(?:free|malloc|realloc|munmap_chunk|malloc_consolidate)\\(\\): |double free|"
+                "corrupted (?:size|double-linked)|stack smashing|buffer overflow detected|"
+                "\\bFatal (?:glibc )?error",
+     .examples = {{"libc", "free(): invalid pointer"},
+                  {"libc", "malloc(): corrupted top size"},
+                  {"libc", "realloc(): invalid next size"},
+                  {"libc", "munmap_chunk(): invalid pointer"},
+                  {"libc", "malloc_consolidate(): invalid chunk size"},
+                  {"libc", "double free or corruption (out)"},
+                  {"libc", "corrupted size vs. prev_size"},
+                  {"libc", "corrupted double-linked list"},
+                  {"libc", "*** stack smashing detected ***: terminated"},
+                  {"libc", "*** buffer overflow detected ***: terminated"},
+                  {"libc", "Fatal glibc error: failed to register TLS destructor: out of memory"},
+                  {"libc", "Fatal error: glibc detected an invalid stdio handle"}}},
+    {.topic = TOPIC_CRASH,
+     .pattern = "terminate called|pure virtual method called|(?:ERROR|WARNING): \\w+Sanitizer|"
+                "runtime error: ",
+     .examples = {{"libstdc++", "terminate called after throwing an instance of 'std::bad_alloc'"},
+                  {"libstdc++", "pure virtual method called"},
+                  {"libasan", "==2028==ERROR: LeakSanitizer: detected memory leaks"},
+                  {"libtsan", "WARNING: ThreadSanitizer: data race (pid=2028)"},
+                  {"libubsan", "io.c:12:3: runtime error: division by zero"}}},
+    /* A backtrace, or a frame of one whose heading was lost. */
+    {.topic = TOPIC_CRASH,
+     .pattern = "==== backtrace|^\\d+ +0x[0-9a-f]+ \\S+\\(\\) |"
+                "^\\d+ +\\S+\\(\\S*\\+0x[0-9a-f]+\\) \\[0x",
+     .examples = {{"libucs", "==== backtrace (tid:   2028) ===="},
+                  {"libucs with libbfd", " 1 0x000000000005d4ec uct_send()  /src/ep.c:196"},
+                  {"libc", " 3  /lib/libucs.so.0(ucs_handle_error+0x2dc) [0x7f12]"}}},
+
     /*
      * rdma-core, as it looks for devices. The process goes on without those that it cannot use, and
      * UCX says so if that leaves it none.
@@ -76,49 +119,6 @@ const struct rule bare_rules[] = {
                   {"io_demo", "io_demo: exiting with the log destination full"},
                   {"io_demo", "io_demo: the log destination is full, and UCX is waiting to write "
                               "to it"}}},
-
-    /* Deaths. */
-    {.topic = TOPIC_CRASH,
-     .pattern = "Segmentation fault|Bus error|Illegal instruction|Floating point exception|"
-                "\\bAborted\\b|core dumped|dumped core",
-     .examples = {{"srun", "srun: error: node1: task 0: Segmentation fault"},
-                  {"srun", "srun: error: node1: task 0: Bus error"},
-                  {"srun", "srun: error: node1: task 0: Illegal instruction"},
-                  {"srun", "srun: error: node1: task 0: Floating point exception"},
-                  {"srun", "srun: error: node1: task 0: Aborted"},
-                  {"bash", "run.sh: line 3: 2028 Quit (core dumped) io_demo"},
-                  {"timeout", "timeout: the monitored command dumped core"}}},
-    {.topic = TOPIC_CRASH,
-     .pattern = "\\b(?:free|malloc|realloc|munmap_chunk|malloc_consolidate)\\(\\): |double free|"
-                "corrupted (?:size|double-linked)|stack smashing|buffer overflow detected|"
-                "\\bFatal (?:glibc )?error",
-     .examples = {{"libc", "free(): invalid pointer"},
-                  {"libc", "malloc(): corrupted top size"},
-                  {"libc", "realloc(): invalid next size"},
-                  {"libc", "munmap_chunk(): invalid pointer"},
-                  {"libc", "malloc_consolidate(): invalid chunk size"},
-                  {"libc", "double free or corruption (out)"},
-                  {"libc", "corrupted size vs. prev_size"},
-                  {"libc", "corrupted double-linked list"},
-                  {"libc", "*** stack smashing detected ***: terminated"},
-                  {"libc", "*** buffer overflow detected ***: terminated"},
-                  {"libc", "Fatal glibc error: failed to register TLS destructor: out of memory"},
-                  {"libc", "Fatal error: glibc detected an invalid stdio handle"}}},
-    {.topic = TOPIC_CRASH,
-     .pattern = "terminate called|pure virtual method called|(?:ERROR|WARNING): \\w+Sanitizer|"
-                "runtime error: ",
-     .examples = {{"libstdc++", "terminate called after throwing an instance of 'std::bad_alloc'"},
-                  {"libstdc++", "pure virtual method called"},
-                  {"libasan", "==2028==ERROR: LeakSanitizer: detected memory leaks"},
-                  {"libtsan", "WARNING: ThreadSanitizer: data race (pid=2028)"},
-                  {"libubsan", "io.c:12:3: runtime error: division by zero"}}},
-    /* A backtrace, or a frame of one whose heading was lost. */
-    {.topic = TOPIC_CRASH,
-     .pattern = "==== backtrace|^\\d+ +0x[0-9a-f]+ \\S+\\(\\) |"
-                "^\\d+ +\\S+\\(\\S*\\+0x[0-9a-f]+\\) \\[0x",
-     .examples = {{"libucs", "==== backtrace (tid:   2028) ===="},
-                  {"libucs with libbfd", " 1 0x000000000005d4ec uct_send()  /src/ep.c:196"},
-                  {"libc", " 3  /lib/libucs.so.0(ucs_handle_error+0x2dc) [0x7f12]"}}},
     {0},
 };
 

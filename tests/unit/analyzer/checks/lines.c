@@ -125,6 +125,7 @@ static void lines_fall_under_their_checks(void **state)
         {LIBRARY("ERROR") "connect(fd=9, dest_addr=a:1) failed: Cannot assign requested address",
          CHECK_ERROR},
         {STAMP "[UCX] ucp_worker_create() failed: Operation timed out", CHECK_ERROR},
+        {"libibverbs: Warning: getrlimit(RLIMIT_MEMLOCK) failed.Bus error", CHECK_CRASH},
         {"mount.nfs: Connection refused", CHECK_ERROR},
         {"[an odd stamp] [DEMO] ERROR: lost completion on it", CHECK_LOST},
         {STAMP "[DEMO] overtaken on [UCX-connection 0x1: #1 192.0.2.1:20000]: read sn 5 of 4096 "
