@@ -1,5 +1,6 @@
 /* That each file which the run should have left is there, and can be read. */
 #include "analyzer/checks/checks.h"
+#include "analyzer/input/source.h"
 
 void check_file_event(const struct run *run, const struct process *process,
                       const struct event *event, struct findings *out)
@@ -107,12 +108,20 @@ static const char *lack_in_log(const struct run *run, const struct process *proc
     /* Where io_run has counted its lines, the log's source has said all. */
     if (process->files->log.lines_written || !process->first.line || run->manifest->live)
         return NULL;
-    if (!process->starts[WITNESS_LOG] && records->starts)
+    if (!records->starts)
+        return NULL;
+
+    const struct clock_map *clock = &records->clock;
+    bool ours = records->numbered || lives_owed(run, process).all;
+
+    /* Another program may word its lines otherwise, but has to have one for each moment. */
+    if (!process->starts[WITNESS_LOG] &&
+        (ours || process->first.time > clock->spans->from + STAMP_DISORDER))
         return "its start";
-    if (process->starts[WITNESS_LOG] < records->starts &&
-        (records->numbered || lives_owed(run, process).all))
+    if (ours && process->starts[WITNESS_LOG] < records->starts)
         return "one of the lives";
-    if (records->concluded && !process->endings[WITNESS_LOG].place.line)
+    if (records->concluded && !process->endings[WITNESS_LOG].place.line &&
+        (ours || process->last.time < clock->spans[clock->count - 1].until - STAMP_DISORDER))
         return "its end";
     return NULL;
 }

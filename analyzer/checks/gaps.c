@@ -23,14 +23,15 @@ static bool owes_summary(const struct manifest *manifest, const struct survey *s
     }
     if (manifest->live || manifest->stopped == STOP_RIG)
         return false;
+    /* Beside a released injector, a run could be judged before it had ended. */
     return survey->numbered ||
-           (manifest->json && (survey->starts || text_ends(text_of(name), ".jsonl")));
+           (text_has(text_of(name), ".jsonl") && (manifest->json || !survey->lines));
 }
 
 static bool is_cut(const struct manifest *manifest, const struct survey *survey, const char *name)
 {
     return survey->hole || survey->lines < survey->lines_written ||
-           (!survey->concluded && owes_summary(manifest, survey, name));
+           (survey->concluded ? !survey->starts : owes_summary(manifest, survey, name));
 }
 
 /* Those that run.json tells of, and the fault records do not. */
@@ -104,6 +105,7 @@ static void forget(struct finding *finding)
 /* What makes a failure doubtful. */
 struct doubts {
     double rig_failed; /* or NAN */
+    bool only_output; /* all that failed is a process's output, so the lines that it has are true */
     bool faults_missing, lists_missing;
 };
 
@@ -130,10 +132,15 @@ static bool is_doubtful(const struct finding *finding, const struct doubts *doub
 {
     enum check check = finding->check;
     bool from_absence = check == CHECK_LOG || check == CHECK_LOG_STOPS || check == CHECK_LEDGER;
+    /* A writer that waits for its log can make its peers lose patience. */
+    bool speaks_for_itself =
+        checks[check].topic != TOPIC_NONE && check != CHECK_CONNECTION && check != CHECK_TIMEOUT;
 
     if (check == CHECK_CORRUPTION || check == CHECK_CRASH || checks[check].inconclusive)
         return false;
-    if (!isnan(doubts->rig_failed) && (from_absence || finding->place.time >= doubts->rig_failed))
+    if (!isnan(doubts->rig_failed) && from_absence)
+        return true;
+    if (finding->place.time >= doubts->rig_failed && !(doubts->only_output && speaks_for_itself))
         return true;
     if (doubts->faults_missing && check != CHECK_LOG && check != CHECK_NO_TRAFFIC)
         return true;
@@ -144,6 +151,7 @@ void gaps_set_aside(const struct run *run, bool faults_missing, struct findings 
 {
     const char *lists = run->settings->from_run.lost_lists;
     struct doubts doubts = {.rig_failed = rig_failure(run, out),
+                            .only_output = !*run->manifest->stopped_text,
                             .faults_missing = faults_missing,
                             .lists_missing = lists};
     AUTO_STRLIST names = {0};

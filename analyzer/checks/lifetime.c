@@ -1,5 +1,6 @@
 /* That each process carried traffic, and lasted as long as the run did. */
 #include "analyzer/checks/checks.h"
+#include "analyzer/checks/gaps.h"
 
 static uint64_t count_kills(const struct manifest *manifest, const struct life *last)
 {
@@ -10,12 +11,22 @@ static uint64_t count_kills(const struct manifest *manifest, const struct life *
     return kills;
 }
 
+static bool faults_are_missing(const struct run *run)
+{
+    struct findings gaps = {0};
+    bool missing = gaps_in_faults(run, &gaps);
+
+    findings_free(&gaps);
+    return missing;
+}
+
 void check_restart(const struct run *run, const struct process *process, const struct event *event,
                    struct findings *out)
 {
     if (event->type != EVENT_START ||
         process->starts[event->witness] <= count_kills(run->manifest, process->files->life) ||
-        history_explains_restart(&run->history, process->files->stem, event->place.time))
+        history_explains_restart(&run->history, process->files->stem, event->place.time) ||
+        faults_are_missing(run))
         return;
 
     enum witness other = event->witness == WITNESS_LOG ? WITNESS_RECORDS : WITNESS_LOG;

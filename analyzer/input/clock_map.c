@@ -1,6 +1,8 @@
 #include "analyzer/input/clock_map.h"
 
 #define SPANS_MAX 4096
+#define DISORDER 0.05 /* a time may be taken a little before the one that is written ahead of it   \
+                       */
 
 void clock_map_add(struct clock_map *map, double wall, double time, double least_step)
 {
@@ -34,9 +36,11 @@ static double misfit(const struct clock_map *map, size_t index, double wall, dou
     double earliest = index ? span[-1].until : -INFINITY;
     double latest = index + 1 < map->count ? span[1].from : INFINITY;
     double time = wall - span->offset;
+    /* A file that passes into a span does so near the first moment that is known of it. */
+    double until = index && !(after >= span->from) ? span->from : span->until;
 
-    return distance(time, earliest, latest) + distance(time, after, INFINITY) +
-           distance(time, span->from, span->until) / 1000;
+    return distance(time, earliest, latest) + distance(time, after - DISORDER, INFINITY) +
+           distance(time, span->from, until) / 1000;
 }
 
 double clock_map_offset(const struct clock_map *map, double wall, double after)

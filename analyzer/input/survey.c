@@ -54,6 +54,13 @@ static void copy_text(char *copy, size_t size, struct text record, const char *k
     snprintf(copy, size, "%.*s", (int)text_length(value), value.at);
 }
 
+static double last_moment(const struct surveyor *at)
+{
+    const struct clock_map *clock = &at->survey->clock;
+
+    return clock->count ? clock->spans[clock->count - 1].until : NAN;
+}
+
 static void add_moment(struct surveyor *at, double wall, double time, double least_step)
 {
     struct clock_map *clock = &at->survey->clock;
@@ -90,8 +97,8 @@ static void follow_interval(struct surveyor *at, double wall, double seconds)
 
     if (!isnan(at->interval_end))
         from = at->interval_end;
-    else if (clock->count)
-        from = fmax(fmin(from, at->began), clock->spans[clock->count - 1].until);
+    else
+        from = fmax(fmin(from, at->began), last_moment(at));
     if (wall - at->offset - (from + seconds) >= LEAST_RELEASED_STEP && !at->jump) {
         at->jump = at->line;
         at->spans = clock->count;
@@ -140,8 +147,9 @@ static void follow_released(struct surveyor *at, struct text record, enum record
 {
     double seconds = number_in(record, "\"seconds\":");
 
+    /* Nothing tells how long a process was down, but that it came back no sooner than it went. */
     if (type == RECORD_START)
-        add_moment(at, wall, wall - at->offset, LEAST_RELEASED_STEP);
+        add_moment(at, wall, fmax(wall - at->offset, last_moment(at)), LEAST_RELEASED_STEP);
     else if ((type == RECORD_LISTEN || type == RECORD_CONN) && isnan(at->began))
         at->began = wall - at->offset;
     else if (type == RECORD_INTERVAL && !isnan(seconds))
