@@ -65,6 +65,5 @@ expect_fail() {
         meets "$api/verdict.json" "\$proofs[0] as \$proof | .verdict == \"fail\" and
             .findings[0].check == \$check and (.reason | test(\$regex)) and (${3:-true})" \
             --slurpfile proofs "$api.proof" --arg check "$1" --arg regex "$2"
-        [[ -z ${SHOW_REASONS-} ]] || jq -r "\"#   $api: \" + .reason" "$api/verdict.json" >&3
     done
 }

@@ -17,7 +17,7 @@ const struct bug *shim_bug = &(const struct bug){"none"};
 static uint64_t dice, chances, victim;
 static size_t least_size, most_size = SIZE_MAX;
 static double after, every, next_strike;
-static double *first_send; /* on the monotonic clock, or 0 */
+static double loaded, *origin; /* on the monotonic clock; the origin is 0 until the first send */
 
 static _Noreturn void give_up(const char *what, const char *text)
 {
@@ -77,7 +77,8 @@ __attribute__((constructor)) static void read_settings(void)
     every = number("SHIM_EVERY", 0);
     dice = (uint64_t)number("SHIM_SEED", 1);
     victim = 1 + rarity / 2 + shim_random(rarity);
-    first_send = shim_shared("first-send", sizeof(*first_send));
+    loaded = clock_mono();
+    origin = shim_shared("origin", sizeof(*origin));
 }
 
 double shim_amount(double fallback)
@@ -101,13 +102,13 @@ bool shim_size_fits(size_t length)
 
 void shim_note_traffic(void)
 {
-    if (!*first_send)
-        *first_send = clock_mono();
+    if (!*origin)
+        *origin = loaded;
 }
 
 bool shim_has_begun(void)
 {
-    return !after || (*first_send && clock_mono() >= *first_send + after);
+    return !after || (*origin && clock_mono() >= *origin + after);
 }
 
 bool shim_strikes(void)
@@ -170,13 +171,20 @@ static void save(const char *suffix, const char *mode, const void *data, size_t 
 
 void shim_prove(const char *path, size_t length)
 {
+    const struct endpoint *endpoint;
+    bool flowing = false;
     char line[256];
 
-    save(
-        "", "ae", line,
+    LIST_FOREACH(endpoint, &shim_endpoints, link)
+        flowing |= shim_is_flowing(endpoint);
+
+    int size =
         snprintf(line, sizeof(line),
-                 "{\"bug\": \"%s\", \"t\": %.6f, \"pid\": %d, \"path\": \"%s\", \"length\": %zu}\n",
-                 shim_bug->name, clock_wall(), getpid(), path, length));
+                 "{\"bug\": \"%s\", \"t\": %.6f, \"pid\": %d, \"path\": \"%s\", "
+                 "\"length\": %zu, \"flowing\": %s}\n",
+                 shim_bug->name, clock_wall(), getpid(), path, length, flowing ? "true" : "false");
+
+    save("", "ae", line, size);
 }
 
 void shim_prove_damage(const char *path, const void *good, const void *bad, size_t length)

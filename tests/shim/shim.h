@@ -5,14 +5,15 @@
  * SHIM_BUG     the bug's name; unset or "none", the shim only passes calls on
  * SHIM_HOST    the bug is planted only on the host of this name (any)
  * SHIM_SEED    picks the victim and the damage (1)
- * SHIM_AFTER   the bug's onset: it has no chances until this many seconds after the first send (0)
+ * SHIM_AFTER   the onset: it has no chances until this many seconds after the origin, which is the
+ *              start of the process that sends first (0)
  * SHIM_RARITY  the bug strikes once, at about this many chances (1)
  * SHIM_EVERY   it strikes again, this many seconds after each strike (never)
  * SHIM_SIZES   MIN:MAX, the lengths of the messages that it may strike (all)
  * SHIM_AMOUNT  how bad it is, in a unit that the bug's file gives
  * SHIM_PROOF   a file that gets a JSON line whenever the bug acts. If it changes a message,
  *              FILE.good and FILE.bad get the bytes as they should have been, and as they were.
- *              Processes with the same FILE share their first send, and are each other's witness
+ *              Processes with the same FILE share the origin, and are each other's witness
  */
 #pragma once
 

@@ -4,6 +4,7 @@
 #include "tests/shim/backlog.h"
 
 static bool bug_is_busy;
+static bool has_connected; /* not so in a process that only asks what UCX can do */
 
 EXPORTED ucs_status_t ucp_worker_create(ucp_context_h context, const ucp_worker_params_t *params,
                                         ucp_worker_h *worker_p)
@@ -15,13 +16,14 @@ EXPORTED ucs_status_t ucp_worker_create(ucp_context_h context, const ucp_worker_
 
 EXPORTED void ucp_worker_destroy(ucp_worker_h worker)
 {
-    if (shim_bug->ending)
+    if (shim_bug->ending && has_connected)
         shim_bug->ending();
     REAL(ucp_worker_destroy)(worker);
 }
 
 EXPORTED unsigned ucp_worker_progress(ucp_worker_h worker)
 {
+    has_connected |= !LIST_EMPTY(&shim_endpoints);
     if (shim_bug->deaf && shim_bug->deaf()) {
         bug_is_busy = true;
         return 0;
