@@ -110,7 +110,7 @@ static void read_stamp(struct source *source, const struct log_line *line, struc
 
     if (line->stamp == STAMP_HUMAN && !source->log.calendar.anchored)
         anchor_from_later_lines(source);
-    source->place.time = calendar_time(&source->log.calendar, line) - source->clock_offset;
+    source->place.time = source_time(source, calendar_time(&source->log.calendar, line));
     if (label_length && !*source->log.label && label_length < sizeof(source->log.label))
         memcpy(source->log.label, line->label.at, label_length);
     if (!source->understood)
