@@ -91,6 +91,19 @@ void conn_dial(struct conn *conn, const struct address *source)
     conn_open(conn, &params);
 }
 
+/* DC and the transports within a host reach memory by its key or address alone. */
+static bool close_stops_peer(const json_t *transports)
+{
+    FOR_EACH_ITEM(lane, transports) {
+        const char *name = field_text(lane, "transport");
+
+        if (strcmp(name, "tcp") != 0 && strncmp(name, "rc_", 3) != 0 &&
+            strncmp(name, "ud_", 3) != 0)
+            return false;
+    }
+    return json_array_size(transports);
+}
+
 json_t *conn_establish(struct conn *conn, const char *api)
 {
     ucp_ep_attr_t attr = {UCP_EP_ATTR_FIELD_LOCAL_SOCKADDR};
@@ -99,6 +112,7 @@ json_t *conn_establish(struct conn *conn, const char *api)
     conn->keeps_order = json_array_size(transports) == 1 &&
                         field_is(json_array_get(transports, 0), "transport", "tcp") &&
                         conn->worker->memory.type == MEMORY_HOST;
+    conn->close_stops_peer = close_stops_peer(transports);
     conn->state = CONN_ESTABLISHED;
     conn->was_established = true;
     conn->deadline = FOREVER_NS;

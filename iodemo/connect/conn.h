@@ -32,7 +32,8 @@ struct conn {
     bool validate;
     bool fill; /* even if not validating, because the peer is */
     bool answers_pings;
-    bool keeps_order; /* all its messages take one TCP socket, from host memory */
+    bool keeps_order;      /* all its messages take one TCP socket, from host memory */
+    bool close_stops_peer; /* no lane lets the peer reach our memory once we have closed it */
     uint64_t chunk, control_size, timeout_ns;
     uint64_t client_window; /* 0 on a client */
 

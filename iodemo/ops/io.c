@@ -117,6 +117,16 @@ bool io_open_payload(struct io *io, enum io_payload direction)
     return true;
 }
 
+/*
+ * When a transfer fails, UCX revokes the keys that it made itself, but not those of -z. A peer that
+ * needs no connection to use one, as on DC, would read poison or write after the close.
+ */
+static bool peer_may_reach_buffer(const struct io *io)
+{
+    return io->payload_failed && io->buffer->memh &&
+           (io->payload == PAYLOAD_SENDING || !io->conn->close_stops_peer);
+}
+
 /* The poison goes on as soon as UCX is done with the buffer, not when the reply arrives. */
 static void return_buffer(struct io *io)
 {
@@ -126,7 +136,9 @@ static void return_buffer(struct io *io)
     /* Stock's pattern recurs, in its tails and with each new client, so stale data can pass. */
     bool whole = conn->worker->settings->poison == POISON_FULL || !conn->extended;
 
-    if (!conn->validate)
+    if (peer_may_reach_buffer(io))
+        buffer_withhold(io->buffer);
+    else if (!conn->validate)
         buffer_put(io->buffer);
     else if (received && io->payload_failed)
         quarantine_add(&conn->worker->quarantine, io->buffer, io_site(conn, io));
