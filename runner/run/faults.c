@@ -10,8 +10,8 @@
 
 struct fault_sequence {
     struct supervisor *run;
-    double last_end;  /* of the latest fault, on the monotonic clock; or 0 */
-    double down;      /* how long the faults have lasted since traffic last flowed */
+    double first_start; /* of the faults since traffic last flowed, on the monotonic clock */
+    double last_end;
     int kill_records; /* -1 before the first kill */
     json_int_t kills, targets;
     size_t owed; /* how many more faults it takes until each planned step has run once */
@@ -151,7 +151,8 @@ static void apply(struct fault_sequence *sequence, const struct timeline_fault *
 /* When the analyzer is sure to fail traffic that has not recovered from the latest fault. */
 static double recovery_limit(const struct fault_sequence *sequence)
 {
-    return traffic_limit(sequence->run, sequence->last_end, sequence->down);
+    return traffic_limit(sequence->run, sequence->last_end,
+                         sequence->last_end - sequence->first_start);
 }
 
 /* Returns why it ended, in case that was before the last planned fault. */
@@ -182,12 +183,10 @@ static const char *follow_schedule(struct fault_sequence *sequence)
         supervisor_sleep(run, run->origin + fault.start);
         if (supervisor_is_over(run))
             break;
-
-        double began = clock_mono(), down_before = traffic_flows(run) ? 0 : sequence->down;
-
+        if (first || traffic_flows(run))
+            sequence->first_start = clock_mono();
         apply(sequence, &fault);
         sequence->last_end = clock_mono();
-        sequence->down = down_before + sequence->last_end - began;
         if (sequence->owed)
             sequence->owed--;
         if (run->state.fault_not_restored)
