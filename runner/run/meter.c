@@ -14,13 +14,14 @@ void meter_reset(struct traffic_meter *meter)
 
 static void begin(struct traffic_meter *meter, size_t count, double now)
 {
-    free(meter->conns);
-    *meter = (struct traffic_meter){.watched_from = meter->watched_from,
-                                    .last_report = now,
-                                    .last_step = now,
-                                    .conns = xcalloc(count, sizeof(*meter->conns)),
-                                    .count = count,
-                                    .stall_time = INFINITY};
+    double watched_from = meter->watched_from;
+
+    meter_reset(meter);
+    meter->watched_from = watched_from;
+    meter->last_report = meter->last_step = now;
+    meter->stall_time = INFINITY;
+    meter->conns = xcalloc(count, sizeof(*meter->conns));
+    meter->count = count;
     for (size_t i = 0; i < count; i++)
         meter->conns[i].since = now;
 }

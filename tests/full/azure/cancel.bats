@@ -120,11 +120,11 @@ start_under_fault() {
 }
 
 @test "the data is validated, also by a stock io_demo, unless that is turned off" {
-    export IODEMO_HOSTS=namespaces IODEMO_INTERFACE=eth0 IODEMO_DURATION=1 IODEMO_ARGS='-P 0.2'
-    export IODEMO_INTERFERENCE=no
-    IODEMO_OVERRIDES=program=$STOCK "$SCRIPT" run
+    local desk=(env IODEMO_HOSTS=namespaces IODEMO_INTERFACE=eth0 IODEMO_DURATION=1
+        IODEMO_ARGS='-P 0.2' IODEMO_INTERFERENCE=no)
+    "${desk[@]}" IODEMO_OVERRIDES="program=$STOCK" "$SCRIPT" run
     holds runs/stress/01-test/run.json 'all(.processes[]; .argv | index("-q"))'
-    IODEMO_VALIDATE=No "$SCRIPT" run
+    "${desk[@]}" IODEMO_VALIDATE=No "$SCRIPT" run
     has_record runs/stress/02-test/iodemo_node2_client_00.jsonl '.validate == false'
 }
 
