@@ -65,9 +65,11 @@ static void check_life(const struct run *run, const struct process *process,
     const char *role = role_names[process->role];
     /* Stock's client has the same exit code when it gives up. */
     bool gave_up = life->exit == STOCK_EXIT_ON_SIGNAL && !ran_its_time(process);
-    bool running = run->manifest->live && isnan(life->ended);
+    /* It still runs, or a problem of the rig says why nothing more is known. */
+    bool no_end = isnan(life->ended) && isnan(life->exit) && !life->signal &&
+                  (run->manifest->live || json_array_size(run->manifest->problems));
 
-    if ((life_ended_in_order(life) && !gave_up) || running || follows_from_stop(run, process, life))
+    if ((life_ended_in_order(life) && !gave_up) || no_end || follows_from_stop(run, process, life))
         return;
     if (life->ended_by == ENDED_BY_KILL)
         findings_add(out, CHECK_EXIT, place,

@@ -151,6 +151,15 @@ static bool add_file(struct inputs *inputs, const char *path, struct error *erro
     return true;
 }
 
+static bool is_over(const struct manifest *manifest)
+{
+    for (size_t i = 0; i < manifest->life_count; i++) {
+        if (isnan(manifest->lives[i].ended))
+            return false;
+    }
+    return !isnan(manifest->ended);
+}
+
 bool inputs_discover(struct inputs *inputs, struct error *error)
 {
     const struct settings *settings = inputs->settings;
@@ -159,7 +168,7 @@ bool inputs_discover(struct inputs *inputs, struct error *error)
     manifest_load(&inputs->manifest, settings->dir);
     if (settings->duration > 0)
         inputs->manifest.duration = settings->duration;
-    inputs->manifest.live = settings->state;
+    inputs->manifest.live = settings->state && !is_over(&inputs->manifest);
     if (settings->state)
         inputs->manifest.duration = NAN;
     if (settings->dir && !files_list(&names, "%s", settings->dir))

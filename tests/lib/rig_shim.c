@@ -9,7 +9,9 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
@@ -48,11 +50,20 @@ int gettimeofday(struct timeval *restrict now, void *restrict zone)
     return 0;
 }
 
+static bool only_asked;
+
+/* The checks before a run are not held up. */
+__attribute__((constructor)) static void read_arguments(int argc, char **argv)
+{
+    for (int i = 0; i < argc; i++)
+        only_asked = only_asked || !strcmp(argv[i], "--info-json");
+}
+
 static void linger(const char *variable)
 {
     const char *seconds = getenv(variable);
 
-    if (seconds)
+    if (seconds && !only_asked)
         usleep((useconds_t)(strtod(seconds, NULL) * 1e6));
 }
 
