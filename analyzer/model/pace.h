@@ -26,6 +26,7 @@ struct pace {
     struct spell spells[PACE_SPELLS]; /* all samples, with their operations and bytes */
     size_t count;
     double idle;  /* seconds without a completion since the last of them */
+    bool late;    /* the last report was */
     bool begun;   /* data has moved */
     bool settled; /* and has since the last fault or outage, so samples count */
 

@@ -58,9 +58,19 @@ static bool is_disturbed(const struct traffic *traffic, const struct pace *pace,
     const struct history *history = traffic->history;
     double fault_end = pace->spans ? history->spans[pace->spans - 1].end : -INFINITY;
 
-    if (sample->from < fault_end || sample->to - sample->from > cadence_overdue(traffic->interval))
+    if (sample->from < fault_end)
         return true;
     return sample->usage.some_out && sample->to < fault_end + history->grace;
+}
+
+/* One late report is a stall. Several in a row are a trickle, as stock shows it. */
+static bool is_one_stall(const struct traffic *traffic, struct pace *pace,
+                         const struct spell *spell)
+{
+    bool was_late = pace->late;
+
+    pace->late = spell->seconds > cadence_overdue(traffic->interval);
+    return pace->late && !was_late;
 }
 
 /* The share of an interval's work that was due in it. The rest is catching up. */
@@ -114,6 +124,8 @@ void pace_add(struct traffic *traffic, struct flow *flow, const struct sample *s
         pace->settled = false;
         return;
     }
+    if (is_one_stall(traffic, pace, &spell))
+        return;
     if (pace->settled)
         spell_extend(&pace->quiet, &spell, 1);
     if (!ops) {
