@@ -2,7 +2,7 @@
 
 /* Shares of the time spent waiting for a core: enough to slow traffic much, and to stop it. */
 #define SLOWING_WAIT 0.2
-#define STOPPING_WAIT 0.6
+#define STOPPING_WAIT (2.0 / 3)
 
 static struct spell cpu_between(const struct process *process, double from, double to)
 {

@@ -58,11 +58,11 @@ struct cpu_times usage_cpu_times(void)
 json_t *usage_cpu_fields(const struct cpu_times *from, const struct cpu_times *to, double seconds)
 {
     json_t *fields = json_object();
-    double stolen = to->stolen - from->stolen;
+    double waited = to->waited - from->waited, stolen = to->stolen - from->stolen;
     double cores_at_work = fmax(1, (to->busy - from->busy + stolen) / seconds);
 
     field_set_number(fields, "cpu", to->ran - from->ran);
-    field_set_number(fields, "cpu_wait", to->waited - from->waited);
+    field_set_number(fields, "cpu_wait", isnan(waited) ? NAN : fmax(0, waited));
     field_set_number(fields, "cpu_steal", stolen / cores_at_work);
     return fields;
 }
