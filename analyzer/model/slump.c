@@ -20,10 +20,10 @@
 struct question {
     const struct run *run;
     const struct process *client;
-    double from;      /* when its healthy start can begin */
-    double largest;   /* transfer that it was asked for, or 0 */
-    double share;     /* of the start's speed, below which it is slow */
-    bool at_its_best; /* the start's best second counts, since a slump can begin in the next */
+    double from, until; /* its healthy start lies between these */
+    double largest;     /* transfer that it was asked for, or 0 */
+    double share;       /* of the start's speed, below which it is slow */
+    bool at_its_best;   /* the start's best second counts, since a slump can begin in the next */
 };
 
 /* A flow's healthy start, and the samples to hold to it. */
@@ -55,16 +55,20 @@ static bool had_company(const struct run *run, const struct spell *spell)
     return true;
 }
 
-/* When the client no longer had the servers to itself, or INFINITY. */
-static double start_time(const struct run *run, const struct process *client)
+/* Finds when the client no longer had the servers to itself, and for how long that held. */
+static void find_company(struct question *question)
 {
-    const struct pace *pace = &client->traffic.all.pace;
+    const struct pace *pace = &question->client->traffic.all.pace;
+    const struct spell *spell = pace->spells, *end = spell + pace->count;
 
-    for (size_t i = 0; i < pace->count; i++) {
-        if (had_company(run, &pace->spells[i]))
-            return pace->spells[i].from;
+    while (spell < end && !had_company(question->run, spell))
+        spell++;
+    question->from = spell < end ? spell->from : INFINITY;
+    for (double seconds = 0; spell < end && seconds <= START_SECONDS; seconds += spell++->seconds) {
+        if (!had_company(question->run, spell))
+            break;
+        question->until = spell->to;
     }
-    return INFINITY;
 }
 
 static bool shows_speed(const struct spell *spell)
@@ -87,25 +91,38 @@ static const struct spell *take_enough(const struct spell *spell, const struct s
     return spell;
 }
 
-/* False if the flow has no healthy start from that time on. */
+/* Adds spells to a start, up to a fault or its full length, and returns the one after them. */
+static const struct spell *extend_start(const struct question *question, const struct spell *spell,
+                                        const struct spell *end, struct spell *start)
+{
+    while (spell < end && spell->from < question->until && start->seconds < START_SECONDS &&
+           !(start->seconds && spell_gap_follows(start, spell)))
+        spell_extend(start, spell++, 1);
+    return spell;
+}
+
+/* False if the flow has no healthy start. */
 static bool chart_course(const struct question *question, const struct flow *flow,
                          struct course *course)
 {
     const struct spell *first = flow->pace.spells, *end = first + flow->pace.count, *next;
-    struct spell *start = &course->start, part;
+    struct spell *start = &course->start, part = {0};
 
     while (first < end && first->to <= question->from)
         first++;
     *course = (struct course){.peer = flow->peer, .end = end};
-    course->spells = next = take_enough(first, end, start);
+    course->spells = take_enough(first, end, start);
     if (!shows_speed(start) || !start->bytes)
         return false;
-    while (next < end && start->seconds < START_SECONDS && !spell_gap_follows(start, next))
-        spell_extend(start, next++, 1);
-    /* The very first interval was only partly busy, and counts only for want of others. */
-    part = spells_between(first + 1, (size_t)(next - first - 1), -INFINITY, INFINITY);
-    if (first == flow->pace.spells && shows_speed(&part) && ops_rate(&part) > ops_rate(start))
+    next = extend_start(question, course->spells, end, start);
+
+    /* The very first interval was only partly busy, and counts only for want of better ones. */
+    const struct spell *later = extend_start(question, first + 1, end, &part);
+
+    if (first == flow->pace.spells && shows_speed(&part) && ops_rate(&part) > ops_rate(start)) {
         *start = part;
+        next = later;
+    }
 
     double size = start->bytes / start->ops;
 
@@ -213,10 +230,11 @@ static bool search(const struct question *question, struct slump *slump)
 
 static struct question question_of(const struct run *run, const struct process *client)
 {
-    return (struct question){.run = run,
-                             .client = client,
-                             .from = start_time(run, client),
-                             .largest = workload_largest(client->command_line)};
+    struct question question = {
+        .run = run, .client = client, .largest = workload_largest(client->command_line)};
+
+    find_company(&question);
+    return question;
 }
 
 bool slump_find(const struct run *run, const struct process *client, struct slump *slump)
