@@ -33,6 +33,7 @@ static const struct flag {
     {"preregister", 'z', false, "off"},
     {"extra-buffers", 'b', true, "0"},
     {"event-driven", 'e', false, "off"},
+    {"poll", 0, false, "off"},
     {"progress-calls", 'L', true, "1"},
 
     {"port", 'p', true},

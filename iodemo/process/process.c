@@ -36,8 +36,8 @@ static void add_cpu(struct demo_process *process, double seconds, json_t *fields
 {
     struct cpu_times now = usage_cpu_times();
 
-    /* The kernel counts that as waiting, but no work was held up. */
-    now.waited -= process->latest.idle_wait;
+    /* On a shared core that time is spent waiting, but no work is held up. */
+    now.waited -= process->latest.kept_awake;
     json_object_update_new(fields, usage_cpu_fields(&process->cpu, &now, seconds));
     process->cpu = now;
 }

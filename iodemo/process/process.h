@@ -14,7 +14,7 @@ struct worker_sample {
     struct stats *stats;          /* of the interval that ends; the process clears them */
     uint64_t connections, parked; /* at this moment */
     double buffers;               /* resident bytes of its payload buffers, or NAN */
-    double idle_wait;             /* seconds so far for which it gave its core away, idle */
+    double kept_awake;            /* seconds so far for which it was idle, and could not sleep */
     json_t *fields;               /* the role's own, for the record; may be NULL */
 };
 
