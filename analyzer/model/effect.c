@@ -37,9 +37,17 @@ static bool target_was_idle(const struct run *run, const struct fault *fault)
     return fault->record.path_rate < IDLE_SHARE * rate_of_a_path(run, fault);
 }
 
+/* Whether run.json says which interfaces the traffic used, and the fault is under none of them. */
+static bool is_beside_the_run(const struct run *run, const struct fault *fault)
+{
+    const json_t *host = json_array_get(json_object_get(run->manifest->json, "hosts"), 0);
+
+    return json_object_get(host, "interfaces") && !fault->reach.interfaces;
+}
+
 /*
  * A failover can be over between two reports, so only the member's counters show it. On a lone
- * interface the same counts would be of somebody else's traffic, since ours did not stop.
+ * interface or another bond, the same counts are of somebody else's traffic, as ours did not stop.
  */
 static bool traffic_left_target(const struct run *run, const struct fault *fault)
 {
@@ -47,9 +55,11 @@ static bool traffic_left_target(const struct run *run, const struct fault *fault
     double rate = rate_of_a_path(run, fault);
     bool stacked =
         json_object_get(record->shown, "carries") || json_object_get(record->shown, "members");
-    bool tells_stacking = !isnan(record->step);
 
-    if ((tells_stacking && !stacked) || !(rate > 0 && record->path_rate > CARRYING_SHARE * rate))
+    /* A record without a step is too old to tell what its target is a part of. */
+    if (!isnan(record->step) && (!stacked || is_beside_the_run(run, fault)))
+        return false;
+    if (!(rate > 0 && record->path_rate > CARRYING_SHARE * rate))
         return false;
     /* A short fault has no rate of its own. */
     return isnan(record->rate_during) ? stacked : record->rate_during < record->path_rate / 2;

@@ -40,7 +40,12 @@ was_hit() {
     inconclusive_for missed
 }
 
-@test "traffic that stops on a lone interface while the clients' goes on is somebody else's" {
+@test "traffic that stops on a lone interface, or in another bond, is somebody else's" {
     failover 100000000 0 'del(.carries)'
+    inconclusive_for missed
+    failover 100000000 0
+    edit_json run.json '.hosts[].interfaces = [{name: "bond0"}]'
+    was_hit
+    edit_json run.json '.hosts[].interfaces = [{name: "bond1"}]'
     inconclusive_for missed
 }
