@@ -63,6 +63,7 @@ void manifest_load(struct manifest *manifest, const char *folder)
         .ended = field_time(json, "ended", 0),
         .faults_planned = field_number(json, "faults_planned"),
         .duration = field_time(json, "duration", 0),
+        .delay = fmin(field_amount(json, "delay"), 1e9),
         .rig_failed = field_time(json, "rig_failed", 0),
         .stopped = stop_reason_of(json),
         .name = field_text(json, "name"),

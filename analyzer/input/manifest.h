@@ -10,6 +10,7 @@ struct manifest {
 
     double started, ended, faults_planned;
     double duration;   /* --duration overrides it, and -s makes it unknown */
+    double delay;      /* after `started`, from when the duration counts; or 0 */
     double rig_failed; /* from then on, nothing but wrong data or a crash is the library's doing */
     bool live;         /* -s: the run goes on, so nothing has to have ended */
     enum stop_reason stopped;

@@ -89,8 +89,10 @@ static json_t *describe_run(const struct run_state *state)
         "processes", state->lives);
 
     /* Setting a field to NULL sets nothing. */
-    if (state->started != 0)
+    if (state->started != 0) {
         field_set_number(json, "started_mono", clock_mono_at(state->started));
+        field_set_number(json, "delay", state->delay);
+    }
     json_object_set_new(json, "rig_failed", time_or_none(state->rig_failed));
     json_object_set(json, "lines", state->lines);
     return json;

@@ -19,6 +19,7 @@ struct run_state {
 
     /* As in run.json. */
     double started, ended, rig_failed; /* on clock_steady, or 0 */
+    double delay; /* by which a slow start, or slow recoveries, put off the end of the duration */
     enum stop_reason stopped_early;
     json_int_t faults_planned; /* -1 if faults may come from outside */
     json_t *steps_left_out;    /* indexes into the schedule's faults, or NULL */
