@@ -154,6 +154,7 @@ static void errors_name_the_step_and_the_key(void **state)
         {STEP("'downtime':-1"), "\"downtime\": '-1' is not a time"},
         {STEP("'downtime':0,'uptime':0"), "at least 1 ms"},
         {STEP("'percent':3"), "\"percent\" does not go with the kind \"link\""},
+        {STEP("'expect':'failure'"), "outage"},
         {STEP("'kind':'loss'"), "\"percent\" is missing"},
         {STEP("'kind':'loss','percent':0"), "from 0.0001 to 100"},
         {STEP("'kind':'loss','percent':101"), "from 0.0001 to 100"},
@@ -209,9 +210,26 @@ static void errors_in_a_schedule_from_flags_name_the_flag(void **state)
     }
 }
 
+static void a_step_expects_what_its_kind_does_unless_it_says(void **state)
+{
+    static const enum fault_expect expected[] = {EXPECT_OUTAGE,   EXPECT_SLOWDOWN, EXPECT_OUTAGE,
+                                                 EXPECT_SLOWDOWN, EXPECT_SLOWDOWN, EXPECT_OUTAGE};
+
+    start("{'faults':[{},{'kind':'loss','percent':2},{'kind':'loss','percent':2.1},{'kind':'"
+          "corrupt'},"
+          "{'Expect':' SlowDown'},{'kind':'loss','percent':1,'expect':'outage'}]}",
+          1);
+    for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
+        assert_int_equal(schedule.steps[i].expect, expected[i]);
+    assert_false(parse("{'faults':[{'kind':'kill','process':'server_0','expect':'slowdown'}]}",
+                       SCHEDULE_SCENARIO));
+    assert_non_null(strstr(error.text, "a kill is always an outage"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_step_expects_what_its_kind_does_unless_it_says),
         cmocka_unit_test(steps_repeat_together_or_in_turn),
         cmocka_unit_test(timelines_without_a_next_fault_end),
         cmocka_unit_test(a_million_cycles_do_not_drift),
