@@ -92,13 +92,13 @@ struct figure figure_class(enum op_kind kind, unsigned band)
     return figure;
 }
 
-struct subject subject_named(const char *peer, int conn)
+struct party party_named(const char *peer, int conn)
 {
-    struct subject subject = {"any server"};
+    struct party party = {"any server"};
 
     if (conn >= 0)
-        snprintf(subject.text, sizeof(subject.text), "%s (connection %d)", peer, conn);
+        snprintf(party.text, sizeof(party.text), "%s (connection %d)", peer, conn);
     else if (peer)
-        snprintf(subject.text, sizeof(subject.text), "%s", peer);
-    return subject;
+        snprintf(party.text, sizeof(party.text), "%s", peer);
+    return party;
 }

@@ -17,9 +17,9 @@ struct figure figure_percent(double share);
 struct figure figure_date(double time);                       /* in UTC */
 struct figure figure_class(enum op_kind kind, unsigned band); /* "reads up to 4 KiB" */
 
-struct subject {
+struct party {
     char text[320];
 };
 
 /* A client's connection, or with -1 all those to a server, or with NULL all. */
-struct subject subject_named(const char *peer, int conn);
+struct party party_named(const char *peer, int conn);

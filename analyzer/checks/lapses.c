@@ -4,44 +4,44 @@
 
 static void report_failure(const struct lapse *lapse, struct findings *out)
 {
-    struct subject subject = subject_named(lapse->peer, lapse->conn);
+    struct party party = party_named(lapse->peer, lapse->conn);
 
     if (lapse->setting == LAPSE_OUT_OF_REACH)
         findings_add(out, CHECK_ISOLATION, lapse->since,
-                     "the connection to %s failed, and fault %zu does not reach it", subject.text,
+                     "the connection to %s failed, and fault %zu does not reach it", party.text,
                      lapse->fault);
     else if (lapse->setting == LAPSE_IN_SLOWDOWN)
         findings_add(out, CHECK_EXPECTATION, lapse->since,
                      "the connection to %s failed, and fault %zu expects only a slowdown",
-                     subject.text, lapse->fault);
+                     party.text, lapse->fault);
     else if (lapse->setting == LAPSE_AFTER_RECOVERY)
         findings_add(out, CHECK_RELAPSE, lapse->since,
                      "the connection to %s failed after it had recovered from fault %zu",
-                     subject.text, lapse->fault);
+                     party.text, lapse->fault);
     else
         findings_add(out, CHECK_DROPPED, lapse->since, "the connection to %s failed with no fault",
-                     subject.text);
+                     party.text);
 }
 
 static void report_pause(const struct lapse *lapse, double limit, struct findings *out)
 {
-    struct subject subject = subject_named(lapse->peer, lapse->conn);
+    struct party party = party_named(lapse->peer, lapse->conn);
     double seconds = lapse->until - lapse->since.time;
 
     if (lapse->setting == LAPSE_OUT_OF_REACH)
         findings_add(
             out, CHECK_ISOLATION, lapse->since,
             "no I/O completed with %s for %.1f s, and fault %zu does not reach it (limit %g s)",
-            subject.text, seconds, lapse->fault, limit);
+            party.text, seconds, lapse->fault, limit);
     else if (lapse->setting == LAPSE_IN_SLOWDOWN)
         findings_add(out, CHECK_EXPECTATION, lapse->since,
                      "no I/O completed with %s for %.1f s, and fault %zu expects only a slowdown "
                      "(limit %g s)",
-                     subject.text, seconds, lapse->fault, limit);
+                     party.text, seconds, lapse->fault, limit);
     else
         findings_add(out, CHECK_PAUSE, lapse->since,
                      "no I/O completed with %s for %.1f s, with no fault to cause it (limit %g s)",
-                     subject.text, seconds, limit);
+                     party.text, seconds, limit);
 }
 
 /* Servers that still take in the handshakes of other clients can keep one waiting. */

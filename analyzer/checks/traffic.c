@@ -2,9 +2,9 @@
 #include "analyzer/checks/checks.h"
 #include "analyzer/checks/figures.h"
 
-static struct subject subject_of(const struct outage *outage)
+static struct party party_of(const struct outage *outage)
 {
-    return subject_named(outage->peer, outage->conn);
+    return party_named(outage->peer, outage->conn);
 }
 
 static bool is_stall(const struct run *run, const struct outage *outage)
@@ -24,10 +24,10 @@ void check_stall(const struct run *run, const struct outage *outage, struct find
         findings_add(out, CHECK_STALL, outage->since,
                      "traffic never resumed: no I/O completed with %s in the last %.1f s%s "
                      "(limit %g s)",
-                     subject_of(outage).text, outage->healthy, aside, limit);
+                     party_of(outage).text, outage->healthy, aside, limit);
     else
         findings_add(out, CHECK_STALL, outage->since,
-                     "no I/O completed with %s for %.1f s%s (limit %g s)", subject_of(outage).text,
+                     "no I/O completed with %s for %.1f s%s (limit %g s)", party_of(outage).text,
                      outage->healthy, aside, limit);
 }
 
@@ -41,19 +41,18 @@ void check_recovery(const struct run *run, const struct hit *hit, struct finding
     if (!outage->open && hit->waited > settings->max_recovery)
         findings_add(out, CHECK_RECOVERY, outage->since,
                      "data took %.2f s after fault %zu to move again with %s (limit %g s)",
-                     hit->waited, hit->fault, subject_of(outage).text, settings->max_recovery);
+                     hit->waited, hit->fault, party_of(outage).text, settings->max_recovery);
     /* One that never ended is told of once, and not if it is a stall already. */
     if (!outage->open || !hit->first || is_stall(run, outage))
         return;
     if (hit->waited > settings->max_recovery || (had_time && hit->waited > settings->grace))
         findings_add(out, CHECK_RECOVERY, outage->since,
                      "%s never recovered from fault %zu: no I/O completed in the %.1f s after it",
-                     outage->peer ? subject_of(outage).text : "the client", hit->fault,
-                     hit->waited);
+                     outage->peer ? party_of(outage).text : "the client", hit->fault, hit->waited);
     else if (had_time)
         findings_add(out, CHECK_CUT_SHORT, outage->since,
                      "the run ended %.1f s after fault %zu, before data moved again with %s",
-                     hit->waited, hit->fault, subject_of(outage).text);
+                     hit->waited, hit->fault, party_of(outage).text);
 }
 
 void check_detection(const struct run *run, const struct hit *hit, struct findings *out)
@@ -61,11 +60,11 @@ void check_detection(const struct run *run, const struct hit *hit, struct findin
     if (hit->detect > run->settings->max_detect)
         findings_add(out, CHECK_DETECTION, hit->outage->since,
                      "fault %zu took %.2f s to show as an error with %s (limit %g s)", hit->fault,
-                     hit->detect, subject_of(hit->outage).text, run->settings->max_detect);
+                     hit->detect, party_of(hit->outage).text, run->settings->max_detect);
     if (hit->deadline > run->settings->max_detect)
         findings_add(out, CHECK_DETECTION, hit->outage->since,
                      "UCX had not detected fault %zu with %s when io_demo's own deadline ran out, "
                      "after %.2f s (limit %g s)",
-                     hit->fault, subject_of(hit->outage).text, hit->deadline,
+                     hit->fault, party_of(hit->outage).text, hit->deadline,
                      run->settings->max_detect);
 }
