@@ -64,6 +64,7 @@ def long_blackhole(plan, build):
     """No deadline ends the wait, so TCP's back-off delays traffic by up to the downtime."""
     plan.flags.update({"-t": 50, "--rate": plan.flags["--rate"] or 40})
     plan.polls = False
+    plan.initial_delay += 2
     plan.faults = [plan.draw_fault("blackhole", downtime=plan.dice.uniform(6.5, 14))]
 
 

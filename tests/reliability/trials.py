@@ -17,6 +17,7 @@ HERE = Path(__file__).resolve().parent
 LIMITED = ["timeout", "--foreground", "-k", "20", "180"]  # a run plans at most 40 s
 JOBS_PER_CORE = 7
 HEAVY_JOBS = 4  # what a run counts as that never sleeps
+START_SECONDS = 0.5  # between runs, since starting is the most work that many of them do
 
 
 def positive(text):
@@ -186,6 +187,7 @@ class Campaign:
                     if wanted() <= 0:
                         break
                     running[pool.submit(self.run_one, number, plan)] = weight
+                    time.sleep(START_SECONDS)
                 while running:
                     collect()
         except KeyboardInterrupt:
