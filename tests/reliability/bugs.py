@@ -27,7 +27,6 @@ STARVING = [needs.to_stay_alive, needs.no_churn, needs.reconnect]
 
 CORRUPTION, CRASH, STUCK_CLOSE = at_once("corruption"), at_once("crash"), at_once("stuck-close")
 NEVER_BACK = at_once("stall", "recovery")
-HUNG = at_once("pause", "stall", "isolation", "expectation", "relapse", *exposure.UNFINISHED)
 MEMORY = exposure.as_leak(exposure.LEAKED_BYTES)
 DESCRIPTORS = exposure.as_leak(exposure.LEAKED_DESCRIPTORS)
 
@@ -83,8 +82,8 @@ BUGS = [
     freeze("freeze-under-slight-loss", "blocking-freeze", cover=needs.slight_loss),
     freeze("freeze-under-idle-fault", "blocking-freeze", cover=needs.third_host),
     freeze("freeze-beside-flap", "idle-freeze", cover=needs.other_server, sides=SERVER),
-    Bug("blocking-hang", HUNG, FLOWING, "blocking-freeze", amount=(1000, 1000)),
-    Bug("idle-hang", HUNG, FLOWING, "idle-freeze", amount=(1000, 1000)),
+    Bug("blocking-hang", exposure.as_hang, FLOWING, "blocking-freeze", amount=(1000, 1000)),
+    Bug("idle-hang", exposure.as_hang, FLOWING, "idle-freeze", amount=(1000, 1000)),
 
     Bug("spurious-reset", exposure.as_failure, [needs.room(1)] + FLOWING),
     Bug("resets-in-grace", exposure.as_failure, [needs.room_in_grace] + FLOWING, "spurious-reset",

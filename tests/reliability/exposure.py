@@ -109,6 +109,10 @@ def as_freeze(evidence):
     return checks
 
 
+def as_hang(evidence):
+    return evidence.stopped(evidence.proofs[0]["t"], float("inf")) if evidence.proofs else set()
+
+
 def as_failure(evidence):
     checks = set()
     if any(evidence.is_clear(proof, 0.2) and proof["t"] + 0.2 < evidence.ended

@@ -5,8 +5,8 @@ load ../../lib/common
 load ../../lib/shim
 load ../../lib/planted
 
-STEADY='{duration: 10}'
-FLAPS='{duration: 14, settle: 1, schedule: {initial_delay: 3.5, cycles: 3, faults: [
+STEADY='{duration: 8}'
+FLAPS='{duration: 12, settle: 1, schedule: {initial_delay: 3.5, cycles: 3, faults: [
     {downtime: 0.05, uptime: 1.2}]}}'
 
 @test "memory leaked with each message, with no fault and no reconnect" {
@@ -20,7 +20,7 @@ FLAPS='{duration: 14, settle: 1, schedule: {initial_delay: 3.5, cycles: 3, fault
 }
 
 @test "a fall to a trickle" {
-    plant trickle server "$STEADY" '{SHIM_AFTER: "3.5", SHIM_AMOUNT: "10"}'
+    plant trickle server "$STEADY" '{SHIM_AFTER: "3", SHIM_AMOUNT: "10"}'
     expect_fail collapse 'collapsed to (9|1[01])%'
 }
 

@@ -34,9 +34,9 @@ FREEZE='{SHIM_AFTER: "1.5", SHIM_AMOUNT: "3.5"}'
     expect_fail relapse 'failed after it had recovered from fault 1'
 }
 
-@test "a reset with no fault" {
-    plant spurious-reset server "$FLAP * {schedule: null, duration: 3}" '{SHIM_AFTER: "1.5"}'
-    expect_fail connection 'reset'
+@test "a reset in the last seconds of a run with no fault" {
+    plant spurious-reset server '{}' '{SHIM_AFTER: "1.5"}'
+    expect_fail dropped 'failed with no fault'
 }
 
 @test "no large message completes, while the small ones go on" {
