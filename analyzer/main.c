@@ -4,7 +4,6 @@
 #include "analyzer/report/output.h"
 #include "analyzer/report/render.h"
 #include "analyzer/report/verdict.h"
-#include "common/base/files.h"
 
 /* The message may quote a name in any encoding, and stderr may be a pipeline's log. */
 static enum exit_code refuse(const struct error *error)
@@ -18,7 +17,6 @@ static enum exit_code refuse(const struct error *error)
 static bool load_allow_list(const struct settings *settings, struct allow_list *list,
                             struct strlist *notes, struct error *error)
 {
-    AUTO_FREE char *shipped = files_in_prefix("share/iodemo/allowlists");
     AUTO_FREE char *branches = strlist_join(&settings->branches, ",");
     char today[16];
     struct tm date;
@@ -26,8 +24,7 @@ static bool load_allow_list(const struct settings *settings, struct allow_list *
     strftime(today, sizeof(today), "%Y-%m-%d", gmtime_r(&(time_t){time(NULL)}, &date));
 
     return settings->no_allow_list ||
-           allow_load(list, settings->allow_list_dir ? settings->allow_list_dir : shipped, branches,
-                      today, notes, error);
+           allow_load(list, settings->allow_list_dir, branches, today, notes, error);
 }
 
 static bool load_baseline(const char *path, json_t **baseline, struct error *error)
