@@ -121,7 +121,7 @@ start_under_fault() {
 
 @test "the data is validated, also by a stock io_demo, unless that is turned off" {
     local desk=(env IODEMO_HOSTS=namespaces IODEMO_INTERFACE=eth0 IODEMO_DURATION=1
-        IODEMO_ARGS='-P 0.2' IODEMO_INTERFERENCE=no)
+        IODEMO_ARGS='-A -P 0.2' IODEMO_INTERFERENCE=no)
     "${desk[@]}" IODEMO_OVERRIDES="program=$STOCK" "$SCRIPT" run
     holds runs/stress/01-test/run.json 'all(.processes[]; .argv | index("-q"))'
     "${desk[@]}" IODEMO_VALIDATE=No "$SCRIPT" run

@@ -92,10 +92,13 @@ EOF
     # The other tests' settings would hide the known break between these two releases.
     unset "${!UCX_@}"
     use_template wire-compat.yml "$(jq -n '{name: "old", ucx_prefix: env.UCX,
-        args: "--cells \"old-*-am-net-sockaddr\" --cells old-server-am-shm-address",
+        args: "--cells \"old-*-am-net-sockaddr\"",
         ucx_targets: {"1.18 / newest": {ucx_tag: "v1.18.x"}, itself: {ucx_tag: env.UCX}}}')"
-    expect_job succeeded wire_compat_old
-    holds job.json 'all(.tests[]; .failed | not)
+    # With 1.18 the one cell is known to fail, which proves nothing.
+    expect_job failed wire_compat_old
+    step_is '1.18 / newest' '.exit == 3'
+    step_is itself '.result == "succeeded"'
+    holds job.json '([.tests[] | select(.failed).name | endswith("any-cell-works")] == [true])
         and ([.tests[] | select(.name | endswith("-am-net-sockaddr"))] | length) == 2
         and ([.commands[] | .content // empty] | length == 1 and (.[0] | test("1\\.18\\.")))'
     logs=artifacts/__default_wire_compat_old_1/01-v1.18.x
