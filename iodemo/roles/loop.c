@@ -22,6 +22,7 @@ static struct worker_sample sample(void *argument, double seconds)
         .connections = loop->worker.established,
         .parked = count_parked(loop),
         .buffers = loop->worker.settings->events ? buffer_pool_resident(&loop->worker.pool) : NAN,
+        .kept_awake = (double)loop->worker.poller.kept_awake / 1e9,
         .fields = loop->role->report(loop, seconds),
     };
 }

@@ -119,12 +119,15 @@ static bool poll_burst(struct poller *poller, uint64_t *due)
             continue;
 
         uint64_t quiet = poller->now - poller->last_traffic, linger = linger_ns(poller);
+        bool idle = quiet >= linger && *due > poller->now + linger;
 
         /* A step that called UCP returns 0, so arming is the last call before sleep. */
-        if (quiet >= linger && *due > poller->now + linger && prepare_sleep(poller))
+        if (idle && prepare_sleep(poller))
             return true;
         if (quiet > YIELD_NS)
             yield(poller);
+        if (idle)
+            poller->kept_awake += clock_mono_ns() - poller->now;
     } while (poller->now < end);
     return false;
 }

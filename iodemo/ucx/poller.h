@@ -19,6 +19,7 @@ struct poller {
     ucp_address_t *address; /* under --wireup address */
     size_t address_length;
     uint64_t memory_types; /* a bit for each ucs_memory_type_t */
+    uint64_t kept_awake;   /* ns so far for which it was idle, and UCX would not let it sleep */
     uint64_t now;          /* monotonic ns, read after each progress call */
 
     /*
