@@ -36,7 +36,8 @@ void check_recovery(const struct run *run, const struct hit *hit, struct finding
     const struct settings *settings = run->settings;
     const struct outage *outage = hit->outage;
     /* io_run leaves time to recover before it ends a run. Other launchers end one at any moment. */
-    bool had_time = run->manifest->json && run->manifest->stopped == STOP_NONE;
+    bool had_time =
+        run->manifest->json && run->manifest->stopped == STOP_NONE && !run->manifest->live;
 
     if (!outage->open && hit->waited > settings->max_recovery)
         findings_add(out, CHECK_RECOVERY, outage->since,

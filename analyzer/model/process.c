@@ -285,7 +285,7 @@ double process_planned_end(const struct process *process)
     if (manifest->stopped != STOP_NONE)
         return manifest->ended;
     return (isnan(manifest->started) ? process->first.time : manifest->started) +
-           manifest->duration;
+           manifest->delay + manifest->duration;
 }
 
 void process_free(struct process *process)

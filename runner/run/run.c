@@ -90,6 +90,7 @@ static void stop_processes(struct supervisor *run, bool orphaned)
     struct run_state *state = &run->state;
 
     state->phase = PHASE_STOPPING;
+    state->delay = run->origin - run->start;
     end_role(run, ROLE_INJECTOR, ENDED_BY_STOP, UNDO_WAIT);
     if (state->started != 0 && state->ended == 0)
         state->ended = clock_steady();
