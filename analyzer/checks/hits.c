@@ -1,5 +1,6 @@
 /* That each step of the schedule ran, hit the traffic, and could have shown what it is for. */
 #include "analyzer/checks/checks.h"
+#include "common/records/gid_move.h"
 
 /* Faults whose records name no step count as one, but for those on a process. */
 static char *step_of(const struct fault *fault)
@@ -46,6 +47,24 @@ static void check_plan(const struct run *run, struct findings *out)
                      manifest->faults_planned);
 }
 
+/* It may be why a connection broke or stayed away. Later moves are in the table of ports. */
+static void note_gid_moves(const struct history *history, struct findings *out)
+{
+    for (size_t i = 0; i < history->count; i++) {
+        const json_t *gids = json_object_get(history->faults[i].record.shown, "gids");
+        const json_t *moves = json_object_get(gids, "moved");
+
+        if (!json_array_size(moves))
+            continue;
+
+        /* The link-local ones come first, and traffic seldom uses those. */
+        AUTO_FREE char *text = gid_move_describe(json_array_get(moves, json_array_size(moves) - 1));
+
+        strlist_addf(&out->notes, "With fault %zu, %.300s.", i + 1, text);
+        return;
+    }
+}
+
 void check_faults_hit(const struct run *run, struct findings *out)
 {
     const struct history *history = &run->history;
@@ -77,5 +96,6 @@ void check_faults_hit(const struct run *run, struct findings *out)
         findings_add(out, CHECK_MISSED, history->faults->place,
                      "the faults missed the traffic: none fell in the clients' run (do the "
                      "clocks agree?)");
+    note_gid_moves(history, out);
     check_plan(run, out);
 }

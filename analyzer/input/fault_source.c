@@ -24,7 +24,7 @@ static json_t *shown_fields(const struct source *source, const json_t *record, d
 {
     static const char *const keys[] = {"kind",    "target",    "process",  "error",
                                        "matched", "rdma_port", "counters", "port_events",
-                                       "gids",    "carries",   "members"};
+                                       "gids",    "carries",   "members",  "rdma_ports"};
     json_t *shown = json_object();
 
     /* Setting a field to NULL sets nothing. */

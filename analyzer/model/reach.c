@@ -51,14 +51,17 @@ struct reach reach_of(const struct manifest *manifest, const struct fault_record
     if (fault_kinds[fault->kind].reach == REACH_PROCESS)
         return reach_of_process(manifest, fault->process);
 
+    static const char *const lists[] = {"carries", "members", "rdma_ports", NULL};
     const char *host = field_text(fault->shown, "host");
     const json_t *interfaces = interfaces_of(manifest, host);
     struct reach reach = {.interfaces =
                               interfaces_named(interfaces, field_text(fault->shown, "target")) |
                               interfaces_named(interfaces, field_text(fault->shown, "rdma_port"))};
 
-    FOR_EACH_ITEM(name, json_object_get(fault->shown, "carries"))
-        reach.interfaces |= interfaces_named(interfaces, text_of_json(name));
+    for (const char *const *key = lists; *key; key++) {
+        FOR_EACH_ITEM(name, json_object_get(fault->shown, *key))
+            reach.interfaces |= interfaces_named(interfaces, text_of_json(name));
+    }
     for (size_t i = 0; i < manifest->life_count && reach.interfaces; i++) {
         const struct life *life = &manifest->lives[i];
 

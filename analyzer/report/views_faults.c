@@ -2,6 +2,7 @@
 #include "analyzer/checks/figures.h"
 #include "analyzer/model/run.h"
 #include "analyzer/report/views.h"
+#include "common/records/gid_move.h"
 
 #define PORT_ITEMS_MAX 12
 
@@ -157,6 +158,11 @@ static void add_port(struct table *table, const json_t *verdict, const json_t *f
         strlist_addf(&events, "GIDs: %zu added, %zu removed",
                      json_array_size(json_object_get(gids, "added")),
                      json_array_size(json_object_get(gids, "removed")));
+    FOR_EACH_ITEM(move, json_object_get(gids, "moved")) {
+        AUTO_FREE char *text = gid_move_describe(move);
+
+        strlist_add(&events, text);
+    }
     json_object_foreach(json_object_get(fault, "counters"), name, value)
         strlist_addf(&counters, "%s %+.0f", name, json_number_value(value));
     if (json_object_get(fault, "matched"))

@@ -49,3 +49,21 @@ was_hit() {
     edit_json run.json '.hosts[].interfaces = [{name: "bond1"}]'
     inconclusive_for missed
 }
+
+@test "a fault on a bond reaches the run's interfaces through its members and their ports" {
+    local change
+    for change in '.members = ["eth5"]' '.members = ["eth9"] | .rdma_ports = ["mlx5_0:1", "mlx5_5:1"]'; do
+        failover 100000000 0 ".target = \"bond1\" | del(.carries) | $change"
+        edit_json run.json '.hosts[].interfaces = [{name: "eth5", rdma_port: "mlx5_5:1"}]'
+        was_hit
+    done
+}
+
+@test "a GID that moved is named in the terminal and the reports" {
+    local words='GID ::ffff:192.0.2.1 moved from index 3 of mlx5_0:1 to index 7'
+    failover 100000000 0 '.gids.moved = [{gid: "::ffff:192.0.2.1", type: "RoCE v2", port: "mlx5_0:1",
+        index: 3, new_port: "mlx5_0:1", new_index: 7}]'
+    judge 0
+    reports "With fault 1, the RoCE v2 $words."
+    (($(grep -oF "$words" "$OUT/report.html" | wc -l) >= 2))
+}
