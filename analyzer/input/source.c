@@ -2,6 +2,8 @@
 
 #include "common/records/records.h"
 
+#define LEAST_WAIT 0.2 /* lines that are closer together tell of one thing */
+
 void source_open(struct source *source, const char *path, const char *name, double clock_offset)
 {
     static const struct survey none;
@@ -27,10 +29,14 @@ static void guess_step(struct source *source, double wall)
     double jump = wall - source->clock_offset - source->place.time;
     double step = source->guessed_step;
 
-    if (jump < -STAMP_DISORDER)
-        step += jump;
-    else if (jump > STAMP_DISORDER && fabs(jump + step) < STAMP_DISORDER)
+    if (jump < -STAMP_DISORDER) {
+        step += jump - fmin(source->waits[0], source->waits[1]);
+    } else if (step != 0 && fabs(jump + step) < STAMP_DISORDER) {
         step = 0;
+    } else if (jump > LEAST_WAIT) {
+        source->waits[1] = source->waits[0] != 0 ? source->waits[0] : jump;
+        source->waits[0] = jump;
+    }
     source->clock_offset += step - source->guessed_step;
     source->guessed_step = step;
 }
@@ -75,6 +81,17 @@ const json_t *source_record(struct source *source)
     return record;
 }
 
+/* After a step back a quiet log can hide which side of it a line is on, but not its last one. */
+static void place_exit(struct source *source, struct event *event)
+{
+    const struct clock_map *clock = &source->survey->clock;
+    const struct clock_span *last = &clock->spans[clock->count - 1];
+    double time = event->place.time + source->clock_offset - last->offset;
+
+    if (fabs(time - last->until) < LEAST_WAIT)
+        event->place.time = source->place.time = time;
+}
+
 /* Whether a file of records is whole is told by its survey. */
 static void finish(struct source *source, struct event *event)
 {
@@ -115,6 +132,8 @@ bool source_next(struct source *source, struct event *event)
         event->place.line = source->place.line = source->reader.number;
     }
     source->parse(source, event);
+    if (event->type == EVENT_EXIT && source->survey->clock.count > 1)
+        place_exit(source, event);
     event->understood = source->understood;
     return true;
 }

@@ -16,6 +16,7 @@ struct source {
     const struct survey *survey;
     double clock_offset; /* at the line that is being read */
     double guessed_step; /* the part of that which only the order of its stamps shows */
+    double waits[2];     /* the last two between its lines, for that guess */
     struct file_reader reader;
     struct place place;
     struct text rest; /* of the line that is being read */

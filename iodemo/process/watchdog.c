@@ -39,7 +39,7 @@ static _Noreturn void give_up(struct watchdog *watchdog)
 /* For how many ticks a worker that has had its time to stop may stay inside one call. */
 static unsigned patience(const struct watchdog *watchdog)
 {
-    if (watchdog->leaving_code >= 0 && !log_is_blocked())
+    if ((watchdog->leaving_code >= 0 || watchdog->heartbeat.releasing) && !log_is_blocked())
         return CLEAN_UP_TIMES * watchdog->exit_ticks;
     return watchdog->exit_ticks / 3;
 }

@@ -1,7 +1,7 @@
 /*
  * A thread that takes SIGINT and SIGTERM and keeps the -l deadline, so that both hold even while a
  * worker is stuck inside UCX. It asks for a stop, and ends the process itself if the worker has not
- * moved by the end of --exit-time. UCX's clean-up, after the summary, gets ten times as long.
+ * moved by the end of --exit-time. Cleaning up and giving memory back get ten times as long.
  */
 #pragma once
 
@@ -15,6 +15,7 @@
 struct heartbeat {
     atomic_uint missed_ticks;
     _Atomic(const char *) closing; /* the connection whose ucp_ep_close_nbx has not returned */
+    atomic_bool releasing;         /* it is giving memory back, which may be slow */
 };
 
 /* It must last as long as the process. */
