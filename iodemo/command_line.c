@@ -1,9 +1,11 @@
 #include "iodemo/command_line.h"
 
+#include <sys/param.h>
 #include <time.h>
 
 #include "common/options/options.h"
 #include "common/options/units.h"
+#include "iodemo/memory/buffer.h"
 #include "iodemo/memory/memory.h"
 #include "iodemo/verify/wire.h"
 
@@ -157,7 +159,7 @@ static const struct option_table table = {
         "connections to each; with none it is a server. Write an IPv6 address as [::1]:1337.\n"
         "The server has no authentication: run it on a network that you trust.",
     .closing =
-        "A TIME is seconds, inf, or has a unit: h, m, s, ms, us, ns. A SIZE may end in K, M, G or "
+        "A TIME is seconds, inf, or has a unit: d, h, m, s, ms, us, ns. A SIZE may end in K, M, G, "
         "T.\nExit status: 0 done, 1 failed, 2 bad usage or set-up, 3 output was lost, 4 data "
         "corruption.",
     .rows = rows,
@@ -223,4 +225,11 @@ void command_line_parse(int argc, char **argv, struct settings *settings)
     if ((settings->workload.sizes.max - 1) / settings->chunk >= WIRE_MAX_CHUNKS)
         die(EXIT_USAGE, "-k (--chunk): the largest -d would take more than the limit of %d chunks",
             WIRE_MAX_CHUNKS);
+
+    uint64_t in_flight = MIN(settings->window, settings->conn_window * settings->connection_count);
+
+    if (buffer_capacity_for(settings->workload.sizes.max) > settings->max_memory / in_flight)
+        die(EXIT_USAGE,
+            "-w (--window) operations of the largest -d need more than --max-memory, %lu MiB",
+            settings->max_memory >> 20);
 }

@@ -100,7 +100,7 @@ static const struct option_table table = {
     .summary =
         "Judges the logs of an io_demo run: did correct data keep moving through the faults?",
     .closing =
-        "Times take h, m, s or ms. Exit status: 0 pass, 1 fail, 2 bad usage, 3 inconclusive.",
+        "Times take d, h, m, s or ms. Exit status: 0 pass, 1 fail, 2 bad usage, 3 inconclusive.",
     .rows = rows,
     .count = ARRAY_SIZE(rows),
 };

@@ -1,6 +1,4 @@
 /* The client: keeps its channels' windows full of the workload's operations. */
-#include <sys/param.h>
-
 #include "common/base/clock.h"
 #include "iodemo/ops/driver.h"
 #include "iodemo/roles/client_handshake.h"
@@ -174,12 +172,7 @@ int client_run(struct demo_process *process)
     };
     const struct settings *settings = process->settings;
     struct client client = {.workload = workload_start(&settings->workload, settings->seed.value)};
-    uint64_t in_flight = MIN(settings->window, settings->conn_window * settings->connection_count);
 
-    if (buffer_capacity_for(settings->workload.sizes.max) > settings->max_memory / in_flight)
-        die(EXIT_USAGE,
-            "-w (--window) operations of the largest -d need more than --max-memory, %lu MiB",
-            settings->max_memory >> 20);
     channel_set_open(&client.set, &client.loop, settings);
     loop_run(&client.loop, process, &role);
     if (!client.succeeded)
