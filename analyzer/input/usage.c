@@ -1,16 +1,5 @@
 #include "analyzer/input/usage.h"
 
-static bool has_connection_out(const json_t *record)
-{
-    if (!json_array_size(json_object_get(record, "stalled")))
-        return false;
-    FOR_EACH_ITEM(peer, json_object_get(record, "peers")) {
-        if (!field_amount(peer, "min_ops"))
-            return true;
-    }
-    return false;
-}
-
 struct usage usage_of(const json_t *record)
 {
     double seconds = field_amount(record, "seconds");
@@ -25,6 +14,5 @@ struct usage usage_of(const json_t *record)
         .cpu_wait = wait,
         .buffers = field_amount(record, "rss_buffers"),
         .connections = field_amount(record, "connections"),
-        .some_out = has_connection_out(record),
     };
 }

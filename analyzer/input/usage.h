@@ -10,7 +10,6 @@ struct usage {
     double cpu_wait;           /* and for which it was ready to, and had no core */
     double buffers;            /* the resident bytes that are io_demo's own payload buffers */
     double connections;        /* that are up */
-    bool some_out;             /* a client's connection is stalled or down, and one did nothing */
 };
 
 struct usage usage_of(const json_t *record);

@@ -139,7 +139,7 @@ static bool rise_from(const struct floors *floors, size_t start, const struct to
 bool growth_overall(const struct growth *growth, const struct tolerance *tolerance,
                     struct rise *rise)
 {
-    struct floors floors;
+    struct floors floors = {0};
 
     draw(growth, tolerance, AXIS_SECONDS, &floors);
     return rise_from(&floors, WARM_UP, tolerance, rise);
@@ -152,7 +152,7 @@ static bool find_steady_rise(const struct floors *floors, enum axis axis, double
         double total = rise->to - rise->from;
 
         if (total > tolerance->total + 1.5 * swing &&
-            total - two_largest_steps(floors, start) > tolerance->total / 2 &&
+            total - two_largest_steps(floors, start) > tolerance->total / 2 + swing &&
             keeps_pace(floors, start, tolerance->pace[axis]))
             return true;
     }
@@ -177,7 +177,7 @@ bool growth_find_leak(const struct growth *growth, const struct tolerance *toler
                       struct rise *leak)
 {
     struct tolerance for_a_cache = *tolerance;
-    struct floors floors;
+    struct floors floors = {0};
 
     for_a_cache.total *= CACHE_FACTOR;
     for (int axis = 0; axis < AXES; axis++) {

@@ -60,6 +60,9 @@ static double usual_wait(const struct process *process, double from, double to)
             waited += spell->cpu_wait;
         }
     }
+    /* With nothing to compare with, there is no sign of a change. */
+    if (!ran && from < to)
+        return usual_wait(process, to, to);
     return ran > 0 ? waited / ran : 0;
 }
 
@@ -70,8 +73,9 @@ static double starved_seconds(const struct process *process, double from, double
     for (size_t i = 0; i < process->resources.cpu_count; i++) {
         const struct spell *spell = &process->resources.cpu[i];
         double overlap = spell_overlap(spell, from, to);
-        /* A report does not say when in its interval the waiting was. */
-        double share = fmax(overlap / (spell->to - spell->from), 1 / spell->reports);
+        double part = overlap / (spell->to - spell->from);
+        /* A report does not say when the waiting was. A short one gets the benefit of the doubt. */
+        double share = fmax(part, fmin(2 * part, 1 / spell->reports));
         double starved = fmin(overlap, share * (spell->cpu_wait - usual * spell->cpu));
 
         if (starved >= STOPPING_WAIT * overlap)

@@ -52,15 +52,36 @@ void pace_close(struct traffic *traffic, struct flow *flow)
     pace->settled = false;
 }
 
-static bool is_disturbed(const struct traffic *traffic, const struct pace *pace,
+/* Whether one of the flow's connections has failed, or has not moved since that time. */
+static bool has_connection_out(const struct traffic *traffic, const struct flow *flow, double since)
+{
+    for (size_t i = 0; i < traffic->connection_count; i++) {
+        const struct connection *connection = &traffic->connections[i];
+        const struct outage *outage = &connection->outage;
+
+        if (connection->down && isnan(connection->idle_since) &&
+            (!flow->peer || outage->peer == flow->peer) &&
+            (outage->since.time <= since || !isnan(outage->failed)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_disturbed(const struct traffic *traffic, const struct flow *flow,
                          const struct sample *sample)
 {
     const struct history *history = traffic->history;
-    double fault_end = pace->spans ? history->spans[pace->spans - 1].end : -INFINITY;
+
+    if (!flow->pace.spans)
+        return false;
+
+    double fault_end = history->spans[flow->pace.spans - 1].end;
 
     if (sample->from < fault_end)
         return true;
-    return sample->usage.some_out && sample->to < fault_end + history->grace;
+    if (flow->pace.settled && sample->to > fault_end + history->grace)
+        return false;
+    return has_connection_out(traffic, flow, fault_end);
 }
 
 /* One late report is a stall. Several in a row are a trickle, as stock shows it. */
@@ -119,7 +140,7 @@ void pace_add(struct traffic *traffic, struct flow *flow, const struct sample *s
         pace_close(traffic, flow);
         pace->spans = history_spans_started(history, sample->to);
     }
-    if (is_disturbed(traffic, pace, sample)) {
+    if (is_disturbed(traffic, flow, sample)) {
         pace->begun = pace->begun || ops;
         pace->settled = false;
         return;

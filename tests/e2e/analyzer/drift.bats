@@ -91,6 +91,16 @@ command_line() {
     verdict 'any(.findings[]; .check == "collapse")'
 }
 
+@test "a server is not slow while one of its connections is still out after a fault" {
+    synthetic_run cycles=1 seconds=25 period=15 dead=1
+    slow_between 18 25 0.1
+    judge 3
+    verdict 'all(.findings[]; .check != "collapse")'
+    synthetic_run cycles=1 seconds=25 period=15
+    slow_between 18 25 0.1
+    fails_for collapse
+}
+
 @test "each recovery a little slower than the last is held to the start" {
     synthetic_run seconds=110 cycles=10
     intervals $CLIENT_RECORDS 'speed(pow(0.9; $t / 10 | floor))'

@@ -48,11 +48,23 @@ static void a_library_that_sleeps_or_spins_is_not_starved(void **state)
     assert_true(starved(110, 0, 2.5, 2.5) == 0);
 }
 
+static void one_long_report_shows_no_starvation(void **state)
+{
+    struct run run = {.processes = xcalloc(1, sizeof(struct process)), .count = 1};
+
+    report(run.processes, 0, 8, 1, 4);
+    assert_true(run_short_of_cpu(&run, 2, 6) == 0);
+    report(run.processes, 8, 68, 50, 5);
+    assert_true(run_short_of_cpu(&run, 20, 24) == 0);
+    free(run.processes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(waiting_beyond_the_usual_is_starvation),
         cmocka_unit_test(a_library_that_sleeps_or_spins_is_not_starved),
+        cmocka_unit_test(one_long_report_shows_no_starvation),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
