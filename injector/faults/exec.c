@@ -11,23 +11,23 @@
 #include "injector/faults/net_path.h"
 
 /* What the placeholders stand for. */
-struct subject {
+struct filling {
     const struct target *target;
     const char *member;
     bool member_named; /* set by the first {member} */
 };
 
-static bool add_value(struct bytes *text, const char *name, struct subject *subject,
+static bool add_value(struct bytes *text, const char *name, struct filling *filling,
                       struct error *error)
 {
-    const struct target *target = subject->target;
+    const struct target *target = filling->target;
     const struct rdma_port *port = target->ports[0];
     char host[HOST_NAME_MAX + 1] = {0};
     const struct {
         const char *name, *value;
     } placeholders[] = {
         {"interface", target->name},
-        {"member", subject->member},
+        {"member", filling->member},
         {"host", host},
         {"mac", target->link.mac},
         {"rdma_port", port ? port->name : NULL},
@@ -48,13 +48,13 @@ static bool add_value(struct bytes *text, const char *name, struct subject *subj
     if (!placeholders[index].value)
         return error_set(error, "%s has no RDMA port to put in {%s}", target->name, name);
     if (!strcmp(name, "member"))
-        subject->member_named = true;
+        filling->member_named = true;
     bytes_add(text, placeholders[index].value, strlen(placeholders[index].value));
     return true;
 }
 
 /* Only a plain name in braces is a placeholder, so JSON and most scripts pass as they are. */
-static bool add_word(struct strlist *argv, const char *word, struct subject *subject,
+static bool add_word(struct strlist *argv, const char *word, struct filling *filling,
                      struct error *error)
 {
     AUTO_BYTES text = {0};
@@ -62,7 +62,7 @@ static bool add_word(struct strlist *argv, const char *word, struct subject *sub
 
     for (const char *c = word; *c; c++) {
         if (sscanf(c, "{%31[A-Za-z_]%c", name, &closing) == 2 && closing == '}') {
-            if (!add_value(&text, name, subject, error))
+            if (!add_value(&text, name, filling, error))
                 return false;
             c += strlen(name) + 1;
         } else {
@@ -77,12 +77,12 @@ static bool add_word(struct strlist *argv, const char *word, struct subject *sub
 
 /* The program's path is made absolute, since whoever replays the journal may have another PATH. */
 static bool add_command(json_t *undo, const char *which, const struct strlist *words,
-                        struct subject *subject, struct error *error)
+                        struct filling *filling, struct error *error)
 {
     AUTO_STRLIST argv = {0};
 
     for (size_t i = 0; i < words->count; i++) {
-        if (!add_word(&argv, words->items[i], subject, error))
+        if (!add_word(&argv, words->items[i], filling, error))
             return false;
     }
 
@@ -95,11 +95,11 @@ static bool add_command(json_t *undo, const char *which, const struct strlist *w
     return true;
 }
 
-static bool add_commands(json_t *run, const struct schedule_step *step, struct subject *subject,
+static bool add_commands(json_t *run, const struct schedule_step *step, struct filling *filling,
                          struct error *error)
 {
-    return add_command(run, "down", &step->down, subject, error) &&
-           add_command(run, "up", &step->up, subject, error);
+    return add_command(run, "down", &step->down, filling, error) &&
+           add_command(run, "up", &step->up, filling, error);
 }
 
 static bool check(const struct schedule_step *step, const struct target *target,
@@ -107,7 +107,7 @@ static bool check(const struct schedule_step *step, const struct target *target,
 {
     json_auto_t *unused = json_object();
 
-    return add_commands(unused, step, &(struct subject){target, target->name}, error);
+    return add_commands(unused, step, &(struct filling){target, target->name}, error);
 }
 
 /* A member without a carrier is left out, lest "up" raise a port that somebody wants down. */
@@ -124,7 +124,7 @@ static bool add_member_runs(json_t *undo, const struct injection *injection, str
         json_t *run = json_pack("{s:o}", "member", text_to_json((*member)->name));
 
         json_array_append_new(runs, run);
-        if (!add_commands(run, injection->step, &(struct subject){bond, (*member)->name}, error))
+        if (!add_commands(run, injection->step, &(struct filling){bond, (*member)->name}, error))
             return false;
     }
     json_object_del(undo, "down");
@@ -134,12 +134,12 @@ static bool add_member_runs(json_t *undo, const struct injection *injection, str
 
 static json_t *plan(const struct injection *injection, struct error *error)
 {
-    struct subject subject = {injection->target, injection->target->name};
+    struct filling filling = {injection->target, injection->target->name};
     json_auto_t *undo = net_path_plan(injection, netlink_may_configure(), error);
 
-    if (!undo || !add_commands(undo, injection->step, &subject, error))
+    if (!undo || !add_commands(undo, injection->step, &filling, error))
         return NULL;
-    if (subject.member_named && subject.target->members[0] &&
+    if (filling.member_named && filling.target->members[0] &&
         !add_member_runs(undo, injection, error))
         return NULL;
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # GIDs that leave with a link and come back late, elsewhere or never, in a made-up sysfs tree.
+# shellcheck disable=SC2154
 
 load ../../lib/injector
 
