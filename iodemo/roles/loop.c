@@ -68,7 +68,10 @@ static void on_tick(struct ev_loop *ev, ev_timer *timer, int events)
     teardown_watch(worker, false);
     quarantine_release(&worker->quarantine, worker->stopped ? UINT64_MAX : now);
     if (now - loop->last_trim >= TRIM_NS) {
+        worker->heartbeat->releasing = true;
         buffer_pool_trim(&worker->pool);
+        watchdog_feed(worker->heartbeat);
+        worker->heartbeat->releasing = false;
         loop->last_trim = now;
     }
 }

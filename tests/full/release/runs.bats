@@ -96,7 +96,8 @@ check_released_analyzer() {
     # Without the records, it has to understand the lines of the logs.
     if [[ $1 == pass ]]; then
         mkdir text
-        cp "$2"/today/run/{*.log,faults*,run.json} text/
+        cp "$2"/today/run/{*.log,faults*} text/
+        jq 'del(.processes[] | select(.role != "injector").events)' "$2/today/run/run.json" >text/run.json
         both 0 tool io_analyzer -d ../text -t 60s --out out
         compare outcome today/text
     fi
