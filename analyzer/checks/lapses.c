@@ -50,11 +50,8 @@ static double all_clients_ready(const struct run *run)
     double ready = -INFINITY;
 
     for (size_t i = 0; i < run->count; i++) {
-        const struct traffic *traffic = &run->processes[i].traffic;
-
         if (run->processes[i].role == ROLE_CLIENT)
-            ready = fmax(ready, isfinite(traffic->ready) ? fmax(traffic->ready, traffic->first_io)
-                                                         : traffic->first_io);
+            ready = fmax(ready, traffic_under_way(&run->processes[i].traffic));
     }
     return ready;
 }

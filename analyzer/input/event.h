@@ -41,6 +41,7 @@ enum event_type {
     EVENT_START,
     EVENT_COMMAND,    /* text */
     EVENT_VERSION,    /* text: UCX's */
+    EVENT_LANES,      /* text: such as "cfg#2 tag(tcp/eth0)  stream(tcp/eth0)", from UCX */
     EVENT_CORRUPTION, /* text */
     EVENT_OVERTAKEN,  /* text */
     EVENT_EXIT,       /* text: the status, if it gives one */

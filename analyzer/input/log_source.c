@@ -53,6 +53,14 @@ static enum event_type demo_line_type(struct text message)
     return EVENT_MESSAGE;
 }
 
+static enum event_type info_line_type(struct text message)
+{
+    if (text_starts(message, "Version "))
+        return EVENT_VERSION;
+    return text_starts(message, "ep_cfg[") || text_has(message, " cfg#") ? EVENT_LANES
+                                                                         : EVENT_ROUTINE;
+}
+
 enum event_type log_line_type(const struct log_line *line)
 {
     switch (line->source) {
@@ -64,7 +72,7 @@ enum event_type log_line_type(const struct log_line *line)
         return demo_line_type(line->message);
     case SOURCE_LIBRARY:
         if (line->level == LEVEL_INFO)
-            return text_starts(line->message, "Version ") ? EVENT_VERSION : EVENT_ROUTINE;
+            return info_line_type(line->message);
         /* An event can be a finding, and a call to rdmacm the cause of one. */
         if (line->level == LEVEL_DIAG && !text_starts(line->message, "IB Async event ") &&
             !text_starts(line->message, "rdma_"))

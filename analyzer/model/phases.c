@@ -8,9 +8,10 @@
 bool phases_startup(const struct run *run, const struct process *process, double from, double to)
 {
     if (process->role == ROLE_CLIENT || !run->clients)
-        return !(from > process->traffic.first_io);
+        return !(from > traffic_under_way(&process->traffic));
     for (size_t i = 0; i < run->count; i++) {
-        if (run->processes[i].role == ROLE_CLIENT && !(from > run->processes[i].traffic.first_io))
+        if (run->processes[i].role == ROLE_CLIENT &&
+            !(from > traffic_under_way(&run->processes[i].traffic)))
             return true;
     }
     return false;

@@ -110,6 +110,17 @@ static void add_name(struct strlist *names, struct text name)
     strlist_addf(names, "%.*s", (int)text_length(name), name.at);
 }
 
+static void take_lanes(struct process *process, struct text line)
+{
+    struct text lanes, lane;
+
+    while (text_skip_past(&line, "(") && text_until(&line, ')', &lanes)) {
+        while (text_until(&lanes, ' ', &lane))
+            add_name(&process->transports, lane);
+        add_name(&process->transports, lanes);
+    }
+}
+
 /* A client's record, in which `local` is a whole string. */
 static void track_given_up(struct process *process, const struct event *event, bool lost)
 {
@@ -243,6 +254,8 @@ void process_take(struct process *process, const struct event *event)
         take_command(process, event->text);
     } else if (event->type == EVENT_VERSION) {
         take_version(process, event->text);
+    } else if (event->type == EVENT_LANES && !process_has_records(process)) {
+        take_lanes(process, event->text);
     } else if (event->type == EVENT_EXIT) {
         take_exit(process, event);
     } else if (event->type == EVENT_CORRUPTION && !process->corruption) {
@@ -284,8 +297,8 @@ double process_planned_end(const struct process *process)
 
     if (manifest->stopped != STOP_NONE)
         return manifest->ended;
-    return (isnan(manifest->started) ? process->first.time : manifest->started) +
-           manifest->delay + manifest->duration;
+    return (isnan(manifest->started) ? process->first.time : manifest->started) + manifest->delay +
+           manifest->duration;
 }
 
 void process_free(struct process *process)

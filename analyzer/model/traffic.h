@@ -119,6 +119,13 @@ void traffic_record_start(struct traffic *traffic, const struct event *event);
 void traffic_record_conn(struct traffic *traffic, const struct event *event);
 void traffic_record_interval(struct traffic *traffic, const struct event *event, bool whole);
 
+/* When its start-up was over: it had moved data, and all connections that ever came up had. */
+static inline double traffic_under_way(const struct traffic *traffic)
+{
+    return isfinite(traffic->ready) && traffic->ready > traffic->first_io ? traffic->ready
+                                                                          : traffic->first_io;
+}
+
 /* Shows what is still open at the client's end. */
 void traffic_finish(struct traffic *traffic, double end);
 

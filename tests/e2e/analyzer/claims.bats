@@ -39,6 +39,15 @@ ledgers() {
     [[ $(xmllint --xpath 'string(//property[@name="claim.data"]/@value)' "$OUT/junit.xml") == 'held: 80,000 I/Os'* ]]
 }
 
+@test "stock's logs name the library and its transports too" {
+    local run
+    for run in "$STOCK_RUNS"/rxe_*; do
+        stock_run "${run##*/}"
+        "$BIN/io_analyzer" -d "$RUN" --out "$OUT" >/dev/null || true
+        verdict '.ucx | (.versions | length) == 1 and any(.transports[]; . == "rc_verbs/rxe0:1")'
+    done
+}
+
 @test "only -q on the client's command line makes data checked" {
     local words
     for words in '"-q"' '"--validate"' '"--val"' '"-ezqA"'; do
