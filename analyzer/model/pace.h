@@ -27,6 +27,7 @@ struct pace {
     size_t count;
     double idle;  /* seconds without a completion since the last of them */
     bool late;    /* the last report was */
+    bool out;     /* a connection is not back from the last fault */
     bool begun;   /* data has moved */
     bool settled; /* and has since the last fault or outage, so samples count */
 

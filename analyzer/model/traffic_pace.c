@@ -67,21 +67,22 @@ static bool has_connection_out(const struct traffic *traffic, const struct flow 
     return false;
 }
 
-static bool is_disturbed(const struct traffic *traffic, const struct flow *flow,
+/* Past the grace, the speed after a fault is what it is, even with a connection still out. */
+static bool is_disturbed(const struct traffic *traffic, struct flow *flow,
                          const struct sample *sample)
 {
     const struct history *history = traffic->history;
+    struct pace *pace = &flow->pace;
 
-    if (!flow->pace.spans)
+    if (!pace->spans)
         return false;
 
-    double fault_end = history->spans[flow->pace.spans - 1].end;
+    double fault_end = history->spans[pace->spans - 1].end;
+    bool in_grace = sample->from < fault_end + history->grace;
 
-    if (sample->from < fault_end)
-        return true;
-    if (flow->pace.settled && sample->to > fault_end + history->grace)
-        return false;
-    return has_connection_out(traffic, flow, fault_end);
+    if (in_grace || pace->out)
+        pace->out = has_connection_out(traffic, flow, fault_end);
+    return sample->from < fault_end || (in_grace && pace->out);
 }
 
 /* One late report is a stall. Several in a row are a trickle, as stock shows it. */
@@ -157,7 +158,7 @@ void pace_add(struct traffic *traffic, struct flow *flow, const struct sample *s
     /* The first interval with data after a fault or an outage is only partly busy too. */
     if (!pace->begun) {
         begin(traffic, pace, spell);
-    } else if (pace->settled && pace->idle <= LONGEST_IDLE) {
+    } else if (pace->settled && !pace->out && pace->idle <= LONGEST_IDLE) {
         spell.from -= pace->idle;
         spell.seconds += pace->idle;
         keep(pace, spell);
