@@ -14,16 +14,15 @@ void check_overtaken(const struct run *run, const struct process *process,
                      const struct event *event, struct findings *out)
 {
     const struct history *history = &run->history;
-    double to = event->place.time;
 
-    if (event->type != EVENT_OVERTAKEN || event->overtaken.certain ||
-        event->overtaken.waited < 1 + event->overtaken.bytes_in_flight / LEAST_RATE)
+    if (event->type != EVENT_OVERTAKEN || event->overtaken.certain)
         return;
 
-    double from = to - event->overtaken.waited;
+    double needed = 1 + event->overtaken.bytes_in_flight / LEAST_RATE;
+    double due = event->place.time - event->overtaken.waited + needed;
 
-    if (!history_covers(history, process_path(process), from, history->grace) &&
-        !history_covers(history, process_path(process), from + FAULT_LEAD, 0))
+    if (due <= event->place.time &&
+        !history_covers(history, process_path(process), due, needed + history->grace))
         findings_add(out, CHECK_LOST, event->place, "lost completion with %.100s: %.300s",
                      event->overtaken.peer, event->text.at);
 }

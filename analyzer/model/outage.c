@@ -132,9 +132,9 @@ void outage_attribute(struct traffic *traffic, struct outage *outage)
         lapse_excuse(history, outage->standing, outage->since.time, outage->until);
 
     if (excuse)
-        outage->slack = back_off(traffic, outage);
+        outage->slack += back_off(traffic, outage);
     else if (isfinite(outage->allowed) && traffic->from_records)
-        outage->slack = outage->allowed;
+        outage->slack += outage->allowed;
     outage_show(traffic, outage);
     note_pause(traffic, outage, excuse);
     if (!outage->in_handshake && (!outage->deliberate || !isnan(outage->paused)))

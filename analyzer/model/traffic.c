@@ -2,6 +2,7 @@
 
 #define PEERS_MAX 4096
 #define USUAL_WINDOW 16
+#define LONGEST_GAP 20 /* between random starts under --rate, in mean gaps */
 
 /* What is in flight when a fault hits still completes, and clocks differ a little. */
 #define FAULT_MARGIN 0.25
@@ -53,8 +54,10 @@ void flow_moved(struct flow *flow, struct place place)
     flow->shown = 0;
 }
 
-struct outage flow_outage(const struct flow *flow, double until)
+struct outage flow_outage(const struct traffic *traffic, const struct flow *flow, double until)
 {
+    double turns = flow->peer ? (double)traffic->peer_count : 1;
+
     return (struct outage){.peer = flow->peer,
                            .conn = -1,
                            .since = flow->moved,
@@ -62,6 +65,7 @@ struct outage flow_outage(const struct flow *flow, double until)
                            .failed = flow->failed,
                            .by_deadline = flow->by_deadline,
                            .paused = NAN,
+                           .slack = traffic->rate > 0 ? LONGEST_GAP * turns / traffic->rate : 0,
                            .until = until,
                            .shown = flow->shown,
                            .estimated = true};

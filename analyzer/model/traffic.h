@@ -149,7 +149,7 @@ void traffic_sample(struct traffic *traffic, const struct sample *sample, bool a
 void flow_moved(struct flow *flow, struct place place);
 
 /* What a flow's outage looks like if it ends then. */
-struct outage flow_outage(const struct flow *flow, double until);
+struct outage flow_outage(const struct traffic *traffic, const struct flow *flow, double until);
 
 /* Measures an outage and shows it. The second also finds the faults that caused it. */
 void outage_show(struct traffic *traffic, struct outage *outage);

@@ -17,7 +17,7 @@ void traffic_line_start(struct traffic *traffic, struct place place)
 
 void traffic_line_error(struct traffic *traffic, double time, bool by_deadline)
 {
-    struct outage outage = flow_outage(&traffic->all, time);
+    struct outage outage = flow_outage(traffic, &traffic->all, time);
 
     if (!isnan(traffic->report_error))
         return;
@@ -48,7 +48,10 @@ static void mark_pause(const struct traffic *traffic, struct outage *outage)
 static void follow_peers(struct traffic *traffic, struct place place,
                          const struct report_line *report)
 {
-    bool some_idle = !report->least && text_length(report->slowest);
+    /* A low rate leaves most connections without work. */
+    bool all_have_work =
+        !traffic->rate || traffic->rate * traffic->interval >= 2 * (double)report->active;
+    bool some_idle = all_have_work && !report->least && text_length(report->slowest);
     struct flow *named = some_idle ? traffic_peer(traffic, report->slowest) : NULL;
 
     for (size_t i = 0; i < traffic->peer_count; i++) {
@@ -63,7 +66,7 @@ static void follow_peers(struct traffic *traffic, struct place place,
             continue;
         }
         if (flow->idle) {
-            struct outage outage = flow_outage(flow, place.time);
+            struct outage outage = flow_outage(traffic, flow, place.time);
 
             outage.deliberate = isnan(flow->failed);
             outage_attribute(traffic, &outage);
@@ -100,7 +103,7 @@ void traffic_line_report(struct traffic *traffic, const struct event *event)
         if (all->idle || overdue || (!peer_was_idle && !has_idle_peer(traffic)))
             adopt_error(traffic, all);
         if (all->idle || overdue || !isnan(all->failed)) {
-            struct outage outage = flow_outage(all, place.time);
+            struct outage outage = flow_outage(traffic, all, place.time);
 
             outage.deliberate = isnan(traffic->first_io);
             if (outage.deliberate)
@@ -126,7 +129,7 @@ static void finish_flow(struct traffic *traffic, struct flow *flow, double end)
 
     adopt_error(traffic, flow);
     if (quiet > TEARDOWN && (flow->idle || quiet > cadence_overdue(traffic->interval))) {
-        struct outage outage = flow_outage(flow, end);
+        struct outage outage = flow_outage(traffic, flow, end);
 
         outage.open = true;
         if (outage.failed >= end - TEARDOWN)

@@ -6,7 +6,6 @@
 
 #define CONNECTIONS_MAX (1 << 20)
 #define HANDSHAKE_SECONDS 0.01 /* each of those that wait their turn, at worst */
-#define LONGEST_GAP 20         /* between random starts under --rate, in mean gaps */
 
 /* The outage that the connection is in. A new one is no pause until it is said to be. */
 static struct outage *connection_down(struct traffic *traffic, struct connection *connection,
@@ -200,14 +199,11 @@ void traffic_record_conn(struct traffic *traffic, const struct event *event)
     }
 }
 
-/* A flow's outage, less the time for which a low rate may have given it no work. */
 static void show_flow(struct traffic *traffic, const struct flow *flow, double until, bool open)
 {
-    struct outage outage = flow_outage(flow, until);
+    struct outage outage = flow_outage(traffic, flow, until);
 
     outage.open = open;
-    if (traffic->rate > 0)
-        outage.slack = LONGEST_GAP * (double)traffic->peer_count / traffic->rate;
     outage_show(traffic, &outage);
 }
 
@@ -227,7 +223,7 @@ static void follow_flow(struct traffic *traffic, struct flow *flow, const struct
 static bool is_late(struct traffic *traffic, const struct event *event)
 {
     const struct sample *sample = &event->interval.sample;
-    struct outage outage = flow_outage(&traffic->all, sample->to);
+    struct outage outage = flow_outage(traffic, &traffic->all, sample->to);
 
     if (sample->to - sample->from < traffic->interval + traffic->stall_time)
         return false;

@@ -68,8 +68,10 @@ static enum allow_when draft_when(const struct run *run, const struct finding *f
             return WHEN_STARTUP;
         if (phases_teardown(run, process, time, time))
             return WHEN_SHUTDOWN;
+        if (history_covers(&run->history, process_path(process), time, run->history.grace))
+            return WHEN_FAULT;
     }
-    return history_excuses(&run->history, time, run->history.grace) ? WHEN_FAULT : WHEN_ALWAYS;
+    return WHEN_ALWAYS;
 }
 
 static json_t *draft_entry(const struct run *run, const struct finding *finding)

@@ -87,6 +87,7 @@ ledgers() {
     verdict '.claims.completion.state == "broken"'
     ledgers
     tell 0 12.5 overtaken "$lost"
+    tell 0 34 overtaken "$lost + {waited: 28, bytes_in_flight: 5e7}"
     tell 0 35 overtaken "$lost + {bytes_in_flight: 5e8}"
     judge 0
     tell 0 36 overtaken "$lost"

@@ -67,3 +67,13 @@ wait_until_oldest() {
     done
     tc qdisc del dev lo root
 }
+
+@test "connections that a low rate leaves idle pass, with records and without" {
+    server -e -P 0.1
+    ours client "127.0.0.1:$PORT:20" -e -i 12 --rate 4 -P 0.1
+    expect_exit "$PID" 0
+    jq -nc '{v: 1, type: "start", t: now}' >none.jsonl
+    "$BIN/io_analyzer" -f client.log -r client -t 2s --faults none.jsonl
+    rm client.jsonl
+    "$BIN/io_analyzer" -f client.log -r client -t 2s --faults none.jsonl
+}
