@@ -35,8 +35,8 @@ DRIFT = (healthy.few_reports,)
 SPEED = DRIFT + (healthy.busy_cpu, healthy.cpu_turns_busy)
 
 
-def freeze(name, shim, seconds=3.5, cover=None, **more):
-    return Bug(name, exposure.as_freeze, [needs.room(seconds, cover)] + FLOWING, shim,
+def freeze(name, shim=None, seconds=3.5, cover=None, also=(), **more):
+    return Bug(name, exposure.as_freeze, [needs.room(seconds, cover), *FLOWING, *also], shim,
                amount=(3.2, 8), **more)
 
 
@@ -74,9 +74,9 @@ BUGS = [
     Bug("crash-in-clean-up", CRASH, []),
     Bug("silent-exit", at_once("early-end", "log-stops", "bad-log", "exit"), []),
 
-    freeze("blocking-freeze", None),
-    freeze("idle-freeze", None),
-    freeze("endpoint-freeze", None),
+    freeze("blocking-freeze"),
+    freeze("idle-freeze"),
+    freeze("endpoint-freeze", also=[needs.no_churn]),
     freeze("blocking-freezes", "blocking-freeze", seconds=10, every=(4.5, 6)),
     freeze("idle-freezes", "idle-freeze", seconds=10, every=(4.5, 6)),
     freeze("freeze-under-slight-loss", "blocking-freeze", cover=needs.slight_loss),

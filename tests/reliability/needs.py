@@ -91,6 +91,7 @@ def no_forced_churn(plan):
 
 
 def no_churn(plan):
+    """It would cure a bug of one endpoint."""
     plan.flags["--churn"] = None
 
 
