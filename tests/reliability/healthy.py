@@ -38,7 +38,8 @@ def two_rails(plan, build):
             fault["interfaces"] = [plan.dice.choice(plan.interfaces)]
     # Each endpoint then has a lane on both. UCX 1.13 does not connect like this.
     if plan.chance(0.5) and plan.release != "system":
-        plan.env.update(UCX_CM_USE_ALL_DEVICES="y", UCX_MAX_RNDV_RAILS="2")
+        plan.env.update(UCX_CM_USE_ALL_DEVICES="y", UCX_MAX_RNDV_RAILS="2", UCX_RNDV_THRESH="4k")
+        plan.flags.update({"-d": "log:1:1M", "-k": None})  # only a rendezvous uses the second
 
 
 def idle_connections(plan, build):

@@ -10,6 +10,7 @@
 #include "tests/shim/pace.h"
 
 #define LONG_WAIT_SECONDS 2
+#define FREE_SENDS 2 /* of a new endpoint, lest a slow handshake turn the slowdown into a stop */
 
 static double slowdown = 1;
 
@@ -29,6 +30,8 @@ static bool send_on_lane(const struct send *send)
         pace_count();
         return false;
     }
+    if (send->endpoint->sends <= FREE_SENDS)
+        return false;
 
     double now = clock_mono(), due = fmax(lane_free, now);
 

@@ -63,6 +63,7 @@ static void note_send(const struct send *send)
     if (now - endpoint->last_send >= BREAK_SECONDS)
         endpoint->busy_since = now;
     endpoint->last_send = now;
+    endpoint->sends++;
     shim_note_traffic();
     witness_note_send(send);
 }

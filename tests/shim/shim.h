@@ -40,6 +40,7 @@ struct endpoint {
     uint8_t *last;    /* likewise: an earlier message, which is freed with the endpoint */
     size_t last_length;
     double busy_since, last_send; /* on the monotonic clock */
+    uint64_t sends;
     ucp_err_handler_t on_error;
     TAILQ_HEAD(, parcel) backlog;
     LIST_ENTRY(endpoint) link;

@@ -32,7 +32,7 @@ releases() {
     # shellcheck disable=SC2046
     run -0 driver planted_bugs --count 10 --ucx $(releases) --bug memory-leak-by-message trickle \
         freeze-beside-flap blocking-freeze resets-in-grace no-read-completes stuck-send \
-        flipped-bit duplicate crash-after-link-up
+        flipped-bit stale-data crash-after-link-up
     [[ $output == *"acted in 10 of "*": 10 hits, 0 misses"* ]]
     [ "$(jq -s 'map(select(.logs)) | length' runs/*/results.jsonl)" = \
         "$(find runs -name verdict.json | wc -l)" ]
@@ -58,7 +58,7 @@ releases() {
 
 @test "healthy runs raise no false alarm, and leave no logs" {
     # shellcheck disable=SC2046
-    run -0 driver false_alarms --seed 7 --count 10 --ucx $(releases)
+    run -0 driver false_alarms --seed 4 --count 10 --ucx $(releases)
     [[ $output == *"10 runs, "*" 0 false alarms"* ]]
     [ "$(jq -s 'map(select(.outcome != "pass")) | length' runs/*/results.jsonl)" = \
         "$(find runs -name verdict.json | wc -l)" ]
