@@ -1,6 +1,7 @@
 /* Limits on the run as a whole, and whether each limit that was asked for could be measured. */
 #include "analyzer/checks/baseline.h"
 #include "analyzer/checks/checks.h"
+#include "analyzer/model/slump.h"
 
 void check_max_counts(const struct run *run, struct findings *out)
 {
@@ -64,8 +65,12 @@ static void check_fault_limits(const struct run *run, struct findings *out)
             forestalled || (!isnan(fault->impact.deadline) && isnan(fault->impact.detect));
         compared = compared || fault->impact.paths.count;
     }
-    for (size_t i = 0; i < run->count; i++)
+    for (size_t i = 0; i < run->count; i++) {
         growth_judged = growth_judged || run->processes[i].resources.had_enough;
+        /* With no fault planned, the healthy start is all that there is to compare with. */
+        if (run->manifest->faults_planned == 0 && !compared && !isnan(settings->min_throughput))
+            compared = !isnan(slump_kept(run, &run->processes[i]));
+    }
 
     if (!isnan(settings->max_detect) && !met)
         unmeasured(run, "--max-detect", "a recorded fault that meets a client's traffic", out);
