@@ -18,7 +18,7 @@ void check_throughput(const struct run *run, const struct pace_change *change, s
 static void report_slump(const struct process *client, const struct slump *slump, enum check check,
                          double limit, struct findings *out)
 {
-    double speed = slump->slow.bytes / slump->slow.seconds, percent = 100 * speed / slump->healthy;
+    double speed = slump->slow.bytes / slump->slow.seconds, percent = 100 * slump->kept;
 
     findings_add(out, check, (struct place){.file = client->name, .time = slump->slow.from},
                  "throughput%s%s %s to %.*f%% of its healthy start for %s: %s, from %s (limit "

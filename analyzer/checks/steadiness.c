@@ -30,7 +30,7 @@ static bool measure_speed(const struct run *run, json_t *numbers, struct error *
         double kept = slump_kept(run, client);
 
         if (slump_find(run, client, &slump)) {
-            kept = slump.slow.bytes / slump.slow.seconds / slump.healthy;
+            kept = slump.kept;
             if (slump.starved)
                 excused = slump;
         }

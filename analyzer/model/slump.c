@@ -39,8 +39,12 @@ static double time_in_common(const struct pace *pace, const struct spell *spell)
 {
     double seconds = 0;
 
-    for (size_t i = 0; i < pace->count && pace->spells[i].from < spell->to; i++)
-        seconds += spell_overlap(&pace->spells[i], spell->from, spell->to);
+    for (size_t i = 0; i < pace->count && pace->spells[i].from < spell->to; i++) {
+        const struct spell *own = &pace->spells[i];
+        bool goes_on = i + 1 < pace->count && !spell_gap_follows(own, own + 1);
+
+        seconds += spell_overlap(spell, own->from, goes_on ? own[1].from : own->to);
+    }
     return seconds;
 }
 
@@ -137,14 +141,18 @@ static bool chart_course(const struct question *question, const struct flow *flo
     return true;
 }
 
-static bool is_slow(const struct course *course, const struct spell *spell, double share)
+/*
+ * The share of the start's speed that is left. Operations tell it best, since sizes are drawn by
+ * chance, unless the bytes show that large transfers took the time. Bytes alone tell it only where
+ * they are many.
+ */
+static double share_kept(const struct course *course, const struct spell *spell)
 {
-    double ops = course->ops * spell->seconds, bytes = course->bytes * spell->seconds;
+    double ops = ops_rate(spell) / course->ops,
+           bytes = spell->bytes / spell->seconds / course->bytes;
+    double kept = fmax(ops, bytes * bytes);
 
-    if (spell->bytes >= share * bytes)
-        return false;
-    /* Where a few large transfers make up the bytes, the operations must have fallen too. */
-    return spell->ops < share * ops || course->bytes >= ENOUGH_OPS * course->largest;
+    return course->bytes >= ENOUGH_OPS * course->largest ? fmin(kept, bytes) : kept;
 }
 
 /* Whether the start's speed would have done enough in that time to tell. */
@@ -164,10 +172,10 @@ static const struct spell *follow(const struct course *course, const struct spel
 
     for (const struct spell *spell = first; spell < course->end; spell++) {
         spell_extend(&sum, spell, 1);
-        if (!is_slow(course, &sum, share))
+        if (share_kept(course, &sum) >= share)
             break;
         /* One that is a little faster is noise in the slump, and not its end. */
-        if (is_slow(course, spell, sqrt(share))) {
+        if (share_kept(course, spell) < sqrt(share)) {
             *slow = sum;
             after = spell + 1;
         }
@@ -195,6 +203,7 @@ static bool search_course(const struct question *question, const struct course *
         *slump = (struct slump){.peer = course->peer,
                                 .slow = slow,
                                 .healthy = course->bytes,
+                                .kept = share_kept(course, &slow),
                                 .starved = starvation_find(question->run, question->client,
                                                            &course->start, spell, after)};
         if (!slump->starved)

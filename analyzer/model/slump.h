@@ -13,6 +13,7 @@ struct slump {
     const char *peer; /* NULL for all of the client's servers */
     struct spell slow;
     double healthy;
+    double kept;                   /* the share of that speed, allowing for chance in the sizes */
     const struct process *starved; /* one whose want of CPU explains it, or NULL */
 };
 

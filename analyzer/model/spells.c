@@ -27,7 +27,9 @@ double spell_overlap(const struct spell *spell, double from, double to)
 
 bool spell_gap_follows(const struct spell *spell, const struct spell *next)
 {
-    return next->from - spell->to > 0.02;
+    /* Less is a stamp that came late, or the short report after a late one, which is no sample. */
+    return next->from - spell->to >=
+           fmin(spell->seconds / spell->reports, next->seconds / next->reports);
 }
 
 static double difference(const struct spell *spell, const struct spell *next)

@@ -30,7 +30,7 @@ void spell_extend(struct spell *sum, const struct spell *spell, double share);
 /* The seconds that a spell has in common with a time. */
 double spell_overlap(const struct spell *spell, double from, double to);
 
-/* Whether time that was not measured lies between a spell and the next. */
+/* Whether a whole report or more lies between a spell and the next. */
 bool spell_gap_follows(const struct spell *spell, const struct spell *next);
 
 /* The sum of what lies between two times. */

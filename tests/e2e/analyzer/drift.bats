@@ -84,6 +84,14 @@ command_line() {
     fails_for collapse
 }
 
+@test "a late stamp does not cut the healthy start short, and lucky sizes hide no collapse" {
+    synthetic_run cycles=0 seconds=20
+    slow_between 0 2 0.5
+    slow_between 10 20 0.2
+    intervals $CLIENT_RECORDS 'if $t == 3 then .t += 0.05 elif $t > 10 then (.read.bytes, .peers[].bytes) *= 1.5 else . end'
+    fails_for collapse
+}
+
 @test "a trickle with empty reports is a collapse from the second second on" {
     synthetic_run cycles=0 seconds=12
     intervals $CLIENT_RECORDS 'if $t > 1 then speed($t % 2 / 1000) else . end'

@@ -149,10 +149,13 @@ static void a_sharp_change_keeps_its_time_through_a_week(void **state)
         /* Far more brief dips than there is room for. */
         if (second % 1000 == 500)
             ops = 10;
-        spells_add(
-            spells, &count, ARRAY_SIZE(spells),
-            (struct spell){
-                .from = second, .to = second + 1, .seconds = 1, .level = log(ops), .ops = ops});
+        spells_add(spells, &count, ARRAY_SIZE(spells),
+                   (struct spell){.from = second,
+                                  .to = second + 1,
+                                  .seconds = 1,
+                                  .reports = 1,
+                                  .level = log(ops),
+                                  .ops = ops});
     }
     assert_true(spells_between(spells, count, 300000, 300060).ops == 600);
     assert_true(fabs(spells_between(spells, count, 0, WEEK).seconds - WEEK) < 1);
