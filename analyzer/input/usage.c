@@ -13,6 +13,7 @@ struct usage usage_of(const json_t *record)
         .cpu = fmin(field_amount(record, "cpu"), seconds - wait),
         .cpu_wait = wait,
         .buffers = field_amount(record, "rss_buffers"),
+        .in_flight = field_amount(record, "in_flight"),
         .connections = field_amount(record, "connections"),
     };
 }

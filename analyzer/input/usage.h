@@ -9,6 +9,7 @@ struct usage {
     double cpu;                /* seconds for which it ran */
     double cpu_wait;           /* and for which it was ready to, and had no core */
     double buffers;            /* the resident bytes that are io_demo's own payload buffers */
+    double in_flight;          /* operations */
     double connections;        /* that are up */
 };
 

@@ -131,6 +131,7 @@ static bool rise_from(const struct floors *floors, size_t start, const struct to
 
     rise->from = first->floor;
     rise->to = last->floor;
+    rise->new_in_flight = last->reading->most_in_flight - first->reading->most_in_flight;
     for (int axis = 0; axis < AXES; axis++)
         rise->over[axis] = last->reading->at[axis] - first->reading->at[axis];
     return rise->over[AXIS_SECONDS] >= tolerance->seconds;
@@ -151,7 +152,8 @@ static bool find_steady_rise(const struct floors *floors, enum axis axis, double
     for (size_t start = WARM_UP; rise_from(floors, start, tolerance, rise); start++) {
         double total = rise->to - rise->from;
 
-        if (total > tolerance->total + 1.5 * swing &&
+        if (total >
+                tolerance->total + 1.5 * swing + tolerance->each_in_flight * rise->new_in_flight &&
             total - two_largest_steps(floors, start) > tolerance->total / 2 + swing &&
             keeps_pace(floors, start, tolerance->pace[axis]))
             return true;

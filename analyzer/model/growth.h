@@ -21,7 +21,8 @@ struct reading {
     double at[AXES]; /* none of these may go back */
     double value;
     double connections;
-    uint64_t number; /* growth_add sets it */
+    double most_in_flight; /* operations at one time, so far */
+    uint64_t number;       /* growth_add sets it */
 };
 
 /* A zeroed one is empty. A long run keeps fewer readings the further they are from both its ends.
@@ -38,12 +39,14 @@ struct tolerance {
     double seconds;          /* growth for less long */
     double pace[AXES];       /* or slower than this */
     double each_connection;  /* what a new connection may take */
-    double most_connections; /* that can be in use */
+    double each_in_flight;   /* and what pools may, for each operation of a new peak */
+    double most_connections; /* that can be in use at one time */
 };
 
 struct rise {
     double from, to;
     double over[AXES];
+    double new_in_flight; /* by how much their peak rose meanwhile */
 };
 
 void growth_add(struct growth *growth, struct reading reading);

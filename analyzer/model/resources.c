@@ -8,6 +8,7 @@ static const struct tolerance tolerances[RESOURCES] = {
                                   [AXIS_RECONNECTS] = 1024,
                                   [AXIS_FAULTS] = 1024},
                          .each_connection = 256 << 10,
+                         .each_in_flight = 64 << 10,
                          .most_connections = INFINITY},
     [RESOURCE_DESCRIPTORS] = {.seconds = 2.5,
                               .pace = {[AXIS_SECONDS] = 1e-4,
@@ -65,7 +66,8 @@ static void take_reading(struct resources *resources, const struct history *hist
                [AXIS_OPERATIONS] = resources->ops,
                [AXIS_RECONNECTS] = (double)resources->closes,
                [AXIS_FAULTS] = (double)history_spans_started(history, sample->to)},
-        .connections = sample->usage.connections};
+        .connections = sample->usage.connections,
+        .most_in_flight = resources->most_in_flight};
     struct rise rise;
 
     reading.value = sample->rss - sample->usage.buffers;
@@ -84,6 +86,7 @@ void resources_take(struct resources *resources, const struct history *history,
     take_cpu(resources, sample);
     resources->ops += sample->ops;
     resources->most_connections = fmax(resources->most_connections, sample->usage.connections);
+    resources->most_in_flight = fmax(resources->most_in_flight, sample->usage.in_flight);
     resources->rss_peak = fmax(resources->rss_peak, sample->rss);
     resources->rss_fall = fmax(resources->rss_fall, resources->rss_peak - sample->rss);
     /* Readings are taken while traffic flows, so that like meets like. */
@@ -112,5 +115,5 @@ void resources_begin_life(struct resources *resources)
         resources->growths[resource].count = 0;
         resources->growths[resource].swing = 0;
     }
-    resources->rss_peak = 0;
+    resources->rss_peak = resources->most_in_flight = 0;
 }

@@ -17,7 +17,7 @@ enum resource {
 struct resources {
     struct growth growths[RESOURCES];
     bool with_buffers; /* the records do not tell them */
-    double rss_peak, ops;
+    double rss_peak, most_in_flight, ops;
     uint64_t closes;
     struct place last_reading;
 

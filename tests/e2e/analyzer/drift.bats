@@ -52,6 +52,14 @@ command_line() {
     fails_for growth
 }
 
+@test "pools that grow with the operations in flight are no leak" {
+    synthetic_run cycles=0 seconds=20
+    intervals $CLIENT_RECORDS '.rss_buffers = 0 | .in_flight = 10 * $t | .rss += $t * 5e5'
+    judge 0
+    intervals $CLIENT_RECORDS '.in_flight = 200'
+    fails_for growth
+}
+
 @test "a large leak fails in records that do not tell the buffers" {
     synthetic_run cycles=0 seconds=20
     intervals $CLIENT_RECORDS '.rss += $t * 27e6'
