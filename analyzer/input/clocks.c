@@ -2,13 +2,17 @@
 
 #include "common/base/clock.h"
 
-/* The surveys of all files of records, by one index. */
+static size_t count_surveys(const struct inputs *inputs)
+{
+    return inputs->count + inputs->fault_paths.count;
+}
+
+/* The surveys of all files of records, by one index: the processes' first. */
 static struct survey *survey_at(struct inputs *inputs, size_t index)
 {
     if (index < inputs->count)
         return &inputs->processes[index].records;
-    index -= inputs->count;
-    return index < inputs->fault_paths.count ? &inputs->faults[index] : NULL;
+    return &inputs->faults[index - inputs->count];
 }
 
 /* Its name in run.json, or "" for io_run's own. Without run.json, the name that it gave itself. */
@@ -32,9 +36,9 @@ static double first_mono(const struct survey *survey)
 /* The file that was begun first among those whose writers shared a monotonic clock. */
 static const struct survey *eldest_of_boot(struct inputs *inputs, const struct survey *eldest)
 {
-    const struct survey *other;
+    for (size_t i = 0; *eldest->boot && i < count_surveys(inputs); i++) {
+        const struct survey *other = survey_at(inputs, i);
 
-    for (size_t i = 0; *eldest->boot && (other = survey_at(inputs, i)); i++) {
         if (other->numbered && !strcmp(other->boot, eldest->boot) &&
             first_mono(other) < first_mono(eldest))
             eldest = other;
@@ -87,14 +91,14 @@ static void correct(double *time, const struct clock_map *map, double after)
 static struct clock_map correct_manifest(struct inputs *inputs)
 {
     struct manifest *manifest = &inputs->manifest;
-    const struct process_files *files = inputs->processes;
+    size_t index = 0;
 
-    while (files < inputs->processes + inputs->count && !stepped_with(files))
-        files++;
-    if (files == inputs->processes + inputs->count || manifest_has_steps(manifest))
+    while (index < inputs->count && !stepped_with(&inputs->processes[index]))
+        index++;
+    if (index == inputs->count || manifest_has_steps(manifest))
         return (struct clock_map){0};
 
-    struct clock_map map = clock_map_copy(&files->records.clock);
+    struct clock_map map = clock_map_copy(&inputs->processes[index].records.clock);
     double end = map.spans[map.count - 1].until;
 
     for (size_t i = map.count; i-- > 0;)
@@ -139,9 +143,8 @@ static void note_steps(const struct clock_map *map, const char *host, struct str
 
 void clocks_align(struct inputs *inputs)
 {
-    struct survey *survey;
-
-    for (size_t i = 0; (survey = survey_at(inputs, i)); i++) {
+    for (size_t i = 0; i < count_surveys(inputs); i++) {
+        struct survey *survey = survey_at(inputs, i);
         struct clock_map known = manifest_clock_map(&inputs->manifest, host_at(inputs, i));
 
         if (survey->numbered)
@@ -153,7 +156,8 @@ void clocks_align(struct inputs *inputs)
 
     struct clock_map runner = correct_manifest(inputs);
 
-    for (size_t i = inputs->count; (survey = survey_at(inputs, i)); i++) {
+    for (size_t i = inputs->count; i < count_surveys(inputs); i++) {
+        struct survey *survey = survey_at(inputs, i);
         const char *host = host_at(inputs, i);
         const struct clock_map *map = *host ? map_of_neighbour(inputs, host) : &runner;
 

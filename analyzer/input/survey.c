@@ -125,14 +125,14 @@ static void check_length(struct surveyor *at, double seconds)
 static void begin_life(struct surveyor *at, struct text record)
 {
     struct survey *survey = at->survey;
-    char boot[sizeof(at->boot)];
+    char boot[sizeof(at->boot)] = "";
 
     copy_text(boot, sizeof(boot), record, "\"boot\":");
     if (strcmp(boot, at->boot) != 0)
         at->mono_offset = NAN;
-    strcpy(at->boot, boot);
+    memcpy(at->boot, boot, sizeof(boot));
     if (!survey->starts++) {
-        strcpy(survey->boot, boot);
+        memcpy(survey->boot, boot, sizeof(boot));
         copy_text(survey->host, sizeof(survey->host), record, "\"host\":");
     }
     survey->earlier += survey->concluded;

@@ -96,9 +96,12 @@ def figures(verdict):
 
 
 def is_same(before, after):
-    return (after["verdict"] == before["verdict"] and after["totals"]["ops"] == before["totals"]["ops"]
-            and [f["effect"] for f in after["faults"]] == [f["effect"] for f in before["faults"]]
-            and all(abs(a - b) < 0.1 for a, b in zip(figures(before), figures(after))))
+    def facts(verdict):
+        effects = [fault["effect"] for fault in verdict["faults"]]
+        return verdict["verdict"], verdict["totals"]["ops"], effects
+
+    return facts(before) == facts(after) and all(
+        abs(a - b) < 0.1 for a, b in zip(figures(before), figures(after)))
 
 
 def main(what, analyzer, original, seed, count, form=""):
