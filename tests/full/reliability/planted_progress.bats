@@ -37,7 +37,8 @@ PAYLOAD='{SHIM_RARITY: "150", SHIM_SIZES: "16384:65536"}'
 
 @test "a crash just after link-up" {
     plant crash-after-link-up server "$OUTAGE"
-    expect_fail crash 'Segmentation fault' '.findings[0].context | test("after fault 1")'
+    expect_fail crash 'Segmentation fault' \
+        '(.findings[0].context | test("fault 1")) and .findings[0].t > .faults[0].start + 3.4'
 }
 
 @test "a crash just after link-up that prints nothing" {

@@ -40,7 +40,8 @@ OUTAGE='{duration: 9, settle: 1, schedule: {initial_delay: 2, faults: [{downtime
 @test "one of two connections reconnects, but never moves data again" {
     plant one-never-recovers client "$OUTAGE * {connections: 2, client: {args: \"-o write\"}}" \
         '{SHIM_SIZES: "1024:70000"}'
-    expect_fail stall 'never resumed.*\(connection [01]\)'
+    expect_fail lost-completion 'write sn .* for its reply' \
+        'any(.findings[]; .message | test("never resumed.*\\(connection [01]\\)"))'
 }
 
 @test "throughput stuck at a fifth after recovery" {
