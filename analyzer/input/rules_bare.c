@@ -130,6 +130,21 @@ const struct rule grave_rules[] = {
                   {"stock io_demo",
                    "[DEMO] ERROR: iov data corruption (0x55d0: expected: "
                    "segment=0 conn_id=1 seed=5 got: segment=0 conn_id=1 seed=4)"}}},
+    /* Without -q, a server that is sent such a thing only drops the connection. */
+    {.topic = TOPIC_CORRUPTION,
+     .pattern = "ERROR: dropping .*: (?:short transfer|duplicate request|duplicate "
+                "data|misdelivered message|bad header): ",
+     .examples =
+         {{"io_demo", "[DEMO] ERROR: dropping [UCX-connection 0x55d0c0de1000: #1 192.0.2.1:20000]: "
+                      "short transfer: expected 4096 bytes and received 100"},
+          {"io_demo", "[DEMO] ERROR: dropping [UCX-connection 0x55d0c0de1000: #1 192.0.2.1:20000]: "
+                      "duplicate request: it is still being served"},
+          {"io_demo", "[DEMO] ERROR: dropping [UCX-connection 0x55d0c0de1000: #1 192.0.2.1:20000]: "
+                      "duplicate data: 4096 more bytes for sn 5, which has been served"},
+          {"io_demo", "[DEMO] ERROR: dropping [UCX-connection 0x55d0c0de1000: #1 192.0.2.1:20000]: "
+                      "misdelivered message: \"read\" for sn 5 belongs to another connection"},
+          {"io_demo", "[DEMO] ERROR: dropping [UCX-connection 0x55d0c0de1000: #1 192.0.2.1:20000]: "
+                      "bad header: a control message fails its checksum"}}},
     {.topic = TOPIC_LOST,
      .pattern = "\\blost completion on ",
      .examples = {{"io_demo", "[DEMO] ERROR: lost completion on [UCX-connection 0x55d0c0de1000: #1 "

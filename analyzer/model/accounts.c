@@ -14,8 +14,9 @@ void accounts_take_interval(struct accounts *accounts, const struct history *his
                             const struct event *event)
 {
     const struct sample *sample = &event->interval.sample;
-    bool healthy =
-        sample->ops && history_last_end(history, sample->to) + history->grace < sample->from;
+    /* A failure is judged on its own, but churn could hide for ever that they do not complete. */
+    bool healthy = event->interval.abandoned && sample->ops &&
+                   history_last_end(history, sample->to) + history->grace < sample->from;
 
     accounts->abandoned += event->interval.abandoned;
     if (!event->interval.ledger)

@@ -7,7 +7,7 @@
 /* A kind and size class of which more and more operations end, and none succeeds. */
 struct drought {
     struct place since, last;
-    uint64_t ended; /* in intervals that no fault touched */
+    uint64_t ended; /* by closes on purpose, in intervals that no fault touched */
 };
 
 /* Where the two sides' counts for one connection differ. */

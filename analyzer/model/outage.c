@@ -3,7 +3,6 @@
 
 /* A stall that overlaps a fault this long is its doing, however long the fault lasts. */
 #define SURE_OVERLAP 2.0
-#define LONGEST_BACK_OFF 120.0 /* TCP's */
 /* A handshake that loses two packets in a row takes 3 s, and may run out of time. */
 #define HANDSHAKE_UNDER_LOSS 5.0
 

@@ -2,7 +2,7 @@
 #include "analyzer/model/run.h"
 
 /* TCP's longest back-off, and one keep-alive period of UCX. */
-#define LATE_NOTICE (120.0 + 20.0)
+#define LATE_NOTICE (LONGEST_BACK_OFF + 20.0)
 #define AFTERMATH 2.0 /* of a failure: its close, and the parking of what UCX keeps */
 
 bool phases_startup(const struct run *run, const struct process *process, double from, double to)

@@ -41,7 +41,9 @@ static void end_outage(struct traffic *traffic, struct connection *connection, d
                            (traffic->last_stall > outage->since.time ? traffic->last_allowed : 0);
     outage_attribute(traffic, outage);
     flow->shown = fmax(flow->shown, outage->healthy);
-    connection->down_for += until - outage->since.time;
+    /* A large transfer on a slow link was traffic, if it got through. */
+    connection->down_for +=
+        fmax(0, until - outage->since.time - (open ? outage->slack : outage->allowed));
     connection->down = false;
 }
 

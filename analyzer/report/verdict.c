@@ -171,7 +171,7 @@ static struct error describe_traffic(const struct run *run, const json_t *totals
     if (faults)
         error_format(&through, " through %zu fault%s", faults, faults > 1 ? "s" : "");
     if (longest > 0)
-        error_format(&text, "ran%s, with traffic stopped for up to %s", through.text,
+        error_format(&text, "ran%s, with no I/O on a connection for up to %s", through.text,
                      figure_seconds(longest).text);
     else
         error_format(&text, "%s%s", timed ? "data kept moving" : "no stall was seen", through.text);

@@ -35,6 +35,9 @@ extern const char *const fault_expect_names[];
 /* Up to this, a transport makes up for lost packets without a long pause. */
 #define SLIGHT_LOSS_PERCENT 2
 
+/* In an outage, TCP doubles its wait between retransmissions up to this many seconds. */
+#define LONGEST_BACK_OFF 120.0
+
 struct fault_traits {
     const char *name;
     const char *keys[5];      /* of a step, beyond those that all kinds with its reach take */

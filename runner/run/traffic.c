@@ -3,9 +3,8 @@
 #include "common/base/clock.h"
 #include "runner/run/console.h"
 
-#define LIMIT_MARGIN 1.5      /* for the analyzer to see its limit passed */
-#define LONGEST_BACK_OFF 120. /* TCP doubles its wait between retransmissions up to this */
-#define WORTH_A_LINE 1.0      /* a shorter wait goes unmentioned */
+#define LIMIT_MARGIN 1.5 /* for the analyzer to see its limit passed */
+#define WORTH_A_LINE 1.0 /* a shorter wait goes unmentioned */
 
 /* The meter of a client that is running, or NULL for any other process. */
 static struct traffic_meter *meter_of(const struct supervisor *run, size_t index)

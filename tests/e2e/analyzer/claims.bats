@@ -30,7 +30,7 @@ ledgers() {
     verdict '.ucx == {versions: ["1.18.1"], paths: ["/opt/ucx/libucp.so"], transports: ["tcp/eth0"]}'
     verdict '.claims.completion.numbers | .submitted == 80000 and .failed == 0'
     verdict '.ledger[1] == {op: "read", min_size: 262145, submitted: 4000, succeeded: 4000, oldest: 0, served: 4000}'
-    reports 'PASS: ran through 1 fault, with traffic stopped for up to 3.50 s; the slowest recovery took 0.50 s; 80,000 I/Os verified'
+    reports 'PASS: ran through 1 fault, with no I/O on a connection for up to 3.50 s; the slowest recovery took 0.50 s; 80,000 I/Os verified'
     for file in summary.md report.html junit.xml; do
         grep -q 'UCX 1.18.1 .*libucp.so.* over tcp/eth0' "$OUT/$file"
         grep -q 'isolation.*held.*up to 2 connections' "$OUT/$file"
@@ -96,7 +96,7 @@ ledgers() {
 
 @test "a size class that stops completing fails, and one that never does proves nothing" {
     ledgers
-    edit_json $CLIENT_RECORDS "if .ledger and .t > $T0 + 30 then .ledger[1].succeeded = 0 else . end"
+    edit_json $CLIENT_RECORDS "if .ledger and .t > $T0 + 30 then .ledger[1].succeeded = 0 | .abandoned = 100 else . end"
     fails_for lost-completion
     reports 'reads up to 2 MiB stopped completing: none of 1000 succeeded'
     edit_json $CLIENT_RECORDS 'if .ledger then .ledger[1].succeeded = 0 else . end'
@@ -127,4 +127,8 @@ ledgers() {
     for conn in 0 1 2 3; do stalls $conn 1 38.2; done
     inconclusive_for unproven
     reports 'moved for only 2.7 of 40.0 s'
+
+    story '{kind: "loss", expect: "slowdown", matched: 40}'
+    for conn in 0 1 2 3; do stalls $conn 1 38.2 '{backlog: 30}'; done
+    judge 0
 }

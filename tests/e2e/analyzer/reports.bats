@@ -30,7 +30,7 @@ UCX 1.18.1 over transports that the logs do not name
   logs        held         4 lines in 2 logs, with no crash and no unexcused error
 
 Note: The evidence does not say which connections the faults reach, so time alone decides what is excused.
-PASS: ran through 2 faults, with traffic stopped for up to 3.50 s; the slowest recovery took 0.50 s; 33,000 I/Os, data not checked
+PASS: ran through 2 faults, with no I/O on a connection for up to 3.50 s; the slowest recovery took 0.50 s; 33,000 I/Os, data not checked
 END
 }
 
