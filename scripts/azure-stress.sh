@@ -128,7 +128,7 @@ write_scenario() {
 # then io_run's arguments.
 restore_ports() {
     local -a saved
-    local said status deadline=$((SECONDS + 120))
+    local said status deadline=$((SECONDS + 200))
     mapfile -d '' saved <"$folder/.restore"
     while true; do
         status=0

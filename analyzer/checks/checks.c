@@ -88,6 +88,7 @@ const struct check_row checks[CHECK_NONE + 1] = {
                    .whole_run = check_rig},
     [CHECK_INJECTOR] = {.name = "injector",
                         .claim = CLAIM_FAULTS,
+                        .spoils = true,
                         .inconclusive = true,
                         .on_event = check_injector_event,
                         .whole_run = check_injectors},

@@ -136,8 +136,10 @@ static void measure_isolation(const struct run *run, struct measure *out)
     field_set_number(out->numbers, "connections", (double)most);
     if (partial)
         error_format(&out->summary,
-                     "up to %zu connection%s out of reach of %zu fault%s, and undisturbed", most,
-                     plural((double)most), partial, plural((double)partial));
+                     "up to %zu connection%s out of reach of %zu fault%s; none failed, or paused "
+                     "for over %g s",
+                     most, plural((double)most), partial, plural((double)partial),
+                     run->settings->max_pause);
     else if (known)
         error_format(&out->summary, "each fault reached every connection");
     else if (run->history.count)
@@ -230,14 +232,17 @@ static claim_measure *const measures[CLAIMS] = {
     [CLAIM_LOGS] = measure_logs,
 };
 
-/* The finding that breaks it, or NULL. A connection that never came back is also a stall. */
-static const struct finding *breaker_of(enum claim claim, const json_t *numbers,
-                                        const struct findings *findings)
+/* The finding that breaks it, or NULL. A connection that came back late, or never, is also a stall.
+ */
+static const struct finding *breaker_of(const struct run *run, enum claim claim,
+                                        const json_t *numbers, const struct findings *findings)
 {
     for (const struct finding *finding = findings->items;
          finding < findings->items + findings->count; finding++) {
         if (checks[finding->check].claim == claim ||
-            (finding->check == CHECK_STALL && field_amount(numbers, "not_recovered") > 0))
+            (finding->check == CHECK_STALL &&
+             (field_amount(numbers, "not_recovered") > 0 ||
+              field_amount(numbers, "slowest") > run->settings->no_traffic)))
             return finding;
     }
     return NULL;
@@ -265,7 +270,7 @@ json_t *claims_judge(const struct run *run, const struct findings *findings)
 
         measures[claim](run, &measure);
 
-        const struct finding *breaker = breaker_of(claim, measure.numbers, findings);
+        const struct finding *breaker = breaker_of(run, claim, measure.numbers, findings);
         const struct finding *spoiler = measure.checked ? spoiler_of(claim, findings) : NULL;
         enum claim_state state = measure.checked && !spoiler ? CLAIM_HELD : CLAIM_NOT_CHECKED;
 

@@ -1,6 +1,9 @@
 /* That no connection failed or paused unless a fault gave it cause. */
 #include "analyzer/checks/checks.h"
 #include "analyzer/checks/figures.h"
+#include "analyzer/input/workload.h"
+
+#define LARGEST_ALLOWED 32 /* transfers: twice a usual window */
 
 static void report_failure(const struct lapse *lapse, struct findings *out)
 {
@@ -56,18 +59,23 @@ static double all_clients_ready(const struct run *run)
     return ready;
 }
 
-static void judge_pause(const struct run *run, struct lapse lapse, double ready,
-                        struct findings *out)
+static void judge_pause(const struct run *run, const struct process *client, struct lapse lapse,
+                        double ready, struct findings *out)
 {
     double limit = run->settings->max_pause;
+    double largest = workload_largest(client->command_line);
 
     lapse.since.time = fmax(lapse.since.time, ready);
+    /* It came before the client knew its speed. */
+    if (isinf(lapse.allowed) && largest > 0)
+        lapse.allowed =
+            LARGEST_ALLOWED * largest * (client->end - client->first.time) / client->bytes;
 
     double excess = lapse.until - lapse.since.time - lapse.allowed - limit;
     const char *note =
         "A connection paused for longer than --max-pause while a host was short of CPU.";
 
-    if (excess > run_short_of_cpu(run, lapse.since.time, lapse.until))
+    if (excess > run_short_of_cpu(run, client, lapse.since.time, lapse.until))
         report_pause(&lapse, limit, out);
     else if (excess > 0 && !strlist_contains(&out->notes, note))
         strlist_add(&out->notes, note);
@@ -84,7 +92,7 @@ static void judge_lapses(const struct run *run, const struct process *process, d
     for (const struct lapse *lapse = lapses->items; lapse < lapses->items + lapses->count;
          lapse++) {
         if (!lapse->failed)
-            judge_pause(run, *lapse, ready, out);
+            judge_pause(run, process, *lapse, ready, out);
         for (uint64_t i = 0; lapse->failed && lapse->since.time < end && i < lapse->count; i++)
             report_failure(lapse, out);
     }

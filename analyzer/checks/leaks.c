@@ -2,8 +2,6 @@
 #include "analyzer/checks/checks.h"
 #include "analyzer/checks/figures.h"
 
-#define TOLERATED_FDS 2
-
 /* A server holds a lost connection until it learns of the loss, beside the one that replaced it. */
 static double most_connections(const struct run *run)
 {
@@ -48,13 +46,13 @@ static void check_life(const struct run *run, const struct resources *resources,
 
     if (growth_find_leak(&resources->growths[RESOURCE_MEMORY], &memory, &leak))
         findings_add(out, CHECK_GROWTH, resources->last_reading,
-                     "memory leak: resident memory%s grew steadily from %.1f to %.1f MiB over %s",
+                     "memory leak: resident memory%s grew from %.1f to %.1f MiB over %s",
                      resources->with_buffers ? "" : ", less io_demo's buffers,",
                      leak.from / MEBIBYTE, leak.to / MEBIBYTE, extent(&leak).text);
     if (growth_find_leak(&resources->growths[RESOURCE_DESCRIPTORS], &descriptors, &leak))
         findings_add(out, CHECK_GROWTH, resources->last_reading,
-                     "descriptor leak: open descriptors grew steadily by %.0f over %s",
-                     leak.to - leak.from, extent(&leak).text);
+                     "descriptor leak: open descriptors grew by %.0f over %s", leak.to - leak.from,
+                     extent(&leak).text);
 }
 
 void check_growth(const struct run *run, const struct process *process, struct findings *out)

@@ -14,15 +14,22 @@ void check_overtaken(const struct run *run, const struct process *process,
                      const struct event *event, struct findings *out)
 {
     const struct history *history = &run->history;
+    const struct traffic *traffic = &process->traffic;
 
     if (event->type != EVENT_OVERTAKEN || event->overtaken.certain)
         return;
 
-    double needed = 1 + event->overtaken.bytes_in_flight / LEAST_RATE;
-    double due = event->place.time - event->overtaken.waited + needed;
+    double conn = event->overtaken.conn, waited = event->overtaken.waited, to = event->place.time;
+    const struct path *path = conn >= 0 && conn < (double)traffic->connection_count
+                                  ? &traffic->connections[(size_t)conn].standing.path
+                                  : process_path(process);
+    double unexcused = history_unexcused(history, path, to - waited, to);
+    double allowed = 1 + event->overtaken.bytes_in_flight / LEAST_RATE;
 
-    if (due <= event->place.time &&
-        !history_covers(history, process_path(process), due, needed + history->grace))
+    /* After a fault it gets the grace, and as long again for TCP's back-off. */
+    if (history_covers(history, path, to, waited + FAULT_LEAD))
+        allowed += history->grace + waited - unexcused;
+    if (unexcused > allowed)
         findings_add(out, CHECK_LOST, event->place, "lost completion with %.100s: %.300s",
                      event->overtaken.peer, event->text.at);
 }

@@ -34,7 +34,14 @@ void check_collapse(const struct run *run, const struct process *process, struct
     double limit = run->settings->min_throughput;
     struct slump slump;
 
-    if (process->role != ROLE_CLIENT || !slump_find(run, process, &slump) || slump.starved)
+    if (process->role != ROLE_CLIENT || !slump_find(run, process, &slump))
+        return;
+    if (slump.starved && !isnan(limit))
+        findings_add(
+            out, CHECK_UNMEASURED, place_in(process->name),
+            "--min-throughput could not be checked: the speed fell while %s was short of CPU",
+            slump.starved->name);
+    if (slump.starved)
         return;
     if (isnan(limit))
         report_slump(process, &slump, CHECK_COLLAPSE, COLLAPSE, out);

@@ -54,7 +54,8 @@ static bool measure_speed(const struct run *run, json_t *numbers, struct error *
 }
 
 /* Of the processes that gained most. Returns whether they were checked. */
-static bool measure_resources(const struct run *run, json_t *numbers, struct error *phrase)
+static bool measure_resources(const struct run *run, json_t *numbers, struct error *phrase,
+                              bool *doubtful)
 {
     double memory = 0, descriptors = 0, seconds = 0;
     size_t checked = 0, recorded = 0;
@@ -70,8 +71,11 @@ static bool measure_resources(const struct run *run, json_t *numbers, struct err
         checked++;
         memory = fmax(memory, rise.to - rise.from);
         seconds = fmax(seconds, rise.over[AXIS_SECONDS]);
-        if (resources_overall(&process->resources, RESOURCE_DESCRIPTORS, &rise))
-            descriptors = fmax(descriptors, rise.to - rise.from);
+        *doubtful = *doubtful || rise.unexplained > (double)run->settings->max_growth;
+        if (!resources_overall(&process->resources, RESOURCE_DESCRIPTORS, &rise))
+            continue;
+        descriptors = fmax(descriptors, rise.to - rise.from);
+        *doubtful = *doubtful || rise.unexplained > TOLERATED_FDS;
     }
     if (!checked)
         return error_set(phrase, "memory and descriptors not checked: %s",
@@ -82,17 +86,19 @@ static bool measure_resources(const struct run *run, json_t *numbers, struct err
     error_format(phrase, "memory +%.1f MiB, descriptors +%.0f over %s%s", memory / MEBIBYTE,
                  descriptors, figure_seconds(seconds).text,
                  coverage(checked, run->count, "processes").text);
+    if (*doubtful)
+        error_format(phrase, "%s, in steps that could be a leak or a pool", phrase->text);
     return true;
 }
 
 void measure_steadiness(const struct run *run, struct measure *out)
 {
     struct error speed, resources;
-    bool starved;
+    bool starved, doubtful = false;
     bool speed_checked = measure_speed(run, out->numbers, &speed, &starved);
-    bool resources_checked = measure_resources(run, out->numbers, &resources);
+    bool resources_checked = measure_resources(run, out->numbers, &resources, &doubtful);
 
-    /* A fall that may or may not be the library's is no steadiness that held. */
-    out->checked = !starved && (speed_checked || resources_checked);
+    /* A change that may or may not be the library's is no steadiness that held. */
+    out->checked = !starved && !doubtful && (speed_checked || resources_checked);
     error_format(&out->summary, "%s; %s", speed.text, resources.text);
 }

@@ -43,6 +43,12 @@ void check_recovery(const struct run *run, const struct hit *hit, struct finding
         findings_add(out, CHECK_RECOVERY, outage->since,
                      "data took %.2f s after fault %zu to move again with %s (limit %g s)",
                      hit->waited, hit->fault, party_of(outage).text, settings->max_recovery);
+    if (!outage->open && hit->first && isnan(settings->max_recovery) && outage->conn >= 0 &&
+        outage->unexplained_silence > settings->grace)
+        findings_add(out, CHECK_RECOVERY, outage->since,
+                     "data took %.1f s after fault %zu to move again with %s, which is past the "
+                     "grace of %g s",
+                     hit->waited, hit->fault, party_of(outage).text, settings->grace);
     /* One that never ended is told of once, and not if it is a stall already. */
     if (!outage->open || !hit->first || is_stall(run, outage))
         return;

@@ -125,7 +125,7 @@ struct event {
         } interval;
         struct {
             const char *peer;
-            double waited, bytes_in_flight;
+            double conn, waited, bytes_in_flight;
             bool certain; /* neither a slow link nor a fault can explain it */
         } overtaken;
         struct {

@@ -4,12 +4,21 @@
 
 #include "analyzer/input/clocks.h"
 
+#define LEAST_FORWARD_STEP 60
+
+/* No process is silent for much longer than the whole run was to last. */
+static double longest_gap(const struct manifest *manifest)
+{
+    return manifest->duration > 0 ? fmax(2 * manifest->duration, LEAST_FORWARD_STEP) : 0;
+}
+
 /* The faults are read first, so what a live process logs later could be a newer fault's doing. */
 static void measure(struct survey *survey, const char *path, const struct manifest *manifest)
 {
     struct stat status;
 
     survey->lines_written = path ? manifest_lines_written(manifest, basename(path)) : 0;
+    survey->longest_gap = longest_gap(manifest);
     if (path && manifest->live && !stat(path, &status))
         survey->size = status.st_size;
 }
@@ -30,6 +39,7 @@ static void survey_faults(struct survey *survey, const char *path, const struct 
 
     survey->lines_written = manifest_lines_written(manifest, basename(path));
     survey_records(survey, path, 0, NAN);
+    survey->longest_gap = longest_gap(manifest);
     clock_map_shift(&survey->clock, -manifest_clock_offset(manifest, *host ? host : survey->host));
     survey->mono_offset += manifest_clock_offset(manifest, *host ? host : survey->host);
 }

@@ -41,13 +41,21 @@ static json_t *load_json(const char *folder, struct error *unreadable)
 {
     AUTO_FREE char *path = xasprintf("%s/run.json", folder);
     AUTO_FREE char *scenario = xasprintf("%s/run-scenario.json", folder);
+    bool by_io_run = !access(scenario, F_OK);
 
-    if (!access(path, F_OK))
-        return stored_json_load(path, unreadable);
-    if (!access(scenario, F_OK))
-        error_format(unreadable, "run.json is missing, and run-scenario.json shows that io_run "
-                                 "made this run");
-    return NULL;
+    if (access(path, F_OK)) {
+        if (by_io_run)
+            error_format(unreadable, "run.json is missing, and run-scenario.json shows that io_run "
+                                     "made this run");
+        return NULL;
+    }
+
+    json_t *json = stored_json_load(path, unreadable);
+
+    if (json && by_io_run &&
+        !(json_object_get(json, "scenario") && json_object_get(json, "processes")))
+        error_format(unreadable, "it lacks the scenario or the processes");
+    return json;
 }
 
 void manifest_load(struct manifest *manifest, const char *folder)

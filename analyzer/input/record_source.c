@@ -62,6 +62,7 @@ static void read_overtaken(const json_t *record, struct event *event)
     event->type = EVENT_OVERTAKEN;
     event->text = text_of(field_text(record, "message"));
     event->overtaken.peer = field_text(record, "peer");
+    event->overtaken.conn = field_number(record, "conn");
     event->overtaken.waited = field_amount(record, "waited");
     event->overtaken.bytes_in_flight = field_amount(record, "bytes_in_flight");
     event->overtaken.certain = field_flag(record, "certain");

@@ -23,16 +23,17 @@ void source_use_survey(struct source *source, const struct survey *survey)
     source->reader.limit = survey->size;
 }
 
-/* With nothing else to go by, a stamp that goes back is a step, unless a later one comes back. */
+/* With nothing else to go by, a stamp that goes back, or far ahead, is a step, unless a later one
+ * comes back. */
 static void guess_step(struct source *source, double wall)
 {
     double jump = wall - source->clock_offset - source->place.time;
-    double step = source->guessed_step;
+    double step = source->guessed_step, longest_gap = source->survey->longest_gap;
 
-    if (jump < -STAMP_DISORDER) {
-        step += jump - fmin(source->waits[0], source->waits[1]);
-    } else if (step != 0 && fabs(jump + step) < STAMP_DISORDER) {
+    if (step != 0 && fabs(jump + step) < STAMP_DISORDER) {
         step = 0;
+    } else if (jump < -STAMP_DISORDER || (longest_gap > 0 && jump > longest_gap)) {
+        step += jump - fmin(source->waits[0], source->waits[1]);
     } else if (jump > LEAST_WAIT) {
         source->waits[1] = source->waits[0] != 0 ? source->waits[0] : jump;
         source->waits[0] = jump;

@@ -10,6 +10,7 @@
 struct survey {
     struct clock_map clock;
     uint64_t lines_written; /* according to run.json, or 0 */
+    double longest_gap;     /* a stamp that jumps further ahead is a step of the clock; or 0 */
     uint64_t size;          /* of a file that still grows: no more is read. Else 0 */
 
     uint64_t lines, starts;

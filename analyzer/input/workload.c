@@ -94,12 +94,14 @@ static struct error plain_value(const struct flag *flag, const char *value)
         size_t length = strcspn(value, ",:@");
         AUTO_FREE char *word = xstrndup(value, length);
         uint64_t size;
-        double seconds;
+        double number;
 
-        if (!strcmp(flag->name, "churn") && units_parse_time(word, 1, &seconds, &ignored))
-            error_format(&plain, "%s%g", plain.text, seconds);
+        if (!strcmp(flag->name, "churn") && units_parse_time(word, 1, &number, &ignored))
+            error_format(&plain, "%s%g", plain.text, number);
         else if (units_parse_size(word, &size, &ignored))
             error_format(&plain, "%s%llu", plain.text, (unsigned long long)size);
+        else if (units_parse_number(word, &number, &ignored))
+            error_format(&plain, "%s%.15g", plain.text, number);
         else
             error_format(&plain, "%s%s", plain.text, word);
         value += length;

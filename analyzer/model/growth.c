@@ -3,9 +3,8 @@
 #include <sys/param.h>
 
 #define PARTS 3
-#define WARM_UP                                                                                    \
-    1 /* points: the first interval, or the time before the first fault or reconnect               \
-       */
+/* Points: the first interval, or the time before the first fault or reconnect. */
+#define WARM_UP 1
 
 /* Growth that ends is a cache that has filled, unless it is this many times what is tolerated. */
 #define CACHE_FACTOR 64
@@ -41,7 +40,7 @@ void growth_add(struct growth *growth, struct reading reading)
     if (growth->count) {
         const struct reading *last = &growth->readings[growth->count - 1];
 
-        if (reading.connections >= last->connections)
+        if (reading.connections >= last->connections && last->number >= WARM_UP)
             growth->swing = fmax(growth->swing, last->value - reading.value);
         reading.number = last->number + 1;
     }
@@ -143,7 +142,11 @@ bool growth_overall(const struct growth *growth, const struct tolerance *toleran
     struct floors floors = {0};
 
     draw(growth, tolerance, AXIS_SECONDS, &floors);
-    return rise_from(&floors, WARM_UP, tolerance, rise);
+    if (!rise_from(&floors, WARM_UP, tolerance, rise))
+        return false;
+    rise->unexplained = rise->to - rise->from - 1.5 * growth->swing -
+                        tolerance->each_in_flight * rise->new_in_flight;
+    return true;
 }
 
 static bool find_steady_rise(const struct floors *floors, enum axis axis, double swing,
@@ -190,5 +193,6 @@ bool growth_find_leak(const struct growth *growth, const struct tolerance *toler
         if (find_steady_rise(&floors, axis, growth->swing, &for_a_cache, leak))
             return true;
     }
-    return false;
+    return !tolerance->has_pool && growth_overall(growth, tolerance, leak) &&
+           leak->unexplained > for_a_cache.total;
 }

@@ -41,12 +41,14 @@ struct tolerance {
     double each_connection;  /* what a new connection may take */
     double each_in_flight;   /* and what pools may, for each operation of a new peak */
     double most_connections; /* that can be in use at one time */
+    bool has_pool;           /* the readings include buffers, which come and go with the load */
 };
 
 struct rise {
     double from, to;
     double over[AXES];
     double new_in_flight; /* by how much their peak rose meanwhile */
+    double unexplained;   /* from growth_overall: the part that is neither noise nor such a peak */
 };
 
 void growth_add(struct growth *growth, struct reading reading);

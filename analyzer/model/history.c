@@ -152,7 +152,7 @@ static bool has_held(const struct fault *fault)
 
 bool fault_may_stop(const struct fault *fault, const struct path *path)
 {
-    return has_held(fault) && fault->record.expect == EXPECT_OUTAGE &&
+    return has_held(fault) && fault->record.matched != 0 && fault->record.expect == EXPECT_OUTAGE &&
            reach_covers(&fault->reach, path);
 }
 

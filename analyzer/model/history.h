@@ -60,7 +60,8 @@ double history_last_end(const struct history *history, double time);
  */
 bool history_earlier(const struct history *history, size_t *index, double time);
 
-/* Whether it reaches those connections, and its step expects them to stop. */
+/* Whether it reaches those connections, its step expects them to stop, and it is not known to have
+ * hit nothing. */
 bool fault_may_stop(const struct fault *fault, const struct path *path);
 
 /* Whether an error at that time is under a fault that reaches them. With no record of faults, it

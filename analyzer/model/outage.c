@@ -5,6 +5,7 @@
 #define SURE_OVERLAP 2.0
 /* A handshake that loses two packets in a row takes 3 s, and may run out of time. */
 #define HANDSHAKE_UNDER_LOSS 5.0
+#define RDMA_UNDER_LOSS 4.0 /* each of its retries takes a second */
 
 void outage_show(struct traffic *traffic, struct outage *outage)
 {
@@ -17,7 +18,8 @@ static bool is_caused_by(const struct outage *outage, const struct fault *fault)
 {
     double overlap = fmin(outage->until, fault->end) - fmax(outage->since.time, fault->start);
 
-    if (!fault->applied || overlap < 0 || !reach_covers(&fault->reach, &outage->standing.path))
+    if (!fault->applied || overlap < 0 || fault->record.matched == 0 ||
+        !reach_covers(&fault->reach, &outage->standing.path))
         return false;
     if (!isnan(outage->failed))
         return true;
@@ -60,35 +62,60 @@ static void refine_start(const struct traffic *traffic, struct outage *outage)
         outage->since.time = history->spans[next].start;
 }
 
-/* TCP doubles its wait with each try, so it can stay silent as long again as it had to. */
-static double back_off(const struct traffic *traffic, const struct outage *outage)
+static const struct fault *excuse_of(const struct traffic *traffic, const struct outage *outage)
 {
-    double end = history_last_end(traffic->history, fmin(outage->until, outage->failed));
-
-    if (!outage->over_tcp || outage->open)
-        return 0;
-    return fmax(0, fmin(fmin(end - outage->since.time, LONGEST_BACK_OFF),
-                        fmin(outage->until, outage->failed) - end));
+    return lapse_excuse(traffic->history, outage->standing, outage->since.time, outage->until);
 }
 
-static void note_pause(struct traffic *traffic, const struct outage *outage,
-                       const struct fault *excuse)
+/* Measures the silence from the end of the last fault that held it up, until it moved or failed. */
+static void measure_silence(const struct history *history, struct outage *outage,
+                            const struct fault *last)
+{
+    double until = fmin(outage->until, outage->failed);
+
+    for (const struct fault *next = last; next < history->faults + history_started(history, until);
+         next++) {
+        if (next->end > last->end && fault_may_stop(next, &outage->standing.path))
+            last = next;
+    }
+
+    double silence = fmax(0, until - fmax(last->end, outage->since.time));
+    /* TCP doubles its wait with each try, so it can stay silent as long again as it had to. */
+    double back_off =
+        outage->over_tcp ? fmin(fmax(0, last->end - outage->since.time), LONGEST_BACK_OFF) : 0;
+
+    if (!outage->open)
+        outage->slack += fmin(back_off, silence);
+    /* Loss also inflates TCP's idea of a round trip, by no bound. */
+    if (!fault_kinds[last->record.kind].partial)
+        outage->unexplained_silence = silence - back_off - outage->allowed;
+}
+
+void outage_note_pause(struct traffic *traffic, const struct outage *outage)
 {
     const struct history *history = traffic->history;
+    const struct fault *excuse = excuse_of(traffic, outage);
+    double seconds = outage->until - outage->since.time;
     struct lapse lapse = {.since = outage->since,
                           .until = excuse ? fmin(excuse->start, outage->until) : outage->until,
                           .allowed = outage->allowed,
                           .peer = outage->peer,
                           .conn = outage->conn};
 
+    if (outage->deliberate ? !isnan(outage->paused) && seconds > traffic->stall_time
+                           : outage->until > traffic->ready)
+        traffic->longest_stop = fmax(traffic->longest_stop, seconds);
     /* Its other connections' first handshakes can hold one up. */
     lapse.since.time = fmax(outage->paused, traffic->ready);
     if (!history->recorded || isnan(outage->paused) ||
-        !(lapse.until - lapse.since.time - lapse.allowed > history->max_pause))
+        !(lapse.until - lapse.since.time > history->max_pause))
         return;
     lapse_place(&lapse, history, outage->standing);
     if (lapse.setting == LAPSE_IN_SLOWDOWN && outage->in_handshake)
         lapse.allowed += HANDSHAKE_UNDER_LOSS + traffic->retry_interval;
+    if (lapse.setting == LAPSE_IN_SLOWDOWN && !outage->over_tcp && traffic->from_records &&
+        fault_kinds[history->faults[lapse.fault - 1].record.kind].partial)
+        lapse.allowed += RDMA_UNDER_LOSS;
     lapses_add(&traffic->lapses, lapse);
 }
 
@@ -111,11 +138,11 @@ void outage_note_failure(struct traffic *traffic, const struct outage *outage, s
         return;
     }
     lapse_place(&lapse, history, outage->standing);
-    /*
-     * A slowdown may be too slow for -t, and then only the pause is judged. Other failures in a log
-     * without records are judged by their lines.
-     */
-    if (lapse.setting == LAPSE_IN_SLOWDOWN ? !by_deadline : traffic->from_records)
+    /* A slowdown may be too slow for -t, and then only the pause is judged. */
+    if (lapse.setting == LAPSE_IN_SLOWDOWN && by_deadline)
+        return;
+    /* With no records, the error lines stand for those that no fault would excuse. */
+    if (traffic->from_records || lapse.setting >= LAPSE_IN_SLOWDOWN)
         lapses_add(&traffic->lapses, lapse);
 }
 
@@ -127,17 +154,14 @@ void outage_attribute(struct traffic *traffic, struct outage *outage)
     if (outage->estimated)
         refine_start(traffic, outage);
 
-    const struct fault *excuse =
-        lapse_excuse(history, outage->standing, outage->since.time, outage->until);
+    const struct fault *excuse = excuse_of(traffic, outage);
 
     if (excuse)
-        outage->slack += back_off(traffic, outage);
+        measure_silence(history, outage, excuse);
     else if (isfinite(outage->allowed) && traffic->from_records)
         outage->slack += outage->allowed;
     outage_show(traffic, outage);
-    note_pause(traffic, outage, excuse);
-    if (!outage->in_handshake && (!outage->deliberate || !isnan(outage->paused)))
-        traffic->longest_stop = fmax(traffic->longest_stop, outage->until - outage->since.time);
+    outage_note_pause(traffic, outage);
 
     size_t started = history_started(history, outage->until);
     size_t span = history_spans_started(history, outage->since.time);

@@ -166,16 +166,26 @@ static bool listens_on(const json_t *entry, const char *port)
     return !strcmp(text_of_json(json_array_get(argv, json_array_size(argv) - 1)), port);
 }
 
+static const char *host_with(const struct manifest *manifest, struct socket_address address)
+{
+    FOR_EACH_ITEM(host, json_object_get(manifest->json, "hosts")) {
+        if (interfaces_with(json_object_get(host, "interfaces"), address))
+            return field_text(host, "name");
+    }
+    return NULL;
+}
+
 struct path path_to_server(const struct manifest *manifest, struct path client, const char *peer)
 {
     const json_t *entries = json_object_get(manifest->json, "processes");
     struct socket_address address = parse_address(peer, true);
+    const char *host = host_with(manifest, address);
 
-    for (size_t i = 0; i < manifest->life_count; i++) {
+    for (size_t i = 0; host && i < manifest->life_count; i++) {
         const struct life *life = &manifest->lives[i];
 
-        if (life->role == ROLE_SERVER && listens_on(json_array_get(entries, i), address.port) &&
-            interfaces_with(interfaces_of(manifest, life->host), address)) {
+        if (life->role == ROLE_SERVER && !strcmp(life->host, host) &&
+            listens_on(json_array_get(entries, i), address.port)) {
             client.ends[ROLE_SERVER] = (struct path_end){.host = life->host, .log = life->log};
             break;
         }

@@ -26,8 +26,10 @@ struct tolerance resources_tolerance(const struct resources *resources, enum res
 {
     struct tolerance tolerance = tolerances[resource];
 
-    if (resource == RESOURCE_MEMORY && resources->with_buffers)
+    if (resource == RESOURCE_MEMORY && resources->with_buffers) {
         tolerance.seconds = SECONDS_WITH_BUFFERS;
+        tolerance.has_pool = true;
+    }
     return tolerance;
 }
 

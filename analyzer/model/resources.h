@@ -7,6 +7,7 @@
 #include "analyzer/model/spells.h"
 
 #define CPU_SPELLS 256
+#define TOLERATED_FDS 2
 
 enum resource {
     RESOURCE_MEMORY, /* resident bytes, less io_demo's own buffers where the records tell them */

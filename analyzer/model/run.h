@@ -59,9 +59,10 @@ enum effect fault_effect(const struct run *run, const struct fault *fault);
 /* NAN if it is not known, or a connection did not recover. */
 double fault_recovery(const struct run *run, const struct fault *fault);
 
-/* starvation.c: for how many of the seconds between two times the records show a process without a
- * core. */
-double run_short_of_cpu(const struct run *run, double from, double to);
+/* starvation.c: for how many of the seconds between two times the records show the client or a
+ * server without a core. */
+double run_short_of_cpu(const struct run *run, const struct process *client, double from,
+                        double to);
 
 /* sums.c: the ledger of all processes of a role. False if some of its operations may be missing. */
 bool run_ledger(const struct run *run, enum role role, struct ledger *sum);

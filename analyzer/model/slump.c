@@ -200,12 +200,13 @@ static bool search_course(const struct question *question, const struct course *
 
         if (!is_long_enough(course, &slow, lasting(question->run, after == course->end)))
             continue;
-        *slump = (struct slump){.peer = course->peer,
-                                .slow = slow,
-                                .healthy = course->bytes,
-                                .kept = share_kept(course, &slow),
-                                .starved = starvation_find(question->run, question->client,
-                                                           &course->start, spell, after)};
+        *slump = (struct slump){
+            .peer = course->peer,
+            .slow = slow,
+            .healthy = course->bytes,
+            .kept = share_kept(course, &slow),
+            .starved = starvation_find(question->run, question->client, &course->start, spell,
+                                       after, 1 - share_kept(course, &slow) / question->share)};
         if (!slump->starved)
             return true;
         spell = after - 1;

@@ -27,8 +27,11 @@ static bool fell_short(const struct spell *then, const struct spell *now)
 
 const struct process *starvation_find(const struct run *run, const struct process *client,
                                       const struct spell *earlier, const struct spell *first,
-                                      const struct spell *end)
+                                      const struct spell *end, double lacking)
 {
+    const struct process *starved = NULL;
+    double waiting = 0;
+
     for (const struct process *process = run->processes; process < run->processes + run->count;
          process++) {
         if (process != client && process->role != ROLE_SERVER)
@@ -41,10 +44,13 @@ const struct process *starvation_find(const struct run *run, const struct proces
 
             spell_extend(&now, &part, 1);
         }
-        if (fell_short(&then, &now))
-            return process;
+        if (now.seconds > 0)
+            waiting += now.cpu_wait / now.seconds;
+        if (!starved && fell_short(&then, &now))
+            starved = process;
     }
-    return NULL;
+    /* Waiting can cost no more of the speed than its share of the time. */
+    return waiting >= 0.8 * lacking ? starved : NULL;
 }
 
 /* The seconds that it waits for each one that it runs, outside a time. */
@@ -84,11 +90,13 @@ static double starved_seconds(const struct process *process, double from, double
     return sum;
 }
 
-double run_short_of_cpu(const struct run *run, double from, double to)
+double run_short_of_cpu(const struct run *run, const struct process *client, double from, double to)
 {
     double longest = 0;
 
-    for (size_t i = 0; i < run->count; i++)
-        longest = fmax(longest, starved_seconds(&run->processes[i], from, to));
+    for (size_t i = 0; i < run->count; i++) {
+        if (&run->processes[i] == client || run->processes[i].role == ROLE_SERVER)
+            longest = fmax(longest, starved_seconds(&run->processes[i], from, to));
+    }
     return longest;
 }

@@ -1,6 +1,6 @@
 #include "analyzer/model/traffic.h"
 
-#define PEERS_MAX 4096
+#define PEERS_MAX 16384 /* a scenario can have no more */
 #define USUAL_WINDOW 16
 #define LONGEST_GAP 20 /* between random starts under --rate, in mean gaps */
 

@@ -23,16 +23,18 @@ struct outage {
     double failed;    /* when the first of them did, or NAN */
     bool by_deadline; /* that was the client's own doing, and UCX had reported nothing */
     double until;
-    double healthy;  /* its seconds in which no fault gave it cause */
-    double slack;    /* how many of those TCP's back-off or its workload accounts for */
-    double shown;    /* the same as `healthy` of the longest within it that was shown on its own */
-    double paused;   /* from when it waited for an answer, or NAN */
-    double allowed;  /* how long a wait its workload accounts for */
-    bool open;       /* it lasted until the end of the run */
-    bool deliberate; /* it began with start-up or with a close on purpose */
-    bool in_handshake; /* after such a close, nothing but connecting again held it up */
-    bool estimated;    /* `since` is only the last report; data may have moved until a fault hit */
-    bool over_tcp;     /* as far as records tell */
+    double healthy; /* its seconds in which no fault gave it cause */
+    double slack;   /* how many of those TCP's back-off or its workload accounts for */
+    double shown;   /* the same as `healthy` of the longest within it that was shown on its own */
+    double paused;  /* from when it waited for an answer, or NAN */
+    double
+        unexplained_silence; /* after its faults, that back-off and workload do not account for */
+    double allowed;          /* how long a wait its workload accounts for */
+    bool open;               /* it lasted until the end of the run */
+    bool deliberate;         /* it began with start-up or with a close on purpose */
+    bool in_handshake;       /* after such a close, nothing but connecting again held it up */
+    bool estimated; /* `since` is only the last report; data may have moved until a fault hit */
+    bool over_tcp;  /* as far as records tell */
 };
 
 /* An outage, and a fault behind it. */
@@ -155,6 +157,8 @@ struct outage flow_outage(const struct traffic *traffic, const struct flow *flow
 void outage_show(struct traffic *traffic, struct outage *outage);
 void outage_attribute(struct traffic *traffic, struct outage *outage);
 
-/* For each failure in an outage. */
+/* These add what no fault explains to the lapses: once for an outage, and for each failure in it.
+ */
+void outage_note_pause(struct traffic *traffic, const struct outage *outage);
 void outage_note_failure(struct traffic *traffic, const struct outage *outage, struct place place,
                          bool by_deadline);

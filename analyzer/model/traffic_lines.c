@@ -23,6 +23,8 @@ void traffic_line_error(struct traffic *traffic, double time, bool by_deadline)
         return;
     traffic->report_error = time;
     traffic->report_deadline = by_deadline;
+    if (by_deadline)
+        outage.standing.cleared -= traffic->patience;
     if (!isnan(traffic->first_io) && isnan(traffic->all.failed))
         outage_note_failure(traffic, &outage, (struct place){.file = traffic->log, .time = time},
                             by_deadline);
@@ -41,6 +43,8 @@ static void mark_pause(const struct traffic *traffic, struct outage *outage)
 {
     if (!isnan(outage->failed) && !outage->by_deadline)
         return;
+    if (!isnan(outage->failed))
+        outage->standing.cleared -= traffic->patience;
     outage->paused = outage->since.time;
     outage->allowed = 2 * traffic->interval + 2 * traffic_window_seconds(traffic);
 }
@@ -90,9 +94,9 @@ void traffic_line_report(struct traffic *traffic, const struct event *event)
     struct place place = event->place;
     struct flow *all = &traffic->all;
     bool overdue = place.time - all->moved.time > cadence_overdue(traffic->interval);
+    bool all_moving = report->least && !overdue && isnan(traffic->report_error);
 
-    traffic_sample(traffic, &event->interval.sample,
-                   report->least && !overdue && isnan(traffic->report_error));
+    traffic_sample(traffic, &event->interval.sample, all_moving);
     if (!report->ops) {
         all->idle = true;
         adopt_error(traffic, all);
@@ -120,6 +124,9 @@ void traffic_line_report(struct traffic *traffic, const struct event *event)
         if (isnan(traffic->first_io))
             traffic->first_io = place.time;
     }
+    /* What completed in the interval is seldom much older. */
+    if (all_moving)
+        all->standing.cleared = event->interval.sample.from - FAULT_LEAD;
     traffic->report_error = NAN;
 }
 

@@ -3,9 +3,6 @@
 
 #define LEAST_SECONDS 0.9
 
-/* A longer time without a completion is an outage. A shorter one is part of a slow pace. */
-#define LONGEST_IDLE 2.1
-
 static void compare(struct traffic *traffic, const struct flow *flow)
 {
     const struct spell *before = &flow->pace.before, *after = &flow->pace.quiet;
@@ -91,7 +88,8 @@ static bool is_one_stall(const struct traffic *traffic, struct pace *pace,
 {
     bool was_late = pace->late;
 
-    pace->late = spell->seconds > cadence_overdue(traffic->interval);
+    pace->late =
+        spell->seconds > fmax(cadence_overdue(traffic->interval), traffic->history->max_pause);
     return pace->late && !was_late;
 }
 
@@ -155,10 +153,13 @@ void pace_add(struct traffic *traffic, struct flow *flow, const struct sample *s
         return;
     }
 
-    /* The first interval with data after a fault or an outage is only partly busy too. */
+    /*
+     * The first interval with data after a fault or an outage is only partly busy too. A time with
+     * no completion that is too short to be a pause is part of a slow pace.
+     */
     if (!pace->begun) {
         begin(traffic, pace, spell);
-    } else if (pace->settled && !pace->out && pace->idle <= LONGEST_IDLE) {
+    } else if (pace->settled && !pace->out && pace->idle <= history->max_pause) {
         spell.from -= pace->idle;
         spell.seconds += pace->idle;
         keep(pace, spell);

@@ -164,10 +164,15 @@ static void take_closed(struct traffic *traffic, struct connection *connection, 
 /* Records that do not say: what was in flight at its last progress is seldom much older. */
 static double cleared_of(const struct traffic *traffic, const struct event *event, double since)
 {
-    if (event->conn.what == CONN_EVENT_CLOSED ||
-        (!event->conn.ledger && isnan(event->conn.backlog)))
+    if (!event->conn.ledger && isnan(event->conn.backlog))
         return since - FAULT_LEAD - (event->conn.by_deadline ? traffic->patience : 0);
     return event->conn.cleared;
+}
+
+/* Whether a connection has ended without having been given an operation. */
+static bool had_no_work(const struct event *event)
+{
+    return event->conn.ledger && !json_array_size(event->conn.ledger);
 }
 
 void traffic_record_conn(struct traffic *traffic, const struct event *event)
@@ -183,7 +188,7 @@ void traffic_record_conn(struct traffic *traffic, const struct event *event)
     struct connection *connection = &traffic->connections[(size_t)event->conn.number];
 
     since.time = fmin(time, event->conn.since);
-    end_outage_if_idle(traffic, connection, since.time);
+    end_outage_if_idle(traffic, connection, had_no_work(event) ? INFINITY : since.time);
     connection->standing.cleared = cleared_of(traffic, event, since.time);
     if (what == CONN_EVENT_MOVING) {
         traffic->first_io = fmin(traffic->first_io, time);
@@ -207,6 +212,12 @@ static void show_flow(struct traffic *traffic, const struct flow *flow, double u
 
     outage.open = open;
     outage_show(traffic, &outage);
+    /* No connection has told of it, as under a long --stall-time. */
+    if (flow->idle && !flow->shown && until - outage.since.time > outage.slack) {
+        outage.paused = outage.since.time;
+        outage.allowed = outage.slack + 2 * traffic_window_seconds(traffic);
+        outage_note_pause(traffic, &outage);
+    }
 }
 
 /* Reports on a timer prove only that nothing moved from one with data to the start of the next. */

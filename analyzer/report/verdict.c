@@ -185,12 +185,15 @@ static struct error pass_reason(const struct run *run, const json_t *totals, con
 {
     bool verified = field_is(json_object_get(claims, claim_names[CLAIM_DATA]), "state",
                              claim_state_names[CLAIM_HELD]);
+    const json_t *steadiness = json_object_get(claims, claim_names[CLAIM_STEADINESS]);
     struct error reason = {"no unexcused error; traffic and data not checked"};
 
     if (run->clients)
         error_format(&reason, "%s; %s I/Os%s", describe_traffic(run, totals).text,
                      figure_count(field_number(totals, "ops")).text,
                      verified ? " verified" : ", data not checked");
+    if (json_object_get(json_object_get(steadiness, "numbers"), "short_of_cpu_seconds"))
+        error_format(&reason, "%s; speed not checked, as a host was short of CPU", reason.text);
     return reason;
 }
 

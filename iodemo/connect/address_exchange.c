@@ -5,6 +5,8 @@
 #define MAGIC UINT64_C(0x3172646461646f69) /* "iodaddr1" */
 #define LONGEST_ADDRESS 65536
 #define MOST_SKIPPED 4096
+#define TURN_SECONDS 0.005
+#define MOST_TURNS 40 /* for which an answer waits for an earlier one */
 
 /* Each side sends one, the client first, and then its worker address. */
 struct address_header {
@@ -16,6 +18,8 @@ struct address_header {
 struct address_exchange {
     struct conn *conn;
     ev_io watcher;
+    ev_timer turn;
+    unsigned turns;
     struct address_header header;
     uint8_t *address;
     uint8_t *to; /* where the rest of the header, or then of the address, goes */
@@ -87,7 +91,8 @@ static void skip_endpoint(ucp_worker_h ucp, ucp_ep_params_t params)
 /*
  * UCX pairs the Nth endpoint that one worker makes for another with the Nth that the other makes
  * for it. The server makes its own first, so a lost answer leaves the client behind; it catches up
- * with endpoints that it closes at once.
+ * with endpoints that it closes at once. But first it waits a moment: a server with two addresses
+ * may have sent the earlier answer on another connection.
  */
 static void on_address(struct address_exchange *exchange)
 {
@@ -110,12 +115,24 @@ static void on_address(struct address_exchange *exchange)
     } else if (header->number - made > MOST_SKIPPED) {
         fail(exchange, ECONNRESET); /* a later answer has overtaken this one */
         return;
+    } else if (header->number > made && exchange->turns++ < MOST_TURNS) {
+        ev_timer_set(&exchange->turn, TURN_SECONDS, 0);
+        ev_timer_start(conn->worker->ev, &exchange->turn);
+        return;
     } else {
         for (; made < header->number; made++)
             skip_endpoint(conn->worker->poller.ucp, params);
     }
     json_object_set_new(conn->worker->endpoints_made, peer, json_integer((json_int_t)made + 1));
     conn_open(conn, &params);
+}
+
+static void on_turn(struct ev_loop *loop, ev_timer *turn, int events)
+{
+    struct address_exchange *exchange = container_of(turn, struct address_exchange, turn);
+
+    if (conn_is_live(exchange->conn))
+        on_address(exchange);
 }
 
 static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
@@ -154,6 +171,7 @@ static struct address_exchange *attach(struct conn *conn, int fd)
     exchange->to = (uint8_t *)&exchange->header;
     exchange->left = sizeof(exchange->header);
     ev_io_init(&exchange->watcher, on_readable, fd, EV_READ);
+    ev_init(&exchange->turn, on_turn);
     return exchange;
 }
 
@@ -197,6 +215,7 @@ void address_exchange_connect(struct conn *conn, const struct address *source)
 void address_exchange_close(struct conn *conn)
 {
     ev_io_stop(conn->worker->ev, &conn->exchange->watcher);
+    ev_timer_stop(conn->worker->ev, &conn->exchange->turn);
     close(conn->exchange->watcher.fd);
     free(conn->exchange->address);
     free(conn->exchange);

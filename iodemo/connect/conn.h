@@ -49,6 +49,7 @@ struct conn {
     uint64_t bytes_in_flight;
     uint64_t cleared; /* every operation that started before then has succeeded, and one then too */
     uint64_t laps, ping_lap;
+    uint32_t overdue_sn; /* that the last ping named, on either side */
     bool pinging, reported_loss;
 
     enum close_reason leaving_for; /* while an orderly end is under way */

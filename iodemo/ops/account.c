@@ -79,11 +79,14 @@ void account_ping(struct conn *conn)
     const struct io *oldest = oldest_operation(conn);
 
     if (!conn->answers_pings || conn->pinging || conn->said_goodbye || !oldest ||
-        age_of(oldest) <= conn->worker->settings->stall_time || is_lapped(oldest))
+        age_of(oldest) <= conn->worker->settings->stall_time)
         return;
+    if (is_lapped(oldest) && conn->overdue_sn == oldest->sn)
+        return;
+    conn->overdue_sn = oldest->sn;
     conn->pinging = true;
     conn->ping_lap = conn->laps;
-    io_send_notice(conn, WIRE_PING, 0);
+    io_send_notice(conn, WIRE_PING, oldest->sn);
 }
 
 void account_on_pong(struct conn *conn)

@@ -13,7 +13,7 @@
 void account_start(struct io *io);
 void account_success(struct io *io);
 
-/* On a client: pings the server if more laps would show that the oldest operation is lost. */
+/* On a client: tells the server of an overdue operation in a ping, again until it is lapped. */
 void account_ping(struct conn *conn);
 void account_on_pong(struct conn *conn);
 

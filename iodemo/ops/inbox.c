@@ -162,7 +162,7 @@ void inbox_discard_for(struct inbox *inbox, uint32_t conn_id)
 
 /*
  * A client posts its receives before it asks, so it never has data ahead of them. A server has,
- * while a write's control message is still on its way.
+ * while a write's control message is still on its way, or is lost: then the client pings for it.
  */
 static void check_stray(struct inbox *inbox, struct conn *conn, const ucp_tag_recv_info_t *info)
 {
@@ -178,7 +178,8 @@ static void check_stray(struct inbox *inbox, struct conn *conn, const ucp_tag_re
         inbox->stray = info->sender_tag;
         inbox->stray_since = now;
     } else if (conn->extended && tally_ops(&conn->done) && now - inbox->stray_since > REORDER_NS &&
-               (int32_t)((uint32_t)info->sender_tag - conn->newest_sn) <= 0) {
+               (int32_t)((uint32_t)info->sender_tag - conn->newest_sn) <= 0 &&
+               (uint32_t)info->sender_tag != conn->overdue_sn) {
         protocol_violation(conn, NULL, "duplicate data",
                            "%zu more bytes for sn %u, which has been served", info->length,
                            (uint32_t)info->sender_tag);

@@ -194,6 +194,16 @@ static void on_connection_failed(const struct channel *channel, const struct con
                  "must match this side's");
 }
 
+static void on_connection_closed(const struct channel *channel, const struct conn *conn)
+{
+    json_t *fields = progress_fields(channel, false);
+
+    json_object_del(fields, "since");
+    if (channel->served)
+        field_set_number(fields, "served", (double)channel->served);
+    conn_record_end(conn, CONN_EVENT_CLOSED, fields);
+}
+
 void channel_on_ended(struct channel *channel)
 {
     struct conn *conn = channel->conn;
@@ -221,9 +231,7 @@ void channel_on_ended(struct channel *channel)
     else if (failed)
         on_attempt_failed(channel, conn);
     else if (conn->was_established)
-        conn_record_end(conn, CONN_EVENT_CLOSED,
-                        channel->served ? json_pack("{sI}", "served", (json_int_t)channel->served)
-                                        : NULL);
+        on_connection_closed(channel, conn);
     channel->served = 0;
 
     /* At once, unless the server has left or has never served this connection. */
@@ -255,6 +263,8 @@ static void say_goodbye(struct channel *channel)
         finish_leaving(channel);
         return;
     }
+    if (!conn->in_flight)
+        channel->last_progress = conn->worker->poller.now;
     conn->said_goodbye = true;
     conn->deadline =
         conn->worker->poller.now + seconds_to_ns(conn->worker->settings->connect_timeout);
@@ -423,6 +433,8 @@ void channel_tick(struct channel *channel)
     } else if (channel->state == CHANNEL_CLOSING) {
         bool ending = worker_stopping_for(worker, WORKER_GOODBYE_SHARE);
 
+        if (!worker->stopped)
+            check_stall(channel, now);
         if (ending && conn->leaving_for == CLOSE_CHURN && server_has_fallen_silent(channel, worker))
             channel->lost = true;
         if (ending || now >= conn->deadline)

@@ -118,11 +118,12 @@ static void on_goodbye(struct conn *conn)
 }
 
 /* A client has one ping out at a time, so one that does not take its answers gets no more. */
-static void on_ping(struct conn *conn)
+static void on_ping(struct conn *conn, uint32_t sn)
 {
     const struct io *io;
     unsigned unsent = 0;
 
+    conn->overdue_sn = sn;
     TAILQ_FOREACH(io, &conn->ios, link)
         unsent += !io->counted;
     if (unsent > MOST_UNSENT_NOTICES)
@@ -136,7 +137,7 @@ static void on_message(struct conn *conn, struct incoming *message)
     if (conn->extended && message->header.op == WIRE_GOODBYE)
         on_goodbye(conn);
     else if (conn->extended && conn->was_established && message->header.op == WIRE_PING)
-        on_ping(conn);
+        on_ping(conn, (uint32_t)message->header.size);
     else if (conn->state != CONN_HANDSHAKE || server_handshake_on_message(conn, message))
         serve(conn, message);
 }

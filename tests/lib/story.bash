@@ -38,7 +38,7 @@ stalls() {
 
 # fails CONN TIME UNTIL [JQ_OBJECT]: at once, with an error from UCX.
 fails() {
-    tell "$1" "$2" failed "{since: $2, cleared: ($2 - 0.01), ledger: [], reason: \"Endpoint timeout\"} + ${4:-{\}}"
+    tell "$1" "$2" failed "{since: $2, cleared: ($2 - 0.01), ledger: [{op: \"read\", min_size: 1, submitted: 1}], reason: \"Endpoint timeout\"} + ${4:-{\}}"
     tell "$1" "$3" connected
     tell "$1" "$3 + 0.01" moving
 }

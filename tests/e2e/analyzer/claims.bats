@@ -87,10 +87,13 @@ ledgers() {
     verdict '.claims.completion.state == "broken"'
     ledgers
     tell 0 12.5 overtaken "$lost"
-    tell 0 34 overtaken "$lost + {waited: 28, bytes_in_flight: 5e7}"
+    tell 0 24 overtaken "$lost + {waited: 18, bytes_in_flight: 5e7}"
     tell 0 35 overtaken "$lost + {bytes_in_flight: 5e8}"
     judge 0
     tell 0 36 overtaken "$lost"
+    fails_for lost-completion
+    ledgers
+    tell 2 12.5 overtaken "$lost"
     fails_for lost-completion
 }
 

@@ -40,7 +40,7 @@ command_line() {
     synthetic_run cycles=0 seconds=12
     intervals $SERVER_RECORDS '.fds += ([$t - 8, 0] | max)'
     fails_for growth
-    reports 'descriptors grew steadily by 4 over'
+    reports 'descriptors grew by 4 over'
 }
 
 @test "io_demo's own buffers are no leak, and hide none" {
@@ -213,4 +213,30 @@ command_line() {
         grep -qF "{\"$flag\"" "$ROOT/analyzer/input/workload.c"
     done < <("$BIN/io_demo" --help | grep -oP '^ +(-., )?--\K[a-z-]+' | grep -vxE 'help|version|info.*')
     "$BIN/io_demo" --help | grep -qP '^ +-d, --size'
+}
+
+@test "freezes that are each too short to be a pause add up to a collapse" {
+    synthetic_run cycles=0 seconds=40
+    intervals $CLIENT_RECORDS 'if $t > 8 and $t % 9 > 0 then speed(0) else . end'
+    fails_for collapse --max-pause 10
+}
+
+@test "growth in steps is not steadiness, and past what a cache takes it is a leak" {
+    synthetic_run cycles=0 seconds=30
+    intervals $SERVER_RECORDS '.rss_buffers = 0 | .rss += ($t / 12 | floor) * 5e7'
+    judge 0
+    verdict '.claims.steadiness.state == "not checked"'
+    intervals $SERVER_RECORDS '.rss += ($t / 12 | floor) * 5e8'
+    fails_for growth
+}
+
+@test "a little waiting for a core does not excuse a deep fall, and none meets a limit" {
+    synthetic_run cycles=0 seconds=20
+    slow_between 10 20 0.01
+    intervals $SERVER_RECORDS 'if $t > 10 then cpu(0.05; 0.25) else cpu(0.5; 0.01) end'
+    fails_for collapse
+    intervals $SERVER_RECORDS 'if $t > 10 then cpu(0.02; 0.95) else . end'
+    judge 0
+    reports 'speed not checked, as a host was short of CPU'
+    inconclusive_for unmeasured --min-throughput 0.5
 }

@@ -90,3 +90,16 @@ step_clock() {
     edit_json run.json '.delay = 20'
     fails_for early-end
 }
+
+@test "a stock log that steps ahead by more than any stall could last keeps its verdict" {
+    stock_run clean_tag
+    step_clock 1798218183 3600 "$RUN"/*.log
+    judge 0
+    verdict '.seconds > 19 and .seconds < 21'
+}
+
+@test "a run.json that has lost its scenario does not pass" {
+    synthetic_run
+    echo '{}' >"$RUN/run-scenario.json"
+    inconclusive_for rig
+}

@@ -173,9 +173,9 @@ DEADLINE='{reason: "timeout for replies"}'
 
 @test "TCP may back off for as long again as the outage had lasted, and RDMA may not" {
     story
-    stalls 0 10 27.5
+    stalls 0 10 25.5
     judge 0
-    fails_for recovery --max-recovery 14
+    fails_for recovery --max-recovery 12
     on_rail 0 rc_verbs eth0
     fails_for stall
     story
@@ -225,4 +225,63 @@ DEADLINE='{reason: "timeout for replies"}'
     story '{kind: "corrupt", expect: "slowdown", matched: 1}'
     inconclusive_for unproven
     verdict '.claims.data.state == "not checked"'
+}
+
+@test "empty reports are a pause, though no connection tells of one" {
+    story
+    stalls 0 10 13.5
+    edit_json "$CLIENT_RECORDS" "if .peers and .t > $T0 + 20 and .t <= $T0 + 28 then .peers[1].ops = 0 else . end"
+    fails_for pause
+    reports 'no I/O completed with 192.0.2.2:20000 for 8.0 s'
+}
+
+@test "a connection that neither moves nor fails within the grace has not recovered" {
+    story
+    on_rail 0 rc_verbs eth0
+    stalls 0 10 24
+    fails_for recovery
+    verdict '.claims.recovery.state == "broken"'
+    judge 0 --grace 12
+    judge 0 --max-recovery 12
+}
+
+@test "a fault that cannot be the cause gives no excuse, and lengthens none" {
+    story '{kind: "blackhole", matched: 0}'
+    stalls 0 10 13.5
+    fails_for pause
+
+    story
+    edit_json "$FAULTS" '., (select(.type == "fault") | .id = 2 | .target = "eth1" |
+        (.t, .applied, .confirmed, .reverted, .restored) += 14)'
+    on_rail 0 tcp eth0
+    stalls 0 10 35
+    fails_for stall
+}
+
+@test "an idle connection that churn keeps reopening does not pause" {
+    local second
+    story
+    stalls 0 10 13.5
+    for second in 20.0 20.4 20.8 21.2 21.6 22.0 22.4 22.8; do
+        tell 1 $second closed '{reason: "churn", ledger: []}'
+        tell 1 "$second + 0.01" connected
+    done
+    judge 0
+}
+
+@test "a pause before the client knew its speed is measured by that of the run" {
+    story "$SLIGHT_LOSS"
+    edit_json "$CLIENT_RECORDS" 'if .type == "start" then .argv = ["io_demo", "-d", "1M"] else . end'
+    stalls 0 1 9 '{backlog: 1e9}'
+    fails_for pause
+    edit_json "$CLIENT_RECORDS" '(.argv | arrays)[2] = "64M"'
+    judge 0
+}
+
+@test "a stock client's excuse is used up too" {
+    stock_run flap_reconnect_port_tag
+    insert_line "$CLIENT" "$(awk '/total min/ && !first { first = substr($1, 2) + 0 }
+        END { printf "%.3f", first + 23 }' "$CLIENT")" \
+        '[UCX-connection 0x1: #9 192.0.2.1:20000] detected error: Connection reset by remote peer'
+    fails_for relapse
 }

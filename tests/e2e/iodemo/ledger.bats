@@ -77,3 +77,25 @@ wait_until_oldest() {
     rm client.jsonl
     "$BIN/io_analyzer" -f client.log -r client -t 2s --faults none.jsonl
 }
+
+@test "a goodbye that is not answered is a stall" {
+    server -e
+    client -e -i 0 --rate 0.01 --churn 4
+    wait_until_moving
+    kill -STOP "$SERVER"
+    wait_for_line client.jsonl '"event":"stalled"'
+}
+
+@test "data whose request was lost is not called a duplicate" {
+    avoid_tcp_aborts
+    start server LD_PRELOAD="$SHIM" SHIM_BUG=stuck-receive SHIM_RARITY=20 SHIM_SIZES=256:256 \
+        "$BIN/io_demo" -p "$PORT" -e
+    SERVER=$PID
+    wait_for_line server.log 'started listener'
+    client -e -q -i 0 -d 512 --rate 200 -P 0.1
+    wait_for_line client.jsonl '"oldest":[2-9]\.'
+    kill -INT "$CLIENT"
+    expect_exit "$CLIENT" 1
+    stop "$SERVER"
+    grep -q 'ERROR: lost completion on .* write sn' client.log
+}

@@ -149,3 +149,9 @@ load ../../lib/demo
     kill -CONT "$SERVER"
     expect_exit "$CLIENT" 0
 }
+
+@test "worker addresses pair up when one server is reached through two of its addresses at once" {
+    server -e --wireup address
+    client_exits 0 "127.0.0.2:$PORT" "127.0.0.3:$PORT" -e --wireup address -q -i 300 --rate 300 --churn 5ms -y 0.01
+    records client '(events("connected") | length) > 3 and events("connect_failed") == []'
+}

@@ -26,9 +26,9 @@ static double starved(int seconds, double usual, double cpu, double wait)
             report(&run.processes[1], second, second + 1, 1 - usual, usual);
     }
 
-    double result = run_short_of_cpu(&run, 100.5, 104.5);
+    double result = run_short_of_cpu(&run, NULL, 100.5, 104.5);
 
-    assert_true(run_short_of_cpu(&run, 50, 60) == 0);
+    assert_true(run_short_of_cpu(&run, NULL, 50, 60) == 0);
     free(run.processes);
     return result;
 }
@@ -53,9 +53,9 @@ static void one_long_report_shows_no_starvation(void **state)
     struct run run = {.processes = xcalloc(1, sizeof(struct process)), .count = 1};
 
     report(run.processes, 0, 8, 1, 4);
-    assert_true(run_short_of_cpu(&run, 2, 6) == 0);
+    assert_true(run_short_of_cpu(&run, NULL, 2, 6) == 0);
     report(run.processes, 8, 68, 50, 5);
-    assert_true(run_short_of_cpu(&run, 20, 24) == 0);
+    assert_true(run_short_of_cpu(&run, NULL, 20, 24) == 0);
     free(run.processes);
 }
 
