@@ -33,6 +33,31 @@ static const struct fault *step_that_missed(const struct run *run)
     return NULL;
 }
 
+static void check_misses(const struct run *run, struct findings *out)
+{
+    const struct history *history = &run->history;
+    const struct fault *in_vain = step_that_missed(run);
+    size_t effects[EFFECT_NOT_RECOVERED + 1] = {0};
+
+    for (size_t i = 0; i < history->count; i++)
+        effects[fault_effect(run, &history->faults[i])]++;
+    if (history->count && effects[EFFECT_OUTSIDE] == history->count)
+        findings_add(out, CHECK_MISSED, history->faults->place,
+                     "the faults missed the traffic: none fell in the clients' run (do the "
+                     "clocks agree?)");
+    else if (in_vain && effects[EFFECT_MISSED] == history->count)
+        findings_add(out, CHECK_MISSED, in_vain->place,
+                     "the faults missed the traffic: it ran through them untouched, so it must "
+                     "have taken another path");
+    else if (in_vain)
+        findings_add(out, CHECK_MISSED, in_vain->place,
+                     "the step of fault %zu missed the traffic: none of its faults touched any",
+                     (size_t)(in_vain - history->faults) + 1);
+    else if (effects[EFFECT_MISSED])
+        strlist_addf(&out->notes, "%zu of the %zu faults missed the traffic.",
+                     effects[EFFECT_MISSED], history->count);
+}
+
 static void check_plan(const struct run *run, struct findings *out)
 {
     const struct history *history = &run->history;
@@ -70,34 +95,19 @@ static void note_gid_moves(const struct history *history, struct findings *out)
 void check_faults_hit(const struct run *run, struct findings *out)
 {
     const struct history *history = &run->history;
-    const struct fault *in_vain = step_that_missed(run);
-    size_t effects[EFFECT_NOT_RECOVERED + 1] = {0};
     bool unchecked = run->clients && run_validated_ops(run) == 0;
 
     for (size_t i = 0; i < history->count; i++) {
         const struct fault *fault = &history->faults[i];
 
-        effects[fault_effect(run, fault)]++;
         if (fault->record.kind == FAULT_CORRUPT && unchecked)
             findings_add(out, CHECK_UNPROVEN, fault->place,
                          "fault %zu corrupts packets, and without -q nothing checks the data",
                          i + 1);
     }
-    if (history->count && effects[EFFECT_OUTSIDE] == history->count)
-        findings_add(out, CHECK_MISSED, history->faults->place,
-                     "the faults missed the traffic: none fell in the clients' run (do the "
-                     "clocks agree?)");
-    else if (in_vain && effects[EFFECT_MISSED] == history->count)
-        findings_add(out, CHECK_MISSED, in_vain->place,
-                     "the faults missed the traffic: it ran through them untouched, so it must "
-                     "have taken another path");
-    else if (in_vain)
-        findings_add(out, CHECK_MISSED, in_vain->place,
-                     "the step of fault %zu missed the traffic: none of its faults touched any",
-                     (size_t)(in_vain - history->faults) + 1);
-    else if (effects[EFFECT_MISSED])
-        strlist_addf(&out->notes, "%zu of the %zu faults missed the traffic.",
-                     effects[EFFECT_MISSED], history->count);
+    /* In a run that is going on, the reports lag behind the faults, and a step may yet hit. */
+    if (!run->settings->state)
+        check_misses(run, out);
     check_plan(run, out);
     note_gid_moves(history, out);
 }

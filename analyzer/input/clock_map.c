@@ -1,8 +1,8 @@
 #include "analyzer/input/clock_map.h"
 
 #define SPANS_MAX 4096
-#define DISORDER 0.05 /* a time may be taken a little before the one that is written ahead of it   \
-                       */
+/* A time may be taken a little before the one that is written ahead of it. */
+#define DISORDER 0.05
 
 void clock_map_add(struct clock_map *map, double wall, double time, double least_step)
 {

@@ -72,13 +72,18 @@ static double excess_of(const struct lapse *lapse)
     return lapse->until - lapse->since.time - lapse->allowed;
 }
 
+static bool are_alike(const struct lapse *a, const struct lapse *b)
+{
+    return a->failed == b->failed && a->setting == b->setting &&
+           fabs(a->since.time - b->since.time) < SAME_MOMENT;
+}
+
 void lapses_add(struct lapses *lapses, struct lapse lapse)
 {
-    struct lapse *last = lapses->count ? &lapses->items[lapses->count - 1] : NULL;
-
     lapse.count = 1;
-    if (last && last->failed == lapse.failed && last->setting == lapse.setting &&
-        fabs(last->since.time - lapse.since.time) < SAME_MOMENT) {
+    if (lapses->count && are_alike(&lapses->items[lapses->count - 1], &lapse)) {
+        struct lapse *last = &lapses->items[lapses->count - 1];
+
         lapse.count = ++last->count;
         if (excess_of(&lapse) > excess_of(last))
             *last = lapse;

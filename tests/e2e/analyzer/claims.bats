@@ -52,12 +52,12 @@ ledgers() {
     local words
     for words in '"-q"' '"--validate"' '"--val"' '"-ezqA"'; do
         ledgers
-        edit_json $CLIENT_RECORDS "(.argv | arrays) = [\"io_demo\", $words]"
+        edit_json "$CLIENT_RECORDS" "(.argv | arrays) = [\"io_demo\", $words]"
         judge 0
         verdict '.claims.data.state == "held"'
     done
     for words in '"-v"' '"--verbose"' '"--events", "q"' '"-Iq"' '"--"'; do
-        edit_json $CLIENT_RECORDS "(.argv | arrays) = [\"io_demo\", $words]"
+        edit_json "$CLIENT_RECORDS" "(.argv | arrays) = [\"io_demo\", $words]"
         judge 0
         verdict '.claims.data.state == "not checked" and (.reason | endswith("data not checked"))'
     done
@@ -99,10 +99,10 @@ ledgers() {
 
 @test "a size class that stops completing fails, and one that never does proves nothing" {
     ledgers
-    edit_json $CLIENT_RECORDS "if .ledger and .t > $T0 + 30 then .ledger[1].succeeded = 0 | .abandoned = 100 else . end"
+    edit_json "$CLIENT_RECORDS" "if .ledger and .t > $T0 + 30 then .ledger[1].succeeded = 0 | .abandoned = 100 else . end"
     fails_for lost-completion
     reports 'reads up to 2 MiB stopped completing: none of 1000 succeeded'
-    edit_json $CLIENT_RECORDS 'if .ledger then .ledger[1].succeeded = 0 else . end'
+    edit_json "$CLIENT_RECORDS" 'if .ledger then .ledger[1].succeeded = 0 else . end'
     inconclusive_for unproven
 }
 

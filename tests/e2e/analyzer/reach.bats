@@ -216,10 +216,10 @@ DEADLINE='{reason: "timeout for replies"}'
 
     story
     stalls 0 10 13.5
-    edit_json $FAULTS '., (select(.type == "fault") | .id = 2 | .target = "eth1" |
+    edit_json "$FAULTS" '., (select(.type == "fault") | .id = 2 | .target = "eth1" |
         (.t, .applied, .confirmed, .reverted, .restored) += 10)'
     judge 0
-    edit_json $FAULTS 'if .id == 2 then .step = 1 else . end'
+    edit_json "$FAULTS" 'if .id == 2 then .step = 1 else . end'
     inconclusive_for missed
 
     story '{kind: "corrupt", expect: "slowdown", matched: 1}'
@@ -263,7 +263,7 @@ DEADLINE='{reason: "timeout for replies"}'
     story
     stalls 0 10 13.5
     for second in 20.0 20.4 20.8 21.2 21.6 22.0 22.4 22.8; do
-        tell 1 $second closed '{reason: "churn", ledger: []}'
+        tell 1 "$second" closed '{reason: "churn", ledger: []}'
         tell 1 "$second + 0.01" connected
     done
     judge 0

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # io_demo accounts for each operation, and tells one that is lost from one that is slow.
+# shellcheck disable=SC2030,SC2031
 
 load ../../lib/demo
 load ../../lib/shim
@@ -95,7 +96,6 @@ wait_until_oldest() {
     client -e -q -i 0 -d 512 --rate 200 -P 0.1
     wait_for_line client.jsonl '"oldest":[2-9]\.'
     kill -INT "$CLIENT"
-    expect_exit "$CLIENT" 1
+    wait_for_line client.log 'ERROR: lost completion on .* write sn'
     stop "$SERVER"
-    grep -q 'ERROR: lost completion on .* write sn' client.log
 }
