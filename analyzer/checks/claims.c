@@ -115,8 +115,8 @@ static void measure_isolation(const struct run *run, struct measure *out)
     /* A long schedule has few targets, and many faults on each. */
     json_auto_t *counted = json_object();
 
-    for (const struct fault *fault = run->history.faults;
-         fault < run->history.faults + run->history.count; fault++) {
+    for (size_t i = 0; i < run->history.count; i++) {
+        const struct fault *fault = &run->history.faults[i];
         const struct reach *reach = &fault->reach;
 
         if (!reach->known || !fault->applied)
@@ -153,8 +153,9 @@ static void measure_recovery(const struct run *run, struct measure *out)
 {
     double effects[EFFECT_NOT_RECOVERED + 1] = {0}, slowest = NAN, detected = 0, timed_out = 0;
 
-    for (const struct fault *fault = run->history.faults;
-         fault < run->history.faults + run->history.count; fault++) {
+    for (size_t i = 0; i < run->history.count; i++) {
+        const struct fault *fault = &run->history.faults[i];
+
         effects[fault_effect(run, fault)]++;
         slowest = fmax(slowest, fault_recovery(run, fault));
         detected += !isnan(fault->impact.detect);
@@ -237,8 +238,9 @@ static claim_measure *const measures[CLAIMS] = {
 static const struct finding *breaker_of(const struct run *run, enum claim claim,
                                         const json_t *numbers, const struct findings *findings)
 {
-    for (const struct finding *finding = findings->items;
-         finding < findings->items + findings->count; finding++) {
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+
         if (checks[finding->check].claim == claim ||
             (finding->check == CHECK_STALL &&
              (field_amount(numbers, "not_recovered") > 0 ||
@@ -253,8 +255,9 @@ static const struct finding *spoiler_of(enum claim claim, const struct findings 
 {
     if (claim == CLAIM_LOGS || claim == CLAIM_FAULTS)
         return NULL;
-    for (const struct finding *finding = findings->items;
-         finding < findings->items + findings->count; finding++) {
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *finding = &findings->items[i];
+
         if (checks[finding->check].spoils)
             return finding;
     }

@@ -13,16 +13,17 @@ static char *step_of(const struct fault *fault)
 /* The first fault of a step that is seen to miss the traffic, and never to hit it; or NULL. */
 static const struct fault *step_that_missed(const struct run *run)
 {
-    const struct fault *faults = run->history.faults, *end = faults + run->history.count;
     json_auto_t *steps_that_hit = json_object();
 
-    for (const struct fault *fault = faults; fault < end; fault++) {
+    for (size_t i = 0; i < run->history.count; i++) {
+        const struct fault *fault = &run->history.faults[i];
         AUTO_FREE char *step = step_of(fault);
 
         if (fault_effect(run, fault) >= EFFECT_RIDDEN_OUT)
             json_object_set_new_nocheck(steps_that_hit, step, json_true());
     }
-    for (const struct fault *fault = faults; fault < end; fault++) {
+    for (size_t i = 0; i < run->history.count; i++) {
+        const struct fault *fault = &run->history.faults[i];
         AUTO_FREE char *step = step_of(fault);
         enum effect effect = fault_effect(run, fault);
         bool outside = effect == EFFECT_OUTSIDE && !isnan(fault->record.step);

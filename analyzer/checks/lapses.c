@@ -89,11 +89,12 @@ static void judge_lapses(const struct run *run, const struct process *process, d
     bool ended_in_turn = run->manifest->json && run->manifest->stopped == STOP_NONE;
     double end = process->end - (ended_in_turn ? 0 : TEARDOWN);
 
-    for (const struct lapse *lapse = lapses->items; lapse < lapses->items + lapses->count;
-         lapse++) {
+    for (size_t i = 0; i < lapses->count; i++) {
+        const struct lapse *lapse = &lapses->items[i];
+
         if (!lapse->failed)
             judge_pause(run, process, *lapse, ready, out);
-        for (uint64_t i = 0; lapse->failed && lapse->since.time < end && i < lapse->count; i++)
+        for (uint64_t k = 0; lapse->failed && lapse->since.time < end && k < lapse->count; k++)
             report_failure(lapse, out);
     }
 }

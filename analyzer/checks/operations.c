@@ -14,11 +14,11 @@ void check_overtaken(const struct run *run, const struct process *process,
                      const struct event *event, struct findings *out)
 {
     const struct history *history = &run->history;
-    const struct traffic *traffic = &process->traffic;
 
     if (event->type != EVENT_OVERTAKEN || event->overtaken.certain)
         return;
 
+    const struct traffic *traffic = &process->traffic;
     double conn = event->overtaken.conn, waited = event->overtaken.waited, to = event->place.time;
     const struct path *path = conn >= 0 && conn < (double)traffic->connection_count
                                   ? &traffic->connections[(size_t)conn].standing.path

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -101,7 +102,7 @@ def run_io_run(command, plan, folder):
             timer.cancel()
             timer.join()
         for loop in loops:
-            loop.terminate()
+            os.killpg(loop.pid, signal.SIGKILL)  # a `timeout` that has just begun passes on nothing
             loop.wait()
 
 
