@@ -90,7 +90,7 @@ client_survives() {
 }
 
 all_have_moved() {
-    (($(grep -a '"event":"moving"' client.jsonl | cut -d, -f4 | sort -u | wc -l) == 4000))
+    (($(grep -a '"event":"moving"' client.jsonl | grep -o '"conn":[0-9]*' | sort -u | wc -l) == 4000))
 }
 
 many_connections() {
