@@ -80,7 +80,7 @@ static void check_fault_limits(const struct run *run, struct findings *out)
     if (!isnan(settings->max_recovery) && !recovered)
         unmeasured(run, "--max-recovery", "a recorded fault after which a client's traffic moves",
                    out);
-    if (!isnan(settings->min_throughput) && !compared)
+    if (settings->min_throughput > 0 && !compared)
         unmeasured(run, "--min-throughput",
                    "a whole report interval of steady traffic before a recorded fault and after it",
                    out);

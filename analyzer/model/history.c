@@ -159,6 +159,8 @@ bool fault_may_stop(const struct fault *fault, const struct path *path)
 bool history_covers(const struct history *history, const struct path *path, double time,
                     double grace)
 {
+    if (!history->count)
+        return !history->recorded;
     for (size_t i = history_started(history, time + FAULT_LEAD);
          history_earlier(history, &i, time - grace);) {
         const struct fault *fault = &history->faults[i];

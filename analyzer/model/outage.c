@@ -94,21 +94,25 @@ static void measure_silence(const struct history *history, struct outage *outage
 void outage_note_pause(struct traffic *traffic, const struct outage *outage)
 {
     const struct history *history = traffic->history;
-    const struct fault *excuse = excuse_of(traffic, outage);
     double seconds = outage->until - outage->since.time;
+    /* Its other connections' first handshakes can hold one up. */
+    double from = fmax(outage->paused, traffic->ready);
+
+    if (outage->deliberate ? !isnan(outage->paused) && seconds > traffic->stall_time
+                           : outage->until > traffic->ready)
+        traffic->longest_stop = fmax(traffic->longest_stop, seconds);
+    if (!history->recorded || isnan(outage->paused) || !(outage->until - from > history->max_pause))
+        return;
+
+    const struct fault *excuse = excuse_of(traffic, outage);
     struct lapse lapse = {.since = outage->since,
                           .until = excuse ? fmin(excuse->start, outage->until) : outage->until,
                           .allowed = outage->allowed,
                           .peer = outage->peer,
                           .conn = outage->conn};
 
-    if (outage->deliberate ? !isnan(outage->paused) && seconds > traffic->stall_time
-                           : outage->until > traffic->ready)
-        traffic->longest_stop = fmax(traffic->longest_stop, seconds);
-    /* Its other connections' first handshakes can hold one up. */
-    lapse.since.time = fmax(outage->paused, traffic->ready);
-    if (!history->recorded || isnan(outage->paused) ||
-        !(lapse.until - lapse.since.time > history->max_pause))
+    lapse.since.time = from;
+    if (lapse.until - from <= history->max_pause)
         return;
     lapse_place(&lapse, history, outage->standing);
     if (lapse.setting == LAPSE_IN_SLOWDOWN && outage->in_handshake)

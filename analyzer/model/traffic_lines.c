@@ -17,17 +17,19 @@ void traffic_line_start(struct traffic *traffic, struct place place)
 
 void traffic_line_error(struct traffic *traffic, double time, bool by_deadline)
 {
-    struct outage outage = flow_outage(traffic, &traffic->all, time);
-
     if (!isnan(traffic->report_error))
         return;
     traffic->report_error = time;
     traffic->report_deadline = by_deadline;
+    if (isnan(traffic->first_io) || !isnan(traffic->all.failed) || !traffic->history->count)
+        return;
+
+    struct outage outage = flow_outage(traffic, &traffic->all, time);
+
     if (by_deadline)
         outage.standing.cleared -= traffic->patience;
-    if (!isnan(traffic->first_io) && isnan(traffic->all.failed))
-        outage_note_failure(traffic, &outage, (struct place){.file = traffic->log, .time = time},
-                            by_deadline);
+    outage_note_failure(traffic, &outage, (struct place){.file = traffic->log, .time = time},
+                        by_deadline);
 }
 
 static void adopt_error(const struct traffic *traffic, struct flow *flow)

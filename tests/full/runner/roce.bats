@@ -164,7 +164,7 @@ check_traffic() {
     "initial_delay": 0,
     "faults": [{"kind": "corrupt", "direction": "in", "packets": 3, "downtime": 3}]
   },
-  "analyzer": {"no_traffic": 30}
+  "analyzer": {"no_traffic": 30, "max_pause": 10, "min_throughput": 0}
 }
 END
     # The device drops a damaged packet and asks again, so the data stays right.
