@@ -84,6 +84,7 @@ struct fault_record {
     double matched;              /* packets */
     double path_rate;            /* bytes per second through the target before the fault */
     double rate_during;          /* and while it held */
+    double sent_rate;            /* the part of path_rate that left the host */
     json_t *shown;               /* the fields that reports show */
     const char *process, *error; /* or ""; they belong to `shown` */
 };

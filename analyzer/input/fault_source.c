@@ -36,13 +36,17 @@ static json_t *shown_fields(const struct source *source, const json_t *record, d
     return shown;
 }
 
-static double target_rate(const json_t *record, const char *period)
+static double one_way_rate(const json_t *record, const char *period, const char *counter)
 {
     const json_t *counts = json_object_get(json_object_get(record, "traffic"), period);
-    double bytes = field_amount(counts, "rx_bytes") + field_amount(counts, "tx_bytes");
     double seconds = field_number(counts, "seconds");
 
-    return seconds > 0.2 ? bytes / seconds : NAN;
+    return seconds > 0.2 ? field_amount(counts, counter) / seconds : NAN;
+}
+
+static double target_rate(const json_t *record, const char *period)
+{
+    return one_way_rate(record, period, "rx_bytes") + one_way_rate(record, period, "tx_bytes");
 }
 
 /* A record that does not say is from before steps could, when every fault excused an outage. */
@@ -92,6 +96,7 @@ static void read_fault(struct source *source, const json_t *record, struct event
         .matched = field_number(record, "matched"),
         .path_rate = target_rate(record, "before"),
         .rate_during = target_rate(record, "during"),
+        .sent_rate = one_way_rate(record, "before", "tx_bytes"),
         .shown = shown,
         .process = field_text(shown, "process"),
         .error = field_text(shown, "error"),

@@ -16,7 +16,7 @@ static struct fault *fault_of(struct history *history, const struct fault_record
         history->faults = xreallocarray(history->faults, history->capacity, sizeof(struct fault));
     }
     history->faults[history->count] =
-        (struct fault){.record.path_rate = NAN, .impact = IMPACT_NONE};
+        (struct fault){.record.path_rate = NAN, .record.sent_rate = NAN, .impact = IMPACT_NONE};
     return &history->faults[history->count++];
 }
 
@@ -29,11 +29,13 @@ static void update_fault(struct fault *fault, const struct fault_record *record,
 {
     double undone = first_known(record->restored, record->reverted);
     double path_rate = first_known(record->path_rate, fault->record.path_rate);
+    double sent_rate = first_known(record->sent_rate, fault->record.sent_rate);
 
     json_incref(record->shown);
     json_decref(fault->record.shown);
     fault->record = *record;
     fault->record.path_rate = path_rate;
+    fault->record.sent_rate = sent_rate;
     fault->applied = record->state != FAULT_NOT_APPLIED;
     fault->restored = fault->applied && record->state != FAULT_NOT_RESTORED && !isnan(undone);
     fault->start = first_known(record->applied, first_known(record->planned_start, place.time));

@@ -3,7 +3,9 @@
 #include <arpa/inet.h>
 
 #define INTERFACES_MAX 32
-#define BUSY_RATE 4096 /* bytes per second; an idle link has less */
+
+/* In bytes a second that it sends. An idle link can receive far more, as when a switch floods. */
+#define BUSY_RATE 2048
 
 static const json_t *interfaces_of(const struct manifest *manifest, const char *name)
 {
@@ -72,7 +74,7 @@ struct reach reach_of(const struct manifest *manifest, const struct fault_record
     }
     /* A busy link that is the end of no connection may be a router's, and lie on any path. */
     reach.known = interfaces && fault->kind < FAULT_SCHEDULED_KINDS &&
-                  (reach.host || !(fault->path_rate > BUSY_RATE));
+                  (reach.host || !(fault->sent_rate > BUSY_RATE));
     return reach;
 }
 

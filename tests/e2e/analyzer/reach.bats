@@ -35,10 +35,10 @@ DEADLINE='{reason: "timeout for replies"}'
 }
 
 @test "a third host's fault reaches nothing, unless its link was busy as a router's is" {
-    story '{host: "node4", kind: "exec", traffic: {before: {seconds: 5, rx_bytes: 300}}}'
+    story '{host: "node4", kind: "exec", traffic: {before: {seconds: 5, rx_bytes: 270000, tx_bytes: 400}}}'
     stalls 0 10 13.5
     fails_for isolation
-    story '{host: "node4", kind: "exec"}'
+    story '{host: "node4", kind: "exec", traffic: {before: {seconds: 5, rx_bytes: 270000, tx_bytes: 270000}}}'
     stalls 0 10 13.5
     judge 0
     reports 'time alone decides'
