@@ -54,6 +54,9 @@ def cut(run, rng, form):
     # The words of a log's last lines are all that shows its end.
     last = len(lines) - (3 if form and path.suffix == ".log" else 0)
     at = rng.randrange(1, max(2, last - 1))
+    # Without the last record of a life that was killed, it only seems to have been killed sooner.
+    while form and way == "with a hole" and b'"type":"start"' in lines[at + 1]:
+        at -= 1
     if way == "deleted":
         path.unlink()
     else:
