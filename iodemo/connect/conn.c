@@ -182,7 +182,7 @@ void conn_refuse(struct conn *conn, const char *format, ...)
         return;
     FORMAT_INTO(text, format);
     log_error("dropping %s: %s", conn->name, text);
-    conn_fail(conn, "protocol error");
+    conn_fail(conn, CONN_REFUSED);
 }
 
 void conn_record(const struct conn *conn, enum conn_event event, json_t *fields)

@@ -51,6 +51,7 @@ struct conn {
     uint64_t laps, ping_lap;
     uint32_t overdue_sn; /* that the last ping named, on either side */
     bool pinging, reported_loss;
+    bool client_has_all; /* by its goodbye, it has completed each operation that the server got */
 
     enum close_reason leaving_for; /* while an orderly end is under way */
     bool said_goodbye;             /* so an error is no more than that end */
@@ -124,7 +125,8 @@ void conn_close(struct conn *conn, enum close_reason reason);
 void conn_fail(struct conn *conn, const char *reason);
 void conn_fail_status(struct conn *conn, const char *call, ucs_status_t status);
 
-/* Logs an error about the peer's conduct, and fails the connection. */
+/* Logs an error about the peer's conduct, and fails the connection with this reason. */
+#define CONN_REFUSED "protocol error"
 PRINTF(2) void conn_refuse(struct conn *conn, const char *format, ...);
 
 /* Writes a `conn` record. Consumes the fields, which may be NULL. */

@@ -13,6 +13,7 @@ void worker_open(struct worker *worker, struct demo_process *process, uint64_t f
     *worker = (struct worker){.process = process, .settings = settings, .ev = ev_loop_new(0)};
     worker->heartbeat = &process->watchdog.heartbeat;
     worker->endpoints_made = json_object();
+    worker->awaited_tags = xcalloc(WORKER_AWAITED_TAGS, sizeof(*worker->awaited_tags));
     worker->quarantine.memory = &worker->memory;
     TAILQ_INIT(&worker->quarantine.entries);
     TAILQ_INIT(&worker->live);
@@ -52,6 +53,7 @@ void worker_close(struct worker *worker)
     hash_table_free(&worker->by_endpoint);
     json_decref(worker->endpoints_made);
     hash_table_free(&worker->awaiting_reply);
+    free(worker->awaited_tags);
 }
 
 bool worker_stopping_for(const struct worker *worker, double share)

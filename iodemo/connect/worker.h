@@ -8,6 +8,8 @@
 #include "iodemo/memory/quarantine.h"
 #include "iodemo/ucx/poller.h"
 
+#define WORKER_AWAITED_TAGS 65536
+
 struct worker {
     struct demo_process *process;
     const struct settings *settings;
@@ -35,6 +37,7 @@ struct worker {
     struct hash_table awaiting_reply;
     TAILQ_HEAD(, io) spare_ios;
     LIST_HEAD(, transfer) spare_transfers;
+    uint64_t *awaited_tags; /* for tag_was_awaited */
 };
 
 /* Waits for the link, and starts UCX. Exits if it cannot. */

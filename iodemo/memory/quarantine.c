@@ -3,15 +3,15 @@
 #include "common/base/clock.h"
 #include "iodemo/verify/pattern.h"
 
-#define STAY_NS 1000000000
-#define MOST_BYTES (8 << 20) /* beyond the newest buffer; past that, the oldest leave early */
+/* Of --max-memory, besides the newest buffer. Past that, the oldest leave early. */
+#define MEMORY_SHARE 32
 
 struct quarantined {
     struct quarantine *quarantine;
     struct buffer *buffer;
     struct memory_task task;
     struct corruption_site site;
-    uint64_t until;
+    uint64_t since;
     TAILQ_ENTRY(quarantined) link;
 };
 
@@ -50,9 +50,9 @@ static void on_poisoned(struct memory_task *task)
     struct quarantined *entry = container_of(task, struct quarantined, task);
     struct quarantine *quarantine = entry->quarantine;
 
-    while (quarantine->bytes > MOST_BYTES)
+    while (quarantine->bytes > entry->site.process->settings->max_memory / MEMORY_SHARE)
         release_oldest(quarantine);
-    entry->until = clock_mono_ns() + STAY_NS;
+    entry->since = clock_mono_ns();
     quarantine->bytes += entry->site.size;
     TAILQ_INSERT_TAIL(&quarantine->entries, entry, link);
 }
@@ -71,8 +71,9 @@ void quarantine_add(struct quarantine *quarantine, struct buffer *buffer,
     memory_start(quarantine->memory, &entry->task);
 }
 
-void quarantine_release(struct quarantine *quarantine, uint64_t time)
+void quarantine_release(struct quarantine *quarantine, uint64_t now, uint64_t stay_ns)
 {
-    while (!TAILQ_EMPTY(&quarantine->entries) && TAILQ_FIRST(&quarantine->entries)->until <= time)
+    while (!TAILQ_EMPTY(&quarantine->entries) &&
+           TAILQ_FIRST(&quarantine->entries)->since + stay_ns <= now)
         release_oldest(quarantine);
 }

@@ -1,6 +1,6 @@
 /*
  * Catches a library that writes to a receive buffer after it has failed or cancelled the receive.
- * Such a buffer is poisoned and set aside for a second, and must then still be poison.
+ * Such a buffer is poisoned and set aside for a while, and must then still be poison.
  */
 #pragma once
 
@@ -17,7 +17,7 @@ struct quarantine {
 void quarantine_add(struct quarantine *quarantine, struct buffer *buffer,
                     struct corruption_site site);
 
-/* Checks and returns the buffers whose time is up by then. */
-void quarantine_release(struct quarantine *quarantine, uint64_t time);
+/* Checks and returns the buffers that have stayed for that long. */
+void quarantine_release(struct quarantine *quarantine, uint64_t now, uint64_t stay_ns);
 
 void quarantine_free(struct quarantine *quarantine);

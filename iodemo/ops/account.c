@@ -101,9 +101,9 @@ static void add_in_flight(struct ledger *ledger, const struct conn *conn)
     const struct io *io;
 
     TAILQ_FOREACH(io, &conn->ios, link) {
-        struct ledger_line *line = ledger_line(ledger, io->kind, io->size);
-
         if (io->counted) {
+            struct ledger_line *line = ledger_line(ledger, io->kind, io->size);
+
             line->in_flight++;
             line->oldest = fmax(line->oldest, age_of(io));
         }
@@ -137,21 +137,32 @@ static void report(const struct io *io, const char *waits_for, bool certain, con
                           (json_int_t)conn->bytes_in_flight, "certain", certain, "message", what));
 }
 
+/* NULL if it waits only for its bytes to be filled or checked. */
+static const char *awaited_by(const struct io *io)
+{
+    if (!LIST_EMPTY(&io->transfers))
+        return LIST_FIRST(&io->transfers)->type->call;
+    if (io->failed_call)
+        return io->failed_call;
+    return io->awaiting_reply ? "its reply" : NULL;
+}
+
 void account_close(struct conn *conn)
 {
     const struct io *io = oldest_operation(conn);
 
     add_in_flight(&conn->ledger, conn);
-    /* It may wait only for its bytes to be filled or checked. */
-    if (!io || (LIST_EMPTY(&io->transfers) && !io->awaiting_reply))
+    if (!io || !awaited_by(io))
         return;
 
-    bool certain = io->overtaken || (is_lapped(io) && conn->keeps_order);
+    /* A goodbye comes after all that the client's side had to send for its operations. */
+    bool passed = is_lapped(io) || conn->client_has_all;
+    bool certain = io->overtaken || (passed && conn->keeps_order);
 
-    if (certain || (is_lapped(io) && age_of(io) > OVERTAKEN_NS / 1e9))
-        report(io,
-               LIST_EMPTY(&io->transfers) ? "its reply" : LIST_FIRST(&io->transfers)->type->call,
-               certain, "while later ones have completed");
+    if (certain || (passed && age_of(io) > OVERTAKEN_NS / 1e9))
+        report(io, awaited_by(io), certain,
+               conn->client_has_all ? "though the client has completed it"
+                                    : "while later ones have completed");
     conn->reported_loss = certain;
 }
 

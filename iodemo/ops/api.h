@@ -12,6 +12,9 @@ void tag_await_id(struct conn *conn);
 /* Posts the receives for a payload and for the reply that follows it. */
 void tag_await_payload(struct io *io);
 
+/* On a server: whether every receive for this write was posted. It knows only recent ones. */
+bool tag_was_awaited(const struct conn *conn, uint32_t sn);
+
 /* Has active messages delivered to their connections. */
 void am_listen(struct worker *worker);
 

@@ -160,34 +160,65 @@ void inbox_discard_for(struct inbox *inbox, uint32_t conn_id)
     discard(inbox, wire_data_tag(conn_id, 0), WIRE_ID_BITS);
 }
 
-/*
- * A client posts its receives before it asks, so it never has data ahead of them. A server has,
- * while a write's control message is still on its way, or is lost: then the client pings for it.
- */
-static void check_stray(struct inbox *inbox, struct conn *conn, const ucp_tag_recv_info_t *info)
+static void report_surplus(struct conn *conn, const ucp_tag_recv_info_t *info)
 {
-    const struct settings *settings = inbox->worker->settings;
-    uint64_t now = inbox->worker->poller.now;
-
-    if (settings_is_client(settings)) {
+    if (settings_is_client(conn->worker->settings))
         protocol_violation(conn, NULL, "unrequested reply",
                            "%zu bytes for sn %u, which is not outstanding: a duplicate, or "
                            "never asked for",
                            info->length, (uint32_t)info->sender_tag);
-    } else if (info->sender_tag != inbox->stray) {
-        inbox->stray = info->sender_tag;
-        inbox->stray_since = now;
-    } else if (conn->extended && tally_ops(&conn->done) && now - inbox->stray_since > REORDER_NS &&
-               (int32_t)((uint32_t)info->sender_tag - conn->newest_sn) <= 0 &&
-               (uint32_t)info->sender_tag != conn->overdue_sn) {
+    else
         protocol_violation(conn, NULL, "duplicate data",
                            "%zu more bytes for sn %u, which has been served", info->length,
                            (uint32_t)info->sender_tag);
-    } else if (now - inbox->stray_since > conn->timeout_ns ||
-               usage_resident_bytes() > settings->max_memory + inbox->worker->pool.bytes) {
-        conn_refuse(conn, "data for sn %u, which no request has announced",
-                    (uint32_t)info->sender_tag);
+}
+
+/*
+ * A client posts its receives before it asks, so it never has data ahead of them. A server has,
+ * while a write's control message is still on its way, or is lost.
+ */
+static bool is_surplus(const struct conn *conn, uint32_t sn)
+{
+    return settings_is_client(conn->worker->settings) ||
+           (conn->extended && tag_was_awaited(conn, sn));
+}
+
+void inbox_check_ended(struct conn *conn)
+{
+    ucp_tag_recv_info_t info;
+
+    if (conn->was_established &&
+        ucp_tag_probe_nb(conn->worker->poller.ucp, wire_data_tag(conn->id, 0),
+                         WIRE_CONTROL_BIT | WIRE_ID_BITS, 0, &info) &&
+        is_surplus(conn, (uint32_t)info.sender_tag))
+        report_surplus(conn, &info);
+}
+
+/* For a write too old to be remembered. Had its request been lost, the client would ping for it. */
+static bool seems_served(const struct conn *conn, uint32_t sn, uint64_t waited)
+{
+    return conn->extended && tally_ops(&conn->done) && waited > REORDER_NS &&
+           (int32_t)(sn - conn->newest_sn) <= 0 && sn != conn->overdue_sn;
+}
+
+static void check_stray(struct inbox *inbox, struct conn *conn, const ucp_tag_recv_info_t *info)
+{
+    const struct settings *settings = inbox->worker->settings;
+    uint64_t now = inbox->worker->poller.now;
+    uint32_t sn = (uint32_t)info->sender_tag;
+
+    if (info->sender_tag != inbox->stray) {
+        inbox->stray = info->sender_tag;
+        inbox->stray_since = now;
     }
+
+    uint64_t waited = now - inbox->stray_since;
+
+    if (is_surplus(conn, sn) || seems_served(conn, sn, waited))
+        report_surplus(conn, info);
+    else if (waited > conn->timeout_ns ||
+             (waited && usage_resident_bytes() > settings->max_memory + inbox->worker->pool.bytes))
+        conn_refuse(conn, "data for sn %u, which no request has announced", sn);
 }
 
 void inbox_sweep(struct inbox *inbox)

@@ -10,6 +10,10 @@ struct inbox *inbox_open(struct worker *worker);
 
 /* Throws away what was sent to connections that are gone, and objects to strays on live ones. */
 void inbox_sweep(struct inbox *inbox);
+
+/* Objects to a duplicate among an ended connection's last messages. Call before any cancel. */
+void inbox_check_ended(struct conn *conn);
+
 void inbox_discard_for(struct inbox *inbox, uint32_t conn_id);
 
 /* Takes back the receives, at the end. */

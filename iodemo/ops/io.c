@@ -22,6 +22,7 @@ struct io *io_new(struct conn *conn)
     io->conn = conn;
     io->waits = 1;
     io->then = NULL;
+    io->failed_call = NULL;
     io->kind = OP_WRITE;
     io->size = io->sn = 0;
     io->started = worker->poller.now;

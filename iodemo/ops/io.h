@@ -30,8 +30,9 @@ struct io {
     uint64_t started, intended;
     uint64_t lap; /* its connection's, when it started */
     bool untimed;
-    bool counted;   /* it is an operation, and has not succeeded */
-    bool overtaken; /* by one like it that started much later */
+    bool counted;            /* it is an operation, and has not succeeded */
+    bool overtaken;          /* by one like it that started much later */
+    const char *failed_call; /* of an operation, which it holds until its connection is closed */
 
     /* The control message to send, and after it room for a reply of the same size. */
     uint8_t *control;

@@ -9,7 +9,10 @@ void protocol_violation(struct conn *conn, const struct io *io, const char *kind
     FORMAT_INTO(detail, format);
     if (settings_is_client(conn->worker->settings) || (conn->extended && conn->validate))
         corruption_report(&site, kind, detail);
-    conn_refuse(conn, "%s: %s", kind, detail);
+
+    /* Unlike a refusal, this is told of a connection that has just ended too. */
+    log_error("dropping %s: %s: %s", conn->name, kind, detail);
+    conn_fail(conn, CONN_REFUSED);
 }
 
 void protocol_flags_differ(struct conn *conn, const char *format, ...)
@@ -64,6 +67,14 @@ void protocol_check_padding(const struct conn *conn, const struct incoming *mess
     corruption_explain(&site, "wrong bytes", &check, &memory_host);
 }
 
+bool protocol_check_length(struct conn *conn, const struct incoming *message)
+{
+    if (message->length != conn->control_size)
+        protocol_violation(conn, NULL, "short transfer", "a control message of %zu bytes, not %lu",
+                           message->length, conn->control_size);
+    return message->length == conn->control_size;
+}
+
 static void on_broken_seal(struct conn *conn, const struct wire_header *header)
 {
     if (header->id == wire_sealed_id((uint32_t)header->id, header))
@@ -91,14 +102,10 @@ void protocol_deliver(struct conn *conn, struct incoming *message)
         on_broken_seal(conn, header);
         return;
     }
-    if (conn->validate && wire_is_padded(header->op)) {
+    if (wire_is_padded(header->op) && conn->validate)
         protocol_check_padding(conn, message);
-        if (conn->extended && message->length != conn->control_size) {
-            protocol_violation(conn, NULL, "short transfer",
-                               "a control message of %zu bytes, not %lu", message->length,
-                               conn->control_size);
-            return;
-        }
-    }
+    if (wire_is_padded(header->op) && conn->extended && conn->was_established &&
+        !protocol_check_length(conn, message))
+        return;
     conn->worker->handlers->on_message(conn, message);
 }

@@ -8,6 +8,9 @@
 /* Checks a control message that has arrived, and hands it to the role. */
 void protocol_deliver(struct conn *conn, struct incoming *message);
 
+/* Between two of ours, a request or reply of another length is a violation. */
+bool protocol_check_length(struct conn *conn, const struct incoming *message);
+
 /* Wrong padding is corruption. */
 void protocol_check_padding(const struct conn *conn, const struct incoming *message);
 

@@ -2,6 +2,8 @@
 
 #include "iodemo/ops/api.h"
 
+#define SLOTS_APART 40503U /* the golden section of WORKER_AWAITED_TAGS */
+
 static void on_reply(struct io *io, size_t length)
 {
     struct conn *conn = io->conn;
@@ -62,7 +64,7 @@ static inline void post(struct io *io, const struct transfer_type *type, uint8_t
         io->payload_failed = true;
 }
 
-static void tag_receive(struct io *io, struct incoming *message)
+static void receive_chunks(struct io *io)
 {
     if (!io_open_payload(io, PAYLOAD_RECEIVING))
         return;
@@ -70,9 +72,27 @@ static void tag_receive(struct io *io, struct incoming *message)
     io_end_payload_wait(io);
 }
 
+/* A connection's tags lie side by side, and far from those of the next. */
+static uint64_t *awaited_slot(const struct conn *conn, uint32_t sn)
+{
+    return &conn->worker->awaited_tags[(conn->id * SLOTS_APART + sn) % WORKER_AWAITED_TAGS];
+}
+
+bool tag_was_awaited(const struct conn *conn, uint32_t sn)
+{
+    return *awaited_slot(conn, sn) == wire_data_tag(conn->id, sn);
+}
+
+static void tag_receive(struct io *io, struct incoming *message)
+{
+    receive_chunks(io);
+    if (conn_is_live(io->conn))
+        *awaited_slot(io->conn, io->sn) = wire_data_tag(io->conn->id, io->sn);
+}
+
 void tag_await_payload(struct io *io)
 {
-    tag_receive(io, NULL);
+    receive_chunks(io);
     post(io, &receive_reply, io->control + io->control_size, io->control_size,
          wire_data_tag(io->conn->id, io->sn));
 }

@@ -14,6 +14,8 @@ static void cancel_ios(struct conn *conn)
         transfer_cancel_all(io);
         if (io->awaiting_reply)
             io_release(io_take_reply(conn, io->sn));
+        if (io->failed_call)
+            io_release(io);
         next = TAILQ_NEXT(io, link);
         io_release(io);
     }
@@ -83,6 +85,8 @@ void teardown_ended(struct worker *worker, struct inbox *inbox)
         TAILQ_REMOVE(&worker->ending, conn, link);
         stats_fail(&worker->stats, conn->reason, conn->in_flight, !conn_has_failed(conn));
         account_close(conn);
+        if (inbox)
+            inbox_check_ended(conn);
         worker->handlers->on_ended(conn);
 
         /* Callbacks run inside these calls. Until it is DRAINING, none of them frees it. */

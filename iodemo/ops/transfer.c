@@ -6,9 +6,10 @@ static void finish(struct transfer *transfer)
     struct io *io = transfer->io;
     ucs_status_t status = transfer->status;
     bool truncated = status == UCS_ERR_MESSAGE_TRUNCATED && type->callback == TRANSFER_TAG_RECEIVE;
+    bool was_pending = transfer->request;
     size_t expected = transfer->expected, length = truncated ? PROTOCOL_TOO_LONG : transfer->length;
 
-    if (transfer->request)
+    if (was_pending)
         LIST_REMOVE(transfer, link);
     LIST_INSERT_HEAD(&io->conn->worker->spare_transfers, transfer, link);
 
@@ -19,6 +20,12 @@ static void finish(struct transfer *transfer)
     else if (type->done)
         type->done(io, length);
 
+    /* UCX fails all its requests with their endpoint, and among them any that it had lost. */
+    if (status != UCS_OK && was_pending && io->counted && !io->failed_call &&
+        io->conn->state == CONN_ENDING) {
+        io->failed_call = type->call;
+        io_hold(io);
+    }
     if (type->payload) {
         if (status != UCS_OK)
             io->payload_failed = true;

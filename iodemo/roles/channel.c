@@ -6,12 +6,10 @@
 #include "common/base/random.h"
 #include "common/options/units.h"
 #include "iodemo/connect/address_exchange.h"
-#include "iodemo/ops/account.h"
 #include "iodemo/ops/api.h"
 
 #define MOST_CONNECTING 64 /* to one server, whose backlog and whose time are limited */
 #define FEW_OPERATIONS 100
-#define DESCRIPTION_SIZE (LOG_SOURCE_SIZE + 64 * OP_KINDS)
 
 void channel_set_open(struct channel_set *set, struct worker_loop *loop,
                       const struct settings *settings)
@@ -106,7 +104,7 @@ void channel_set_connect_queued(struct channel_set *set)
     }
 }
 
-static void enqueue(struct channel *channel)
+void channel_enqueue(struct channel *channel)
 {
     channel->state = CHANNEL_QUEUED;
     TAILQ_INSERT_TAIL(&channel->server->queued, channel, link);
@@ -138,7 +136,7 @@ void channel_on_connected(struct channel *channel)
         channel_leave(channel, CLOSE_END_OF_RUN);
 }
 
-static const char *describe(const struct conn *conn, char text[DESCRIPTION_SIZE])
+const char *channel_describe(const struct conn *conn, char text[CHANNEL_DESCRIPTION_SIZE])
 {
     char *end = stpcpy(text, conn->name);
 
@@ -208,9 +206,9 @@ void channel_on_ended(struct channel *channel)
 {
     struct conn *conn = channel->conn;
     bool failed = conn_has_failed(conn);
-    char text[DESCRIPTION_SIZE];
+    char text[CHANNEL_DESCRIPTION_SIZE];
 
-    log_demo("disconnecting %s due to \"%s\"", describe(conn, text),
+    log_demo("disconnecting %s due to \"%s\"", channel_describe(conn, text),
              conn->closed_for == CLOSE_END_OF_RUN ? "End of the Client run" : conn->reason);
     tally_advance(&channel->interval.done, &conn->reported, &conn->done);
     channel->succeeded += tally_ops(&conn->done);
@@ -236,31 +234,23 @@ void channel_on_ended(struct channel *channel)
 
     /* At once, unless the server has left or has never served this connection. */
     if (conn->closed_for == CLOSE_CHURN || (failed && tally_ops(&conn->done)))
-        enqueue(channel);
-}
-
-static void finish_leaving(struct channel *channel)
-{
-    /* A duplicate among the last replies would otherwise be thrown away with the connection. */
-    if (channel->set->loop->inbox)
-        inbox_sweep(channel->set->loop->inbox);
-    conn_close(channel->conn, channel->conn->leaving_for);
+        channel_enqueue(channel);
 }
 
 void channel_on_goodbye_done(struct channel *channel, uint64_t served)
 {
     channel->served = served;
     channel->server->last_answer = channel->conn->worker->poller.now;
-    finish_leaving(channel);
+    conn_close(channel->conn, channel->conn->leaving_for);
 }
 
-static void say_goodbye(struct channel *channel)
+void channel_say_goodbye(struct channel *channel)
 {
     struct conn *conn = channel->conn;
 
     channel->state = CHANNEL_CLOSING;
     if (!conn->extended) {
-        finish_leaving(channel);
+        conn_close(conn, conn->leaving_for);
         return;
     }
     if (!conn->in_flight)
@@ -268,7 +258,7 @@ static void say_goodbye(struct channel *channel)
     conn->said_goodbye = true;
     conn->deadline =
         conn->worker->poller.now + seconds_to_ns(conn->worker->settings->connect_timeout);
-    io_send_notice(conn, WIRE_GOODBYE, 0);
+    io_send_notice(conn, WIRE_GOODBYE, tally_ops(&conn->done));
 }
 
 void channel_leave(struct channel *channel, enum close_reason reason)
@@ -279,11 +269,10 @@ void channel_leave(struct channel *channel, enum close_reason reason)
     channel->conn->leaving_for = reason;
     dispatch_set_open(&channel->set->dispatch, &channel->lane, false);
     if (!channel->conn->in_flight)
-        say_goodbye(channel);
+        channel_say_goodbye(channel);
 }
 
-/* Declares a stall, if the channel has been without progress for long enough. */
-static void check_stall(struct channel *channel, uint64_t now)
+void channel_check_stall(struct channel *channel, uint64_t now)
 {
     if (now - channel->last_progress <= channel->set->stall_ns || channel->lane.stalled)
         return;
@@ -314,7 +303,7 @@ void channel_on_completed(struct channel *channel, const struct io *io)
     interval->latency_max[io->kind] = MAX(interval->latency_max[io->kind], latency);
 
     /* No tick has seen the stall if this process itself was held up. */
-    check_stall(channel, now);
+    channel_check_stall(channel, now);
     if (!channel->moving) {
         channel->moving = true;
         channel->reported_timeout = false;
@@ -326,120 +315,5 @@ void channel_on_completed(struct channel *channel, const struct io *io)
     backlog_complete(&channel->set->backlog, io->size, now);
     dispatch_completed(&channel->set->dispatch, &channel->lane);
     if (channel->state == CHANNEL_LEAVING && !channel->conn->in_flight)
-        say_goodbye(channel);
-}
-
-static void churn(struct channel *channel)
-{
-    int mode = channel->conn->worker->settings->churn_mode;
-
-    if (mode == CHURN_FORCED ||
-        (mode == CHURN_MIXED && random_next(&channel->set->churn_random) & 1))
-        conn_close(channel->conn, CLOSE_CHURN);
-    else
-        channel_leave(channel, CLOSE_CHURN);
-}
-
-static void time_out(struct channel *channel)
-{
-    struct conn *conn = channel->conn;
-    char text[DESCRIPTION_SIZE];
-
-    if (!channel->reported_timeout)
-        log_demo("timeout waiting for %lu replies on %s", conn->in_flight, describe(conn, text));
-    channel->reported_timeout = true;
-    if (!conn->worker->settings->keep_on_timeout)
-        conn_fail(conn, REASON_DEADLINE);
-}
-
-/*
- * At the end of the drain: whether the connection has been silent through all of it, and for longer
- * than large payloads or a slow link explain.
- */
-static bool has_fallen_silent(const struct channel *channel, const struct worker *worker)
-{
-    uint64_t silence = worker->poller.now - channel->last_progress;
-
-    return channel->lane.stalled && channel->last_progress < worker->stopped &&
-           silence > 2 * channel->last_duration &&
-           (double)silence / 1e9 > 2 * backlog_seconds(&channel->set->backlog);
-}
-
-/* The same for a connection that churn has left with no operations, between two lives. */
-static bool server_has_fallen_silent(const struct channel *channel, const struct worker *worker)
-{
-    uint64_t last_answer = channel->server->last_answer;
-
-    return last_answer < worker->stopped &&
-           worker->poller.now - last_answer > channel->set->stall_ns + 2 * channel->last_duration;
-}
-
-static void watch_traffic(struct channel *channel, const struct worker *worker)
-{
-    const struct io *oldest = io_oldest(channel->conn);
-    uint64_t now = worker->poller.now;
-
-    if (channel->conn->in_flight)
-        check_stall(channel, now);
-    if (oldest && now - oldest->started > channel->conn->timeout_ns) {
-        time_out(channel);
-    } else if (channel->state == CHANNEL_UP && now >= channel->due) {
-        churn(channel);
-    } else if (channel->state == CHANNEL_LEAVING &&
-               worker_stopping_for(worker, WORKER_DRAIN_SHARE)) {
-        channel->lost = has_fallen_silent(channel, worker);
-        say_goodbye(channel);
-    } else {
-        account_ping(channel->conn);
-    }
-}
-
-static void time_out_handshake(const struct channel *channel, struct conn *conn)
-{
-    conn_fail_status(conn, NULL, UCS_ERR_TIMED_OUT);
-
-    /* Once a server has answered, silence is the network's doing. */
-    if (channel->has_connected || conn->extended)
-        return;
-    if (conn->peer_id)
-        log_demo("hint: %s sent its id but does not answer. If it is stock, give both sides the "
-                 "same -r",
-                 conn->peer.text);
-    else if (conn->api == &api_tag)
-        log_demo("hint: if %s is reachable and is stock, it may have -A. Give -A to both sides or "
-                 "neither",
-                 conn->peer.text);
-}
-
-void channel_tick(struct channel *channel)
-{
-    const struct worker *worker = &channel->set->loop->worker;
-    struct conn *conn = channel->conn;
-    uint64_t now = worker->poller.now;
-
-    if (conn && !conn_is_live(conn))
-        return;
-    if (!conn) {
-        if (channel->state == CHANNEL_DOWN && now >= channel->due)
-            enqueue(channel);
-    } else if (channel->state == CHANNEL_CONNECTING) {
-        if (worker_stopping_for(worker, WORKER_DRAIN_SHARE)) {
-            if (channel->has_connected && server_has_fallen_silent(channel, worker))
-                channel->lost = true;
-            conn_close(conn, CLOSE_END_OF_RUN);
-        } else if (now >= conn->deadline) {
-            time_out_handshake(channel, conn);
-        }
-    } else if (channel->state == CHANNEL_CLOSING) {
-        bool ending = worker_stopping_for(worker, WORKER_GOODBYE_SHARE);
-
-        if (!worker->stopped)
-            check_stall(channel, now);
-        if (ending && conn->leaving_for == CLOSE_CHURN && server_has_fallen_silent(channel, worker))
-            channel->lost = true;
-        if (ending || now >= conn->deadline)
-            conn_close(conn, conn->leaving_for);
-    } else {
-        watch_traffic(channel, worker);
-    }
+        channel_say_goodbye(channel);
 }

@@ -1,6 +1,6 @@
 /*
- * A channel is a place on the client's command line for one connection. It connects, watches the
- * traffic for stalls and timeouts, leaves in order, and connects again after each loss.
+ * A channel is a place on the client's command line for one connection. It connects, follows the
+ * progress of its traffic, leaves in order, and connects again after each loss.
  */
 #pragma once
 
@@ -71,10 +71,19 @@ void channel_set_connect_queued(struct channel_set *set);
 /* At the end: says of each server that was never reached, or is lost, that it is. */
 bool channel_set_is_whole(const struct channel_set *set);
 
-void channel_tick(struct channel *channel);
+/* Has it connect when its turn comes. */
+void channel_enqueue(struct channel *channel);
 
-/* Starts an orderly close. */
+/* Starts an orderly close. The goodbye follows its last operation, unless it is said sooner. */
 void channel_leave(struct channel *channel, enum close_reason reason);
+void channel_say_goodbye(struct channel *channel);
+
+/* Declares a stall, if the channel has been without progress for long enough. */
+void channel_check_stall(struct channel *channel, uint64_t now);
+
+/* Its connection's name and counts, for the log. */
+#define CHANNEL_DESCRIPTION_SIZE (LOG_SOURCE_SIZE + 64 * OP_KINDS)
+const char *channel_describe(const struct conn *conn, char text[CHANNEL_DESCRIPTION_SIZE]);
 
 void channel_on_connected(struct channel *channel);
 void channel_on_started(struct channel *channel, const struct io *io);

@@ -1,6 +1,7 @@
 /* The client: keeps its channels' windows full of the workload's operations. */
 #include "common/base/clock.h"
 #include "iodemo/ops/driver.h"
+#include "iodemo/roles/channel_watch.h"
 #include "iodemo/roles/client_handshake.h"
 #include "iodemo/roles/client_report.h"
 #include "iodemo/roles/roles.h"

@@ -106,6 +106,8 @@ static void on_probe_reply(struct conn *conn, struct incoming *reply)
     if (reply->header.id >> WIRE_MARK_SHIFT == WIRE_MARK_ANSWER) {
         conn->peer_id = reply->header.id & INT32_MAX;
         conn->extended = true;
+        protocol_check_length(conn, reply);
+        protocol_check_padding(conn, reply);
     } else {
         compare_with_stock(conn, reply);
     }

@@ -5,6 +5,8 @@
 #include "iodemo/ops/teardown.h"
 
 #define TRIM_NS 500000000
+#define QUARANTINE_NS 1000000000
+#define LAST_QUARANTINE_NS 100000000 /* at the end of the run */
 #define STOPPING_TICK_SECONDS 0.01
 
 /* What UCX has not returned. */
@@ -66,7 +68,8 @@ static void on_tick(struct ev_loop *ev, ev_timer *timer, int events)
         inbox_sweep(loop->inbox);
     loop->role->tick(loop);
     teardown_watch(worker, false);
-    quarantine_release(&worker->quarantine, worker->stopped ? UINT64_MAX : now);
+    quarantine_release(&worker->quarantine, now,
+                       worker->stopped ? LAST_QUARANTINE_NS : QUARANTINE_NS);
     if (now - loop->last_trim >= TRIM_NS) {
         worker->heartbeat->releasing = true;
         buffer_pool_trim(&worker->pool);

@@ -105,16 +105,18 @@ static void serve(struct conn *conn, struct incoming *request)
 }
 
 /* The client closes first, once it has the answer. */
-static void on_goodbye(struct conn *conn)
+static void on_goodbye(struct conn *conn, uint64_t completed)
 {
     struct worker *worker = conn->worker;
+    uint64_t served = ledger_sum(&conn->ledger).submitted;
 
     if (conn->said_goodbye)
         return;
     conn->said_goodbye = true;
+    conn->client_has_all = completed == served;
     conn->leaving_for = CLOSE_GOODBYE;
     conn->deadline = worker->poller.now + seconds_to_ns(worker->settings->exit_time);
-    io_send_notice(conn, WIRE_GOODBYE_DONE, ledger_sum(&conn->ledger).submitted);
+    io_send_notice(conn, WIRE_GOODBYE_DONE, served);
 }
 
 /* A client has one ping out at a time, so one that does not take its answers gets no more. */
@@ -135,7 +137,7 @@ static void on_ping(struct conn *conn, uint32_t sn)
 static void on_message(struct conn *conn, struct incoming *message)
 {
     if (conn->extended && message->header.op == WIRE_GOODBYE)
-        on_goodbye(conn);
+        on_goodbye(conn, message->header.size);
     else if (conn->extended && conn->was_established && message->header.op == WIRE_PING)
         on_ping(conn, (uint32_t)message->header.size);
     else if (conn->state != CONN_HANDSHAKE || server_handshake_on_message(conn, message))

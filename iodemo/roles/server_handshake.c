@@ -36,6 +36,15 @@ static void establish(struct conn *conn)
 
 static void answer_probe(struct conn *conn, const struct incoming *probe)
 {
+    size_t sound = wire_check_padding(&probe->header, probe->bytes, probe->length);
+
+    /* A probe is always padded, but its sender has yet to ask for -q. */
+    if (WIRE_HEADER_SIZE + sound != probe->length) {
+        protocol_violation(conn, NULL, "bad header", "the probe's padding is wrong from byte %zu",
+                           sound);
+        return;
+    }
+
     struct io *io = driver_new_io(conn, OP_READ, &probe->header);
 
     io_set_control(io, conn->id | (uint64_t)WIRE_MARK_ANSWER << WIRE_MARK_SHIFT, WIRE_READ_DONE,

@@ -8,7 +8,7 @@
 #define WIRE_MAX_CONTROL (1 << 20)
 #define WIRE_MAX_CHUNKS 65536
 #define WIRE_VERSION 2
-#define WIRE_VERSION_WITH_PINGS 2 /* and with a count in "goodbye done" */
+#define WIRE_VERSION_WITH_PINGS 2 /* and with counts in the goodbyes */
 #define WIRE_AM_ID 0
 
 /* In the top 16 bits of the id field of the probe, and of our server's answer to it. */

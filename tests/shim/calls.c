@@ -300,17 +300,32 @@ EXPORTED ucs_status_t ucp_worker_set_am_recv_handler(ucp_worker_h worker,
     return REAL(ucp_worker_set_am_recv_handler)(worker, &passed);
 }
 
+/* As in UCX, an endpoint's requests fail with it. */
+static void on_failed(void *argument, ucp_ep_h ep, ucs_status_t status)
+{
+    const ucp_err_handler_t *asked = &((struct endpoint *)argument)->on_error;
+
+    asked->cb(asked->arg, ep, status);
+    give_back_all(ep);
+}
+
 EXPORTED ucs_status_t ucp_ep_create(ucp_worker_h worker, const ucp_ep_params_t *params,
                                     ucp_ep_h *ep_p)
 {
-    ucs_status_t status = REAL(ucp_ep_create)(worker, params, ep_p);
+    struct endpoint *endpoint =
+        shim_copy(&(struct endpoint){.replacement = any_closed, .on_error = params->err_handler},
+                  sizeof(*endpoint));
+    ucp_ep_params_t passed = *params;
 
-    if (status != UCS_OK)
+    passed.err_handler = (ucp_err_handler_t){.cb = on_failed, .arg = endpoint};
+
+    ucs_status_t status = REAL(ucp_ep_create)(worker, &passed, ep_p);
+
+    if (status != UCS_OK) {
+        free(endpoint);
         return status;
-
-    struct endpoint *endpoint = shim_copy(&(struct endpoint){*ep_p, any_closed}, sizeof(*endpoint));
-
-    endpoint->on_error = params->err_handler;
+    }
+    endpoint->ep = *ep_p;
     TAILQ_INIT(&endpoint->backlog);
     LIST_INSERT_HEAD(&shim_endpoints, endpoint, link);
     if (shim_bug->created)
@@ -335,11 +350,11 @@ EXPORTED ucs_status_ptr_t ucp_ep_close_nbx(ucp_ep_h ep, const ucp_request_param_
     give_back_all(ep);
     LIST_REMOVE(endpoint, link);
     free(endpoint->last);
-    free(endpoint);
     if (unseen)
         passed.cb.send = on_closed_unseen;
 
     ucs_status_ptr_t result = REAL(ucp_ep_close_nbx)(ep, &passed);
 
+    free(endpoint);
     return unseen ? &endless_request : result;
 }

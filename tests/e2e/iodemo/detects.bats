@@ -57,7 +57,8 @@ start_pair() {
     start_one server -p "$port" ${SERVER_ARGS-}
     # A connection that is refused counts as lost until its next attempt, which may outlast -i.
     wait_for_line server.log 'started listener'
-    start_one client "127.0.0.1:$port:${CONNECTIONS:-2}" -q -d "$PAYLOADS" -o read,write -i 0 -y 10ms \
+    # shellcheck disable=SC2086
+    start_one client "127.0.0.1:$port:${CONNECTIONS:-2}" ${VALIDATE--q} -d "$PAYLOADS" -o read,write -i 0 -y 10ms \
         -s "$SHIM_SEED" "${api[@]}" "${@:4}"
 }
 
@@ -186,6 +187,26 @@ NAMED='(.origin | capture("connection id (?<id>\\d+), sn (?<sn>\\d+)") | map_val
     expect_corruption server '.kind == "duplicate request"'
 }
 
+@test "a duplicate of a tag write's payload, however soon its connection ends" {
+    start_pair duplicate client tag-eager -o write -i 100
+    expect_corruption server '.kind == "duplicate data"'
+}
+
+@test "a control message that is cut short, without -q too" {
+    VALIDATE='' SHIM_SIZES=256:256 start_pair short-send server tag-eager
+    expect_corruption client '.message | endswith("a control message of \($proof.length) bytes, not 256")'
+    VALIDATE='' SHIM_SIZES=256:256 start_pair short-send client tag-eager
+    wait_for_line server.log 'ERROR: dropping .*: short transfer: a control message of'
+}
+
+@test "wrong padding in the handshake's first messages" {
+    CONNECTIONS=1 SHIM_RARITY=1 SHIM_SIZES=4096:4096 start_pair flipped-bit server tag-eager -r 4096
+    wait_for_line client.log 'ERROR: data corruption: .*control message padding'
+    run ! grep -q 'Connected to' client.log
+    SHIM_RARITY=1 SHIM_SIZES=4096:4096 start_pair flipped-bit client tag-eager -r 4096
+    wait_for_line server.log "ERROR: dropping .*: bad header: the probe's padding is wrong"
+}
+
 @test "a reply that was never asked for" {
     SHIM_SIZES=256:256 start_pair wrong-tag server tag-eager -o read
     expect_corruption client '.kind == "unrequested reply" and
@@ -196,6 +217,10 @@ NAMED='(.origin | capture("connection id (?<id>\\d+), sn (?<sn>\\d+)") | map_val
 
 @test "a receive buffer that is written after a forced close" {
     SHIM_RARITY=1 start_pair write-after-close client tag-eager --churn 20ms --churn-mode forced
+    expect_wrong_bytes client '.kind == "written after close"'
+    # One close fails many large receives at once, and the first of them is written.
+    SHIM_RARITY=1 SHIM_SIZES=2097152:2097152 CONNECTIONS=1 start_pair write-after-close client tag-eager \
+        --churn 20ms --churn-mode forced -o read -d 2M -w 16
     expect_wrong_bytes client '.kind == "written after close"'
 }
 

@@ -46,12 +46,27 @@ wait_until_oldest() {
 
 @test "a send that a closed endpoint never returns is a lost completion, with nothing to overtake it" {
     avoid_tcp_aborts
-    UCX_RNDV_THRESH=1024 planted server lost-send-completion -p "$PORT" -e
+    UCX_RNDV_THRESH=1024 start server LD_PRELOAD="$SHIM" SHIM_BUG=lost-send-completion \
+        SHIM_SIZES=16384:16384 "$BIN/io_demo" -p "$PORT" -e
     SERVER=$PID
     wait_for_line server.log 'started listener'
-    client_exits 0 -e -A -i 40 -w 16 -o read -d 16K
+    client -e -A -i 0 --rate 0.01 -o read -d 16K
+    wait_until_moving
+    kill -KILL "$CLIENT"
+    wait_for_line server.log 'disconnecting'
     stop "$SERVER"
     grep -q 'ERROR: lost completion on .* for ucp_am_send_nbx, though its endpoint has been closed' server.log
+}
+
+@test "a server's send that is stuck at the goodbye is lost, though it fails with its endpoint" {
+    avoid_tcp_aborts
+    UCX_RNDV_THRESH=1024 start server LD_PRELOAD="$SHIM" SHIM_BUG=stuck-send SHIM_SIZES=16384:16384 \
+        "$BIN/io_demo" -p "$PORT" -e
+    SERVER=$PID
+    wait_for_line server.log 'started listener'
+    client_exits 0 -e -A -i 1 -o read -d 16K
+    stop "$SERVER"
+    grep -q 'ERROR: lost completion on .* for ucp_am_send_nbx, though the client has completed it' server.log
 }
 
 @test "large transfers on a slow link are neither lost nor silent at the end" {
