@@ -34,16 +34,16 @@ class PlantedBugs(trials.Campaign):
         failed = verdict["verdict"] == "fail"
         if verdict["verdict"] == "none":
             return {**result, "outcome": "miss", "right": []}
-        if failed and (known := trials.library_fault(verdict)):
-            return {**result, "outcome": "library fault", "library_fault": known["id"]}
 
         evidence = exposure.Evidence(plan, folder)
+        right = evidence.proofs and plan.bug.rule(evidence)
+        hit = failed and right and verdict["findings"][0]["check"] in right
+        if failed and not hit and (known := trials.library_fault(verdict)):
+            return {**result, "outcome": "library fault", "library_fault": known["id"]}
         if failed and not evidence.proofs:
             return {**result, "outcome": "false alarm"}
-        right = plan.bug.rule(evidence)
         if not right:
             return {**result, "outcome": "did not act"}
-        hit = failed and verdict["findings"][0]["check"] in right
         struck = evidence.proofs[0]["t"]
         return {**result, "outcome": "hit" if hit else "miss", "right": sorted(right),
                 "struck": round(struck - evidence.started, 3),

@@ -62,9 +62,12 @@ def read_records(path):
 
 def library_fault(verdict):
     """The entry of library_faults.json that the first finding is, or None."""
-    versions = {process.get("ucx_version", "") for process in verdict["processes"]}
+    def any_process(field, pattern):
+        return any(re.search(pattern, process.get(field, "")) for process in verdict["processes"])
+
     for fault in json.loads((HERE / "library_faults.json").read_text())["faults"]:
-        if (any(re.fullmatch(fault["ucx"], version) for version in versions)
+        if (any_process("ucx_version", f"^{fault['ucx']}$")
+                and any_process("command_line", fault.get("args", ""))
                 and re.search(fault["pattern"], verdict["findings"][0]["message"])):
             return fault
     return None

@@ -76,6 +76,8 @@ releases() {
     [[ ${lines[-1]} == FAIL:*PUT_TX_WAITING_ACK* ]]
     run -1 "$BIN/io_analyzer" -d "$ROOT/tests/data/library-faults/no-rcache"
     [[ $output == *ucs_rcache_region_invalidate*"FAIL: Caught signal 11"* ]]
+    run -1 "$BIN/io_analyzer" -d "$ROOT/tests/data/library-faults/tcp-fin"
+    [[ ${lines[-1]} == "FAIL: Caught signal 11"* ]]
 }
 
 @test "a short soak passes, and one with a leak is not flat" {
