@@ -117,7 +117,7 @@ void outage_note_pause(struct traffic *traffic, const struct outage *outage)
     lapse_place(&lapse, history, outage->standing);
     if (lapse.setting == LAPSE_IN_SLOWDOWN && outage->in_handshake)
         lapse.allowed += HANDSHAKE_UNDER_LOSS + traffic->retry_interval;
-    if (lapse.setting == LAPSE_IN_SLOWDOWN && !outage->over_tcp && traffic->from_records &&
+    if (lapse.setting == LAPSE_IN_SLOWDOWN && !outage->over_tcp && traffic->uses_rdma &&
         fault_kinds[history->faults[lapse.fault - 1].record.kind].partial)
         lapse.allowed += RDMA_UNDER_LOSS;
     lapses_add(&traffic->lapses, lapse);

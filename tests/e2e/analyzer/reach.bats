@@ -113,6 +113,13 @@ DEADLINE='{reason: "timeout for replies"}'
     reports 'failed, and fault 1 expects only a slowdown'
 }
 
+@test "a client over TCP that tells of a freeze only by a late report gets no time for RDMA's retries" {
+    story "$SLIGHT_LOSS"
+    edit_json "$CLIENT_RECORDS" "if .type != \"interval\" or .t <= $T0 + 11.5 or .t > $T0 + 16.5 then .
+        elif .t > $T0 + 15.5 then .seconds = 5 else empty end"
+    fails_for expectation
+}
+
 @test "a handshake that loses packets in a slowdown may take seconds" {
     story "$SLIGHT_LOSS"
     tell 0 10.5 closed '{reason: "churn"}'
