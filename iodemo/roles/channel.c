@@ -286,10 +286,10 @@ void channel_check_stall(struct channel *channel, uint64_t now)
     conn_record(channel->conn, CONN_EVENT_STALLED, fields);
 }
 
-void channel_on_started(struct channel *channel, const struct io *io)
+void channel_on_started(struct channel *channel, const struct io *io, uint64_t due)
 {
     if (!channel->conn->in_flight)
-        channel->last_progress = io->started;
+        channel->last_progress = MAX(channel->last_progress, due);
     backlog_add(&channel->set->backlog, io->size, io->started);
     dispatch_started(&channel->set->dispatch, &channel->lane);
 }

@@ -86,7 +86,9 @@ void channel_check_stall(struct channel *channel, uint64_t now);
 const char *channel_describe(const struct conn *conn, char text[CHANNEL_DESCRIPTION_SIZE]);
 
 void channel_on_connected(struct channel *channel);
-void channel_on_started(struct channel *channel, const struct io *io);
+
+/* `due` is before its start if only this process, held up, kept it waiting. That is a stall too. */
+void channel_on_started(struct channel *channel, const struct io *io, uint64_t due);
 void channel_on_completed(struct channel *channel, const struct io *io);
 void channel_on_goodbye_done(struct channel *channel, uint64_t served);
 void channel_on_ended(struct channel *channel);

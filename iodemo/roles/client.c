@@ -17,6 +17,7 @@ struct client {
     uint32_t last_sn;
     uint64_t schedule_start; /* under --rate */
     double schedule_offset;  /* of the next intended start, in ns */
+    uint64_t awaited;        /* the last such start that had nothing to wait for but its time */
 };
 
 static struct client *client_of(struct worker *worker)
@@ -47,7 +48,7 @@ static void start_operation(struct client *client, struct channel *channel, uint
     io->then = on_completed;
     io->intended = intended;
     client->in_flight++;
-    channel_on_started(channel, io);
+    channel_on_started(channel, io, intended == client->awaited ? intended : io->started);
     account_start(io);
     op_drivers[operation.kind]->start(io);
     io_release(io);
@@ -79,8 +80,10 @@ static uint64_t step(struct worker_loop *loop)
             if (!client->schedule_start)
                 client->schedule_start = intended;
             intended = client->schedule_start + (uint64_t)client->schedule_offset;
-            if (intended > worker->poller.now)
+            if (intended > worker->poller.now) {
+                client->awaited = intended;
                 return intended;
+            }
             client->schedule_offset += workload_gap(&client->workload);
         }
         start_operation(client, channel, intended);

@@ -94,6 +94,16 @@ wait_until_oldest() {
     "$BIN/io_analyzer" -f client.log -r client -t 2s --faults none.jsonl
 }
 
+@test "a client that is held up while it waits for an operation's time has stalled" {
+    server -e
+    client -e -i 0 --rate 2 --arrival fixed -P 0
+    wait_for_line client.jsonl '"event":"moving"'
+    kill -STOP "$CLIENT"
+    sleep 2 # the hold-up itself
+    kill -CONT "$CLIENT"
+    wait_for_record client.jsonl '.event == "stalled" and .t - .since > 1.4'
+}
+
 @test "a goodbye that is not answered is a stall" {
     server -e
     client -e -i 0 --rate 0.01 --churn 4
