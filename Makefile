@@ -78,7 +78,7 @@ $(BUILD)/share/iodemo:
 	ln -sfnr configs $@
 
 common_LAYERS := base options records schedule
-common_LIBS := -ljansson -lm
+common_LIBS := -ljansson -lm -lrt
 $(eval $(call library,common))
 include $(wildcard */tool.mk)
 include mk/test.mk mk/lint.mk

@@ -80,7 +80,7 @@ struct traffic {
     struct history *history;
     struct observer *observer;
     bool from_records;
-    bool uses_rdma; /* on some connection, as far as records tell */
+    bool uses_rdma;    /* on some connection, as far as records tell */
     double interval;   /* between reports */
     double rate;       /* operations a second that it was asked to start; 0 at full speed */
     double stall_time; /* a longer stall has a record; INFINITY without records */

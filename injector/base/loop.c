@@ -1,6 +1,7 @@
 #include "injector/base/loop.h"
 
 #include "common/base/clock.h"
+#include "common/base/wake.h"
 
 /* The kernel lets a sleep run over by 0.1% of its length. */
 #define LONGEST_SLEEP 0.5
@@ -40,6 +41,7 @@ void loop_start(void)
     for (size_t i = 0; i < ARRAY_SIZE(ignored); i++)
         signal(ignored[i], SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
+    wake_after(LOOP_LONGEST_STOP);
     loop_renew();
     for (size_t i = 0; i < ARRAY_SIZE(watched); i++) {
         ev_signal_init(&watchers[i], on_signal, watched[i]);
@@ -56,6 +58,7 @@ void loop_run_once(double deadline)
 {
     ev_timer timer;
 
+    wake_after(LOOP_LONGEST_STOP);
     /* A timer counts from when the loop last read the clock. */
     ev_now_update(event_loop);
     ev_timer_init(&timer, on_deadline, fmin(deadline - clock_mono(), LONGEST_SLEEP), 0);

@@ -5,6 +5,9 @@
 
 #include "common/base/base.h"
 
+/* In seconds. A process that stayed stopped would hold its fault for good. */
+#define LOOP_LONGEST_STOP 5
+
 /* Not libev's default loop, which would reap the children whose exit statuses are wanted. */
 extern struct ev_loop *event_loop;
 

@@ -38,7 +38,7 @@ static bool next_line(struct text *line)
     while (!loop_stopping()) {
         if (lines_next(&input, line))
             return true;
-        ev_run(event_loop, EVRUN_ONCE);
+        loop_run_once(INFINITY);
     }
     return false;
 }

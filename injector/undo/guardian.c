@@ -1,11 +1,13 @@
 #include "injector/undo/guardian.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "common/base/wake.h"
 #include "injector/base/loop.h"
 #include "injector/base/report.h"
 #include "injector/host/command.h"
@@ -20,6 +22,7 @@ static _Noreturn void guard(int socket, pid_t injector)
     sigset_t all;
     char byte = 0;
 
+    wake_after(LOOP_LONGEST_STOP);
     /* Whatever signal kills the injector may be sent to both. */
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, NULL);
@@ -30,7 +33,8 @@ static _Noreturn void guard(int socket, pid_t injector)
     journal_disown();
     loop_renew();
     send(socket, &byte, 1, MSG_NOSIGNAL);
-    TEMP_FAILURE_RETRY(read(socket, &byte, 1));
+    while (poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, 1000) <= 0)
+        wake_after(LOOP_LONGEST_STOP);
 
     /* A dying process closes its descriptors in no set order, and is reparented after that. */
     for (int i = 0; i < 200 && getppid() == injector; i++)

@@ -8,6 +8,10 @@
 #define GUARDIAN_WAIT 10 /* seconds for a dead injector's guardian to finish */
 #define ENTRY_WAIT 1     /* and for another injector's look through the journal */
 
+/* An injector that has just taken a name takes a moment to answer on it. */
+#define CLAIM_TRIES 50
+#define CLAIM_PAUSE_US 10000
+
 struct target *target_for_interface(const struct host *host, const struct link *link)
 {
     struct target *target = xcalloc(1, sizeof(*target));
@@ -57,18 +61,20 @@ struct target *target_for_process(pid_t pid, struct error *error)
     return target;
 }
 
-/* The pid that made the claim, 0 if that cannot be told, or -1 if there is no claim. */
+/*
+ * The pid that made the claim, 0 if that cannot be told, or -1 if there is no claim. Anybody can
+ * take its name, so only one of root or of our own user counts.
+ */
 static pid_t find_claimant(const struct sockaddr_un *address)
 {
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    struct ucred peer = {0};
+    struct ucred peer;
+    bool counts = !connect(fd, address, sizeof(*address)) &&
+                  !getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) &&
+                  (peer.uid == 0 || peer.uid == geteuid());
 
-    if (!connect(fd, address, sizeof(*address)))
-        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)});
-    else if (errno == ECONNREFUSED)
-        peer.pid = -1;
     close(fd);
-    return peer.pid;
+    return counts ? peer.pid : -1;
 }
 
 static bool is_alive(pid_t pid)
@@ -78,28 +84,43 @@ static bool is_alive(pid_t pid)
     return process_read(pid, &process) && process_state(&process) != PROCESS_GONE;
 }
 
-/* A claim is an abstract socket: it belongs to the network namespace, and dies with its holders. */
-bool target_claim(struct target *target, bool keep, struct error *error)
+static bool is_unclaimed(const struct target *target, const struct sockaddr_un *address,
+                         struct error *error)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
     double deadline = clock_mono() + GUARDIAN_WAIT;
     pid_t claimant;
 
-    sprintf(address.sun_path + 1, "io_injector/%d", target->link.index);
-    while ((claimant = find_claimant(&address)) > 0 && !is_alive(claimant) &&
+    while ((claimant = find_claimant(address)) > 0 && !is_alive(claimant) &&
            clock_mono() < deadline && !loop_stopping())
         loop_run_once(clock_mono() + 0.01);
     if (claimant > 0)
         return error_set(error, "%s is held by another io_injector (pid %d%s)", target->name,
                          claimant, is_alive(claimant) ? "" : ", whose guardian is still undoing");
-    if (claimant < 0 && !keep)
-        return true;
+    return claimant < 0 || error_set(error, "%s is held by another io_injector", target->name);
+}
+
+/* A claim is an abstract socket: it belongs to the network namespace, and dies with its holders. */
+bool target_claim(struct target *target, bool keep, struct error *error)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+
+    sprintf(address.sun_path + 1, "io_injector/%d", target->link.index);
+    if (!keep)
+        return is_unclaimed(target, &address, error);
     target->claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (!bind(target->claim, &address, sizeof(address)) && !listen(target->claim, SOMAXCONN))
-        return true;
-    if (errno == EADDRINUSE)
-        return error_set(error, "%s is held by another io_injector", target->name);
-    return error_set(error, "cannot claim %s: %s", target->name, strerror(errno));
+    for (int i = 0; i < CLAIM_TRIES; i++) {
+        if (!is_unclaimed(target, &address, error))
+            return false;
+        if (!bind(target->claim, &address, sizeof(address)) && !listen(target->claim, SOMAXCONN))
+            return true;
+        if (errno != EADDRINUSE)
+            return error_set(error, "cannot claim %s: %s", target->name, strerror(errno));
+        usleep(CLAIM_PAUSE_US);
+    }
+    complain("warning: another user has the socket @%s, so only the journal keeps other injectors "
+             "off %s",
+             address.sun_path + 1, target->name);
+    return true;
 }
 
 bool target_hold(struct target *target, struct error *error)

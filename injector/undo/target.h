@@ -46,7 +46,8 @@ struct target *target_for_process(pid_t pid, struct error *error);
 
 /*
  * Keeps other injectors off an interface, whatever their journal, until this process and its
- * guardian are gone. With `keep` false it only looks.
+ * guardian are gone. With `keep` false it only looks. If another user has taken the claim's name,
+ * it warns and succeeds.
  */
 bool target_claim(struct target *target, bool keep, struct error *error);
 

@@ -139,6 +139,29 @@ add_mlx5() {
     stop_injector 0
 }
 
+@test "another user who takes the name of an interface's claim blocks no injector" {
+    local listens squatter
+    setpriv --reuid 65534 true || skip "a user namespace has only one user"
+    for listens in True False; do
+        python3 -c "import os, socket, time
+os.setuid(65534)
+claim = socket.socket(socket.AF_UNIX)
+claim.bind(b'\0io_injector/$(</sys/class/net/a0/ifindex)'.ljust(108, b'\0'))
+$listens and claim.listen()
+print('taken', flush=True)
+time.sleep(300)" >"squatter-$listens" 3>&- &
+        squatter=$!
+        wait_for_line "squatter-$listens" taken
+        io_injector -i a0 --check
+        hold_fault -i a0
+        grep 'warning: another user has the socket @io_injector/' log
+        refused "another io_injector holds it" -i a0
+        stop_injector 0
+        kill "$squatter"
+        wait "$squatter" || true
+    done
+}
+
 @test "the journal is private, and one that others could write is not replayed" {
     umask 0
     hold_fault -i a0
