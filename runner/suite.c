@@ -1,8 +1,9 @@
 #include "runner/suite.h"
 
 #include <inttypes.h>
+#include <signal.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 
 #include "common/base/child.h"
 #include "common/base/clock.h"
@@ -11,53 +12,11 @@
 #include "runner/run/console.h"
 #include "runner/run/dry_run.h"
 #include "runner/run/rundir.h"
+#include "runner/waiting.h"
 
-#define UNDO_SECONDS 2 /* for hosts that have lost their supervisor to end processes and faults */
+#define LEAST_ANALYSIS 300 /* seconds that the analyzer gets, besides as long as the runs took */
 
-static sigset_t stop_signals;
-static bool interrupted;
-
-/* The signals stay blocked, and are taken while waiting for a child. nohup keeps its meaning. */
-static void hold_signals(void)
-{
-    struct sigaction hangup;
-
-    sigemptyset(&stop_signals);
-    sigaddset(&stop_signals, SIGINT);
-    sigaddset(&stop_signals, SIGTERM);
-    sigaction(SIGHUP, NULL, &hangup);
-    if (hangup.sa_handler != SIG_IGN)
-        sigaddset(&stop_signals, SIGHUP);
-    signal(SIGCHLD, SIG_DFL);
-    sigaddset(&stop_signals, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &stop_signals, NULL);
-}
-
-/*
- * Passes signals on to the child, but for the first `spare` of them. Returns its exit status, or -1
- * if a signal ended it, and the same in words.
- */
-static int wait_for(pid_t pid, const char *name, int spare, struct error *how)
-{
-    int status;
-
-    while (!waitpid(pid, &status, WNOHANG)) {
-        int number = sigwaitinfo(&stop_signals, NULL);
-
-        if (number < 0 || number == SIGCHLD)
-            continue;
-        interrupted = true;
-        if (spare-- <= 0)
-            kill(pid, number);
-    }
-    if (WIFEXITED(status)) {
-        error_format(how, "%s exited with status %d", name, WEXITSTATUS(status));
-        return WEXITSTATUS(status);
-    }
-    error_format(how, "%s was ended by signal %d (%s)", name, WTERMSIG(status),
-                 strsignal(WTERMSIG(status)));
-    return -1;
-}
+static double suite_started;
 
 /* Its command for one test, or with `test` NULL for a matrix. */
 static struct strlist analyzer_command(const struct suite *suite, const struct suite_test *test,
@@ -88,7 +47,11 @@ static int call_analyzer(const struct strlist *argv, int out)
                               .orphan_signal = SIGKILL};
     struct error how;
     pid_t pid = child_start(&spec, &how);
-    int status = pid < 0 ? EXIT_USAGE : wait_for(pid, "io_analyzer", 1, &how);
+    struct awaited child = {.pid = pid,
+                            .name = "io_analyzer",
+                            .spared_signals = 1,
+                            .patience = LEAST_ANALYSIS + clock_mono() - suite_started};
+    int status = pid < 0 ? EXIT_USAGE : waiting_for(child, &how);
 
     if (pid < 0 || status < 0 || status > EXIT_INCONCLUSIVE)
         console_error("%s", how.text);
@@ -118,33 +81,61 @@ static int get_verdict(const struct strlist *argv, const char *directory, int ou
     return status == EXIT_USAGE ? EXIT_USAGE : EXIT_INCONCLUSIVE;
 }
 
-/* Returns the status of run_execute, with a code of its kind even if the supervisor dies. */
-static int supervise(struct run_state *state, enum run_mode mode)
+/* Runs run_execute in a supervisor process, or run_undo with `undoing`. Returns as waiting_for. */
+static int call_supervisor(struct run_state *state, enum run_mode mode, bool undoing,
+                           struct error *how)
 {
-    pid_t parent = getpid(), pid = fork();
-    struct error how;
+    const struct scenario *scenario = state->plan->scenario;
+    pid_t parent = getpid();
+
+    state->pulse = mmap(NULL, sizeof(*state->pulse), PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+    pid_t pid = state->pulse == MAP_FAILED ? -1 : fork();
 
     if (pid == 0) {
         /* It outlives a killed io_run just long enough to end the run, and to undo its faults. */
         prctl(PR_SET_NAME, "io_supervisor");
-        exit(child_tie(parent, SIGTERM) ? run_execute(state, mode) : EXIT_INCONCLUSIVE);
+        if (!child_tie(parent, SIGTERM))
+            exit(EXIT_INCONCLUSIVE);
+        exit(undoing ? run_undo(state) : run_execute(state, mode));
     }
     if (pid < 0)
         die(EXIT_USAGE, "cannot start a process: %s", strerror(errno));
 
-    int status = wait_for(pid, "the run's supervisor", 0, &how);
+    int status =
+        waiting_for((struct awaited){.pid = pid,
+                                     .name = "the run's supervisor",
+                                     .patience = scenario->start_timeout + scenario->silence,
+                                     .pulse = state->pulse},
+                    how);
 
-    if (status >= RUN_COMPLETE && status <= (RUN_COMPLETE | EXIT_INCONCLUSIVE))
+    munmap(state->pulse, sizeof(*state->pulse));
+    return status;
+}
+
+static bool is_complete(int status)
+{
+    return status >= RUN_COMPLETE && status <= (RUN_COMPLETE | EXIT_INCONCLUSIVE);
+}
+
+/* Returns the status of run_execute, with a code of its kind even if the supervisor dies. */
+static int supervise(struct run_state *state, enum run_mode mode)
+{
+    struct error how;
+    int status = call_supervisor(state, mode, false, &how);
+
+    if (is_complete(status))
         return status;
     if (status >= 0)
         error_format(&how, "%s, and had not recorded the end of the run", how.text);
     console_error("%s", how.text);
     state->ended = clock_steady();
-    /* The next test would find the hosts' links still down. */
-    if (status < 0)
-        sleep(UNDO_SECONDS);
-    if (mode == RUN_TRAFFIC)
+    if (mode == RUN_TRAFFIC) {
         state_save_abandoned(state, how.text);
+        if (!is_complete(call_supervisor(state, mode, true, &how)))
+            console_error("a fault may be left on any host; run this scenario with --reset");
+    }
     return status == EXIT_FAIL || status == EXIT_USAGE ? status : EXIT_INCONCLUSIVE;
 }
 
@@ -213,14 +204,14 @@ static int execute(const struct suite *suite, struct suite_test *test, const cha
     struct run_state state = {
         .plan = &test->plan,
         .directory = directory,
-        .stopped_early = interrupted ? STOP_INTERRUPTED : STOP_NONE,
+        .stopped_early = waiting_was_interrupted() ? STOP_INTERRUPTED : STOP_NONE,
         .faults_planned = outside_faults ? -1 : plan_count_faults(&test->plan),
         .steps_left_out = steps_left_out(&test->plan),
         .lives = json_array(),
     };
     int status = EXIT_INCONCLUSIVE;
 
-    if (!interrupted)
+    if (!state.stopped_early)
         status = supervise(&state, suite->mode);
     else if (suite->mode == RUN_TRAFFIC)
         state_save(&state);
@@ -234,7 +225,7 @@ static int run_test(const struct suite *suite, struct suite_test *test, const ch
 {
     AUTO_STRLIST trial = analyzer_command(suite, test, directory, false);
     AUTO_STRLIST judge = analyzer_command(suite, test, directory, true);
-    bool skipped = interrupted;
+    bool skipped = waiting_was_interrupted();
     struct error error;
 
     /* The local lab's links end with each run. */
@@ -330,7 +321,8 @@ int suite_run(const struct suite *suite)
         console_error("%s", error.text);
         return EXIT_USAGE;
     }
-    hold_signals();
+    waiting_hold_signals();
+    suite_started = clock_mono();
 
     int code = run_tests(suite, top);
 

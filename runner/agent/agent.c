@@ -5,6 +5,7 @@
 
 #include "common/base/child.h"
 #include "common/base/clock.h"
+#include "common/base/wake.h"
 #include "runner/agent/facts.h"
 #include "runner/agent/job.h"
 
@@ -98,6 +99,7 @@ static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 
 static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 {
+    wake_after(agent.silence + MESSAGE_WAKE_MARGIN);
     agent.time_left -= TICK;
     if (agent.time_left < 0 || !agent.reports.open)
         begin_ending("its agent heard nothing from io_run (\"timeouts.silence\")");
@@ -189,7 +191,7 @@ int agent_main(const char *orders, double silence)
     agent.time_left = silence + FIRST_ORDER_WAIT;
     pipe_reader_open(&agent.orders, input, NULL, on_orders);
     pipe_writer_open(&agent.reports, STDOUT_FILENO);
-    ev_timer_init(&tick, on_tick, TICK, TICK);
+    ev_timer_init(&tick, on_tick, 0, TICK);
     ev_timer_start(EV_DEFAULT, &tick);
     report(REPORT_HELLO, json_pack("{si}", "protocol", MESSAGE_PROTOCOL));
 

@@ -1,7 +1,7 @@
 /*
  * The agent's processes. Each leads a process group, which is killed when it ends, and each is
- * ended by the kernel if the agent dies. The injector is only ever asked to end, never killed,
- * since it has faults to undo.
+ * ended by the kernel if the agent dies. By itself the agent only asks the injector to end, since
+ * that has faults to undo.
  */
 #pragma once
 

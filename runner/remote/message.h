@@ -13,6 +13,10 @@
 
 #define MESSAGE_PROTOCOL 1
 
+/* An end that was stopped wakes this many seconds after the other has given it up, and cleans up.
+ */
+#define MESSAGE_WAKE_MARGIN 2
+
 /* The marks differ so that a terminal's echo is not taken for an answer. */
 #define MESSAGE_ORDER "@io_run>"
 #define MESSAGE_REPORT "@io_run<"

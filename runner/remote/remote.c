@@ -232,7 +232,6 @@ static void on_launcher_end(struct ev_loop *loop, ev_child *watcher, int events)
     pipe_reader_finish(&remote->errors);
     if (!is_live(remote))
         return;
-    remote->launcher_died = true;
     error_format(&remote->why_lost, "%s ended with %s %d",
                  remote->scenario->lab ? "its agent" : "the launcher",
                  WIFEXITED(status) ? "status" : "signal",
@@ -351,6 +350,7 @@ void remote_close(struct remote *remote)
 {
     if (remote_launcher_running(remote)) {
         kill(-remote->launcher.pid, SIGTERM);
+        kill(-remote->launcher.pid, SIGCONT);
         ev_child_stop(EV_DEFAULT, &remote->launcher);
     }
     while (!LIST_EMPTY(&remote->tasks))

@@ -40,9 +40,8 @@ struct remote {
     const char *directory;
     enum remote_state state;
     struct error why_lost;
-    bool launcher_died; /* that is how it was lost, and not by silence */
-    json_t *facts;      /* its REPORT_FACTS */
-    double last_heard;  /* when the last ping that it answered was sent, on our steady clock */
+    json_t *facts;     /* its REPORT_FACTS */
+    double last_heard; /* when the last ping that it answered was sent, on our steady clock */
 
     const struct scenario *scenario;
     ev_child launcher;

@@ -6,7 +6,7 @@
 #include "runner/run/traffic.h"
 
 #define KILL_RECORDS "faults-kill.jsonl"
-#define OVERDUE_AFTER 600.0 /* the injector keeps its own deadlines; this is for one that hangs */
+#define OVERDUE_AFTER 10.0 /* past all the injector's own deadlines; this is for one that hangs */
 
 struct fault_sequence {
     struct supervisor *run;
@@ -106,10 +106,12 @@ static void inject(struct supervisor *run, const struct timeline_fault *fault,
                               json_string(fault->interfaces[i]));
 
     AUTO_FREE char *text = json_dumps(order, JSON_COMPACT | JSON_REAL_PRECISION(15));
-    double overdue = clock_mono() + fault->downtime + OVERDUE_AFTER + step->confirm_timeout +
-                     step->restore_timeout + 10 * step->timeout;
+    /* It has restore_timeout once to undo the fault, and once more for the path to return. */
+    double overdue = clock_mono() + fault->downtime + step->confirm_timeout +
+                     2 * step->restore_timeout + 10 * step->timeout + OVERDUE_AFTER;
 
     injector->busy = plan_count_targets(fault);
+    injector->pauses = victim != NULL;
     task_input(&injector->task, text);
     while (injector->busy && supervisor_poll(run, overdue))
         continue;

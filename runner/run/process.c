@@ -52,6 +52,8 @@ static void on_fault_record(struct run_process *injector, const json_t *record)
         console_event("the fault on %s was not %s: %s", field_text(record, "target"),
                       state == FAULT_NOT_RESTORED ? "restored" : "applied",
                       field_text(record, "error"));
+    if (state == FAULT_NOT_RESTORED && !injector->state->plan->scenario->lab && !injector->pauses)
+        console_error(UNDO_ADVICE, injector->remote->host->spec->name);
     if ((failed || state == FAULT_RESTORED) && injector->busy)
         injector->busy--;
     if (state == FAULT_NOT_RESTORED)
@@ -152,8 +154,10 @@ static void react_to_end(struct run_process *process)
     } else if (was_refused(process) || process->role == ROLE_INJECTOR) {
         if (was_refused(process) && !state->faults_done && !state->process_failed)
             state->bad_setup = true;
-        state_problem(state, STOP_RIG, "%s %s%s%s", process->label, how.text,
-                      *process->last_line.text ? ": " : "", process->last_line.text);
+        /* Its last line says why it exited, but not why it was killed. */
+        if (*process->last_line.text && !process->task.signal)
+            error_format(&how, "%s: %s", how.text, process->last_line.text);
+        state_problem(state, STOP_RIG, "%s %s", process->label, how.text);
     } else {
         console_event("%s %s", process->label, how.text);
         if (!life_ended_in_order(&life))
@@ -247,7 +251,7 @@ void process_end(struct run_process *process, enum ended_by ended_by)
     /* One that a fault has just killed may not have been reported yet. */
     if (process->ended_by != ENDED_BY_FAULT)
         process->ended_by = ended_by;
-    if (process->role == ROLE_INJECTOR)
+    if (process->role == ROLE_INJECTOR && ended_by == ENDED_BY_STOP)
         task_input(&process->task, NULL);
     else
         task_signal(&process->task, ended_by == ENDED_BY_STOP ? SIGINT : SIGKILL);

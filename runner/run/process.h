@@ -5,6 +5,8 @@
 #include "runner/run/meter.h"
 #include "runner/run/state.h"
 
+#define UNDO_ADVICE "a fault may be left on %s; run io_injector --reset there"
+
 struct run_process {
     struct run_state *state;
     enum role role;
@@ -22,6 +24,7 @@ struct run_process {
     enum ended_by ended_by; /* what that will say */
     bool ready;             /* a server listens; an injector takes orders */
     size_t busy;            /* an injector: the targets of its fault that have no last record yet */
+    bool pauses;            /* and whether that target is a process */
     pid_t reported_pid;     /* io_demo's own word, or 0; not the task's if a wrapper forked */
     bool stock, refused_usage;
     bool concluded; /* its summary is written, and only UCX's clean-up is left */
@@ -37,7 +40,7 @@ void process_start(struct run_process *process);
 
 /*
  * Asks it to stop, with SIGINT, or else kills it, and notes why it is going to end. An injector is
- * sent the end of its input.
+ * asked by the end of its input.
  */
 void process_end(struct run_process *process, enum ended_by ended_by);
 

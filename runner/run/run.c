@@ -1,19 +1,19 @@
 #include "runner/run/run.h"
 
 #include "common/base/clock.h"
-#include "runner/plan/command.h"
+#include "common/base/wake.h"
 #include "runner/remote/lab.h"
 #include "runner/run/console.h"
 #include "runner/run/faults.h"
 #include "runner/run/preflight.h"
 #include "runner/run/script.h"
+#include "runner/run/undo.h"
 
 #define TICK 0.25
 #define PROGRESS_LINES 20 /* in a run with no terminal, and from 5 s to a minute apart */
 #define ORPHAN_WAIT 1.5   /* for each role, once io_run has been killed */
 #define UNDO_WAIT 1.0     /* before clients are stopped; the injectors are waited for again later */
 #define INJECTOR_WAIT 120.0 /* a site's command may be slow to raise a port */
-#define DEATH_WAIT 1.0      /* a journal is the old injector's until that has died */
 #define CLEAN_UP_TIMES 10   /* of "timeouts.stop"; unregistering much memory is slow */
 
 static void add_processes(struct supervisor *run)
@@ -83,6 +83,15 @@ static bool await_clean_up(struct supervisor *run, enum role role, double timeou
     return !supervisor_runs(run, role);
 }
 
+static bool any_is_paused(const struct supervisor *run)
+{
+    for (size_t i = 0; i < run->process_count; i++) {
+        if (run->processes[i].busy && run->processes[i].pauses)
+            return true;
+    }
+    return false;
+}
+
 static void stop_processes(struct supervisor *run, bool orphaned)
 {
     const struct scenario *scenario = run->scenario;
@@ -91,71 +100,26 @@ static void stop_processes(struct supervisor *run, bool orphaned)
 
     state->phase = PHASE_STOPPING;
     state->delay = run->origin - run->start;
-    end_role(run, ROLE_INJECTOR, ENDED_BY_STOP, UNDO_WAIT);
+    /* A process that is still paused could not end, and would be taken for hung. */
+    end_role(run, ROLE_INJECTOR, ENDED_BY_STOP, any_is_paused(run) ? INJECTOR_WAIT : UNDO_WAIT);
     if (state->started != 0 && state->ended == 0)
         state->ended = clock_steady();
     /* Stopping can be slow, and a supervisor that dies meanwhile must not move the end. */
     state_save(state);
+    undo_through_agents(run);
     for (int role = ROLE_CLIENT; role >= ROLE_SERVER; role--) {
         if (!end_role(run, role, ENDED_BY_STOP, timeout) &&
             !await_clean_up(run, role, orphaned ? 0 : CLEAN_UP_TIMES * timeout) &&
             !end_role(run, role, ENDED_BY_KILL, scenario->stop_timeout + scenario->silence))
             state_problem(state, STOP_NONE, "a %s outlives SIGKILL", role_names[role]);
     }
-    if (!end_role(run, ROLE_INJECTOR, ENDED_BY_STOP, INJECTOR_WAIT))
-        state_problem(state, STOP_NONE,
-                      "an injector has not ended; check its host with io_injector --reset");
-}
-
-static bool succeeds(struct supervisor *run, struct remote *remote, json_t *command)
-{
-    double deadline = clock_mono() + run->scenario->start_timeout;
-    struct task task;
-
-    task_start(&task, NULL, remote, command);
-    while (task.running && supervisor_poll(run, deadline))
-        continue;
-    task_forget(&task);
-    return task.exit == EXIT_PASS;
-}
-
-static void close_remotes(struct supervisor *run, struct remote *remotes, size_t count,
-                          double timeout)
-{
-    double deadline = clock_mono() + timeout;
-
-    for (size_t i = 0; i < count; i++)
-        remote_quit(&remotes[i]);
-    for (struct remote *remote = remotes; remote < remotes + count; remote++) {
-        while (remote->state != REMOTE_LOST && remote_launcher_running(remote) &&
-               supervisor_poll(run, deadline))
-            continue;
+    /* Its guardian then takes over. */
+    if (!end_role(run, ROLE_INJECTOR, ENDED_BY_STOP, INJECTOR_WAIT)) {
+        state_problem(state, STOP_NONE, "an injector has not ended in %g s", INJECTOR_WAIT);
+        end_role(run, ROLE_INJECTOR, ENDED_BY_KILL, scenario->stop_timeout);
     }
-    for (size_t i = 0; i < count; i++)
-        remote_close(&remotes[i]);
-}
-
-/*
- * When srun dies, Slurm kills every process of its step at once: the agent, the injector and its
- * guardian. Then only the injector's journal is left to undo a fault with, through a new launcher.
- */
-static void replay_journal(struct supervisor *run, struct plan_host *host)
-{
-    const struct plan *plan = run->state.plan;
-    struct plan_host copy = *host; /* so that the run keeps its clock offset */
-    struct remote remote;
-
-    supervisor_sleep(run, clock_mono() + DEATH_WAIT);
-    remote_open(&remote, plan, &copy, run->state.directory);
-    while (remote_is_busy(&remote) && supervisor_poll(run, INFINITY))
-        continue;
-    if (succeeds(run, &remote, command_injector(plan, host, INJECTOR_REPLAY)))
-        console_event("no fault is left on %s", host->spec->name);
-    else
-        state_problem(&run->state, STOP_NONE,
-                      "a fault may be left on %s; run io_injector --reset there", host->spec->name);
-    succeeds(run, &remote, json_pack("{s[ss]}", "argv", "rmdir", host->scratch));
-    close_remotes(run, &remote, 1, run->scenario->stop_timeout);
+    undo_through_agents(run);
+    undo_through_launchers(run, false);
 }
 
 static void run_traffic(struct supervisor *run, pid_t parent)
@@ -181,10 +145,6 @@ static void run_traffic(struct supervisor *run, pid_t parent)
         faults_run(run);
     }
     stop_processes(run, getppid() != parent);
-    for (size_t i = 0; !run->scenario->lab && i < run->process_count; i++) {
-        if (run->processes[i].busy && run->processes[i].remote->launcher_died)
-            replay_journal(run, run->processes[i].remote->host);
-    }
     console_progress("", 0);
 }
 
@@ -194,6 +154,8 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     double duration = run->scenario->duration, speed = 0;
     char text[96];
 
+    atomic_fetch_add(run->state.pulse, 1);
+    wake_after(run->scenario->silence + MESSAGE_WAKE_MARGIN);
     if (run->start == 0 || run->state.phase != PHASE_RUNNING)
         return;
     for (size_t i = 0; i < run->process_count; i++) {
@@ -227,7 +189,7 @@ static void watch(struct supervisor *run)
             ev_signal_start(EV_DEFAULT, &signals[i]);
     }
     sigprocmask(SIG_UNBLOCK, &blocked, NULL);
-    ev_timer_init(&tick, on_tick, TICK, TICK);
+    ev_timer_init(&tick, on_tick, 0, TICK);
     tick.data = run;
     ev_timer_start(EV_DEFAULT, &tick);
 }
@@ -273,7 +235,8 @@ int run_execute(const struct run_state *initial, enum run_mode mode)
     if (ready && mode == RUN_TRAFFIC)
         run_traffic(&run, parent);
     state->phase = PHASE_CLOSING;
-    close_remotes(&run, run.remotes, plan->host_count, scenario->stop_timeout + scenario->silence);
+    supervisor_close(&run, run.remotes, plan->host_count,
+                     scenario->stop_timeout + scenario->silence);
 
     bool complete = true;
 
@@ -281,4 +244,18 @@ int run_execute(const struct run_state *initial, enum run_mode mode)
     if (mode == RUN_TRAFFIC && (ready || !state->bad_setup))
         complete = state_save(state) || state->bad_setup;
     return complete ? exit_code_of(state) | RUN_COMPLETE : exit_code_of(state);
+}
+
+int run_undo(const struct run_state *initial)
+{
+    static struct supervisor run;
+
+    run.state = *initial;
+    run.state.phase = PHASE_CLOSING;
+    run.scenario = initial->plan->scenario;
+    watch(&run);
+    undo_through_launchers(&run, true);
+    for (size_t i = 0; i < run.state.problems.count; i++)
+        state_save_abandoned(&run.state, run.state.problems.items[i]);
+    return EXIT_INCONCLUSIVE | RUN_COMPLETE;
 }

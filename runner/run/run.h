@@ -24,3 +24,6 @@ enum run_mode {
  * For RUN_TRAFFIC the state's directory has been claimed (rundir.h).
  */
 int run_execute(const struct run_state *initial, enum run_mode mode);
+
+/* In a new process, after a run's has died: makes sure that no host has a fault left (undo.h). */
+int run_undo(const struct run_state *initial);

@@ -1,6 +1,8 @@
 /* What has happened in one run so far, and run.json, which tells the analyzer. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "runner/plan/plan.h"
 
 enum run_phase {
@@ -13,6 +15,7 @@ enum run_phase {
 struct run_state {
     struct plan *plan;
     const char *directory; /* absolute */
+    atomic_uint *pulse;    /* shared with io_run, which takes a still one for a hang */
     enum run_phase phase;
     size_t faults_done;
     bool bad_setup, process_failed, fault_not_restored;

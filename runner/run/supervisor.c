@@ -67,3 +67,30 @@ void supervisor_sleep(struct supervisor *run, double deadline)
     while (supervisor_poll(run, deadline))
         continue;
 }
+
+bool supervisor_succeeds(struct supervisor *run, struct remote *remote, json_t *command,
+                         double deadline)
+{
+    struct task task;
+
+    task_start(&task, NULL, remote, command);
+    while (task.running && supervisor_poll(run, deadline))
+        continue;
+    task_forget(&task);
+    return task.exit == EXIT_PASS;
+}
+
+void supervisor_close(struct supervisor *run, struct remote *remotes, size_t count, double timeout)
+{
+    double deadline = clock_mono() + timeout;
+
+    for (size_t i = 0; i < count; i++)
+        remote_quit(&remotes[i]);
+    for (struct remote *remote = remotes; remote < remotes + count; remote++) {
+        while (remote->state != REMOTE_LOST && remote_launcher_running(remote) &&
+               supervisor_poll(run, deadline))
+            continue;
+    }
+    for (size_t i = 0; i < count; i++)
+        remote_close(&remotes[i]);
+}

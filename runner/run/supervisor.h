@@ -26,6 +26,13 @@ struct supervisor {
 bool supervisor_poll(struct supervisor *run, double deadline);
 void supervisor_sleep(struct supervisor *run, double deadline);
 
+/* Runs a command (command.h) on a host until the deadline, and consumes it. */
+bool supervisor_succeeds(struct supervisor *run, struct remote *remote, json_t *command,
+                         double deadline);
+
+/* Asks their agents to end, and waits that long for the launchers. */
+void supervisor_close(struct supervisor *run, struct remote *remotes, size_t count, double timeout);
+
 /* Whether it was cut short, or every client has ended. */
 bool supervisor_is_over(const struct supervisor *run);
 

@@ -67,6 +67,28 @@ supervisor_pid() {
     ps -o pid= --ppid "$RUN_PID" | tr -d ' '
 }
 
+# pid_of io_run|supervisor|agent_HOST|injector|guardian|server|client: the first such process of the run.
+pid_of() {
+    case $1 in
+    io_run) echo "$RUN_PID" ;;
+    supervisor) supervisor_pid ;;
+    agent_*) ps -o pid=,comm= -p "$(ip netns pids "${1#agent_}" | xargs)" | awk '$2 == "io_run" { print $1 }' ;;
+    injector | guardian) tool_processes | awk -v name="io_$1" '$3 == name { print $1 }' ;;
+    server) tool_processes | awk '$3 == "io_demo" && / -p / { print $1 }' ;;
+    client) tool_processes | awk '$3 == "io_demo" && !/ -p / { print $1 }' ;;
+    esac | head -n 1 | grep .
+}
+
+# hold_process PID: stops it as a debugger does, which no SIGCONT undoes, until it is killed.
+hold_process() {
+    python3 -c 'import ctypes, os, sys
+SEIZE, INTERRUPT, pid = 0x4206, 0x4207, int(sys.argv[1])
+libc = ctypes.CDLL(None)
+assert libc.ptrace(SEIZE, pid, 0, 0) == 0 and libc.ptrace(INTERRUPT, pid, 0, 0) == 0
+while os.WIFSTOPPED(os.waitpid(pid, 0)[1]):
+    pass' "$1" 3>&- &
+}
+
 stop_leftover_run() {
     if [[ ${RUN_PID-} ]] && ! has_ended "$RUN_PID"; then
         kill "$RUN_PID"

@@ -79,11 +79,9 @@ front() {
 
 @test "hosts that hear nothing end their processes and faults by themselves" {
     start_run_under_fault '{timeouts: {silence: 2}}'
-    supervisor=$(supervisor_pid)
-    kill -STOP "$supervisor"
+    kill -STOP "$(supervisor_pid)"
     # shellcheck disable=SC2016
     wait_until 8 eval 'link_is n1 up && [[ -z $(ip netns pids n1; ip netns pids n2) ]]'
-    kill -CONT "$supervisor"
     expect_exit "$RUN_PID" 3
 }
 

@@ -136,10 +136,7 @@ start_alone() {
     scenario '{duration: 300, extra_args: "--rate 300", timeouts: {silence: 4}}'
     start_run
     wait_for_traffic
-    supervisor=$(supervisor_pid)
-    kill -STOP "$supervisor"
-    wait_until 60 has_ended "$(jq '.processes[0].pid' logs/run.json)"
-    kill -CONT "$supervisor"
+    kill -STOP "$(supervisor_pid)"
     expect_verdict inconclusive
     holds logs/verdict.json '.reason | test("lost node")'
 }
