@@ -1,80 +1,51 @@
 #include "analyzer/analyze.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <stdatomic.h>
-#include <sys/param.h>
-
+#include "analyzer/input/clocks.h"
 #include "analyzer/input/first_look.h"
-#include "analyzer/input/source.h"
+#include "analyzer/input/jobs.h"
 #include "analyzer/state.h"
 
-#define DEFAULT_JOBS_MAX 8
-
-struct job_pool {
-    struct analysis *analysis;
-    void (*job)(struct judge *judge);
-    atomic_size_t next;
-};
-
-static void *work(void *argument)
+/* A file is open only while there may be more to read, since a run can have thousands. */
+static void read_source(const struct analysis *analysis, struct judge *judge, struct source *source,
+                        const struct survey *survey)
 {
-    struct job_pool *pool = argument;
+    const struct event *event;
 
-    for (size_t i; (i = atomic_fetch_add(&pool->next, 1)) < pool->analysis->run.count;)
-        pool->job(&pool->analysis->judges[i]);
-    return NULL;
+    source_use_survey(source, survey);
+    while (!*judge->refusal.text && (event = source_next_until(source, analysis->until)))
+        judge_take(judge, event);
+    if (!survey->growing)
+        source_close(source);
 }
 
-static size_t default_jobs(void)
+static void read_process(void *context, size_t index)
 {
-    cpu_set_t cores;
-
-    if (sched_getaffinity(0, sizeof(cores), &cores))
-        return DEFAULT_JOBS_MAX;
-    return MIN(CPU_COUNT(&cores), DEFAULT_JOBS_MAX);
-}
-
-static void for_each_process(struct analysis *analysis, void (*job)(struct judge *))
-{
-    const struct run *run = &analysis->run;
-    size_t jobs = run->settings->jobs ? run->settings->jobs : default_jobs(), started = 0;
-    struct job_pool pool = {.analysis = analysis, .job = job};
-    AUTO_FREE pthread_t *threads = xcalloc(jobs, sizeof(*threads));
-
-    while (started + 1 < jobs && started + 1 < run->count &&
-           !pthread_create(&threads[started], NULL, work, &pool))
-        started++;
-    work(&pool);
-    while (started)
-        pthread_join(threads[--started], NULL);
-}
-
-static void read_process(struct judge *judge)
-{
-    const struct process_files *files = judge->process->files;
-    struct source source;
-    struct event event;
+    struct analysis *analysis = context;
+    const struct process_files *files = &analysis->inputs.processes[index];
+    struct source *records = &analysis->sources[2 * index], *log = records + 1;
+    struct judge *judge = &analysis->judges[index];
 
     if (files->records_path) {
-        source_open_records(&source, files);
-        source_use_survey(&source, &files->records);
-        while (source_next(&source, &event))
-            judge_take(judge, &event);
-        source_close(&source);
+        if (!records->parse)
+            source_open_records(records, files);
+        read_source(analysis, judge, records, &files->records);
+        /* The model wants the first record before the log, if one may yet come. */
+        if (!process_has_records(judge->process) && files->log.growing &&
+            isnan(analysis->inputs.manifest.ended))
+            return;
     }
-    source_open_log(&source, files, judge->run->inputs->allow);
-    source_use_survey(&source, &files->log);
-    while (source_next(&source, &event) && judge_take(judge, &event))
-        continue;
-    source_close(&source);
+    if (!log->parse)
+        source_open_log(log, files, analysis->inputs.allow);
+    read_source(analysis, judge, log, &files->log);
 }
 
-static void finish_process(struct judge *judge)
+static void finish_process(void *context, size_t index)
 {
+    struct analysis *analysis = context;
+    struct judge *judge = &analysis->judges[index];
     struct process *process = judge->process;
+    const struct event *event;
     struct source source;
-    struct event event;
 
     if (process->role == ROLE_CLIENT)
         traffic_finish(&process->traffic, process->end);
@@ -84,8 +55,8 @@ static void finish_process(struct judge *judge)
     judge->excuses = excuses_new(judge->run, process, true);
     source_open_log(&source, process->files, judge->run->inputs->allow);
     source_use_survey(&source, &process->files->log);
-    while (source_next(&source, &event)) {
-        if (event.type == EVENT_MESSAGE && !excuses_take(judge->excuses, &event, &judge->refusal))
+    while ((event = source_next_until(&source, analysis->until))) {
+        if (event->type == EVENT_MESSAGE && !excuses_take(judge->excuses, event, &judge->refusal))
             break;
     }
     source_close(&source);
@@ -93,33 +64,101 @@ static void finish_process(struct judge *judge)
 
 bool analysis_open(struct analysis *analysis, struct error *error)
 {
-    if (!inputs_discover(&analysis->inputs, error))
+    struct inputs *inputs = &analysis->inputs;
+
+    analysis->given_notes = inputs->notes.count;
+    analysis->until = INFINITY;
+    if (!inputs_discover(inputs, error))
         return false;
-    first_look(&analysis->inputs);
     json_object_seed(0);
-    run_init(&analysis->run, &analysis->inputs);
+    first_look(inputs);
+    analysis->clock_steps = clocks_count_steps(inputs);
+    if (inputs->following)
+        analysis->until = -INFINITY;
+    run_init(&analysis->run, inputs);
     analysis->judges = xcalloc(analysis->run.count, sizeof(*analysis->judges));
     for (size_t i = 0; i < analysis->run.count; i++)
         judge_init(&analysis->judges[i], &analysis->run, i);
-    strlist_extend(&analysis->findings.notes, &analysis->inputs.notes);
+    analysis->source_count = 2 * inputs->count + inputs->fault_paths.count;
+    analysis->sources = xcalloc(analysis->source_count, sizeof(*analysis->sources));
     return true;
 }
 
-void analysis_read(struct analysis *analysis)
+/* A log alone, or released records, are read differently once the run's end is known. */
+static bool is_exact(const struct analysis *analysis)
 {
-    const struct strlist *paths = &analysis->inputs.fault_paths;
-    struct source source;
-    struct event event;
+    for (size_t i = 0; i < analysis->inputs.count; i++) {
+        if (!analysis->inputs.processes[i].records.numbered)
+            return false;
+    }
+    return !analysis->inexact && !(analysis->inputs.manifest.ended < analysis->until);
+}
 
-    for (size_t i = 0; i < paths->count; i++) {
-        source_open_faults(&source, paths->items[i], analysis->run.manifest);
-        source_use_survey(&source, &analysis->inputs.faults[i]);
-        while (source_next(&source, &event))
-            judge_take_fault(&analysis->run, &event, &analysis->findings);
-        source_close(&source);
+static bool still_holds(struct analysis *analysis)
+{
+    if (!inputs_refresh(&analysis->inputs))
+        return false;
+    first_look(&analysis->inputs);
+    if (clocks_count_steps(&analysis->inputs) != analysis->clock_steps)
+        return false;
+    if (analysis->inputs.following)
+        return true;
+    analysis->run.history.now = 0;
+    analysis_read_faults(analysis);
+    return is_exact(analysis);
+}
+
+bool analysis_refresh(struct analysis *analysis, struct error *error)
+{
+    const struct inputs *old = &analysis->inputs;
+    struct inputs inputs = {.settings = old->settings,
+                            .allow = old->allow,
+                            .baseline = old->baseline,
+                            .following = old->following};
+
+    if (still_holds(analysis))
+        return true;
+    for (size_t i = 0; i < analysis->given_notes; i++)
+        strlist_add(&inputs.notes, old->notes.items[i]);
+    analysis_free(analysis);
+    *analysis = (struct analysis){.inputs = inputs};
+    return analysis_open(analysis, error);
+}
+
+void analysis_read_faults(struct analysis *analysis)
+{
+    const struct inputs *inputs = &analysis->inputs;
+    const struct event *event;
+
+    for (size_t i = 0; i < inputs->fault_paths.count; i++) {
+        struct source *source = &analysis->sources[2 * inputs->count + i];
+
+        if (!source->parse)
+            source_open_faults(source, inputs->fault_paths.items[i], &inputs->manifest);
+        source_use_survey(source, &inputs->faults[i]);
+        while ((event = source_next_until(source, INFINITY))) {
+            if (event->type == EVENT_FAULT && event->fault.applied < analysis->until + FAULT_LEAD)
+                analysis->inexact = true;
+            judge_take_fault(&analysis->run, event, &analysis->findings);
+        }
+        if (!inputs->following)
+            source_close(source);
     }
     history_settle(&analysis->run.history);
-    for_each_process(analysis, read_process);
+}
+
+void analysis_read_until(struct analysis *analysis, double time)
+{
+    analysis->until = time;
+    jobs_run(analysis->inputs.settings, analysis->run.count, read_process, analysis);
+}
+
+void analysis_detach(struct analysis *analysis)
+{
+    for (size_t i = 0; i < analysis->source_count; i++)
+        file_reader_detach(&analysis->sources[i].reader);
+    for (size_t i = 0; i < analysis->excerpts.count; i++)
+        file_reader_detach(&analysis->excerpts.logs[i].reader);
 }
 
 bool analysis_finish(struct analysis *analysis, struct error *error)
@@ -127,19 +166,24 @@ bool analysis_finish(struct analysis *analysis, struct error *error)
     struct run *run = &analysis->run;
 
     run_resolve(run);
-    for_each_process(analysis, finish_process);
+    jobs_run(run->settings, run->count, finish_process, analysis);
     for (size_t i = 0; i < run->count; i++) {
         if (*analysis->judges[i].refusal.text)
             return error_set(error, "%s", analysis->judges[i].refusal.text);
     }
     if (run->settings->state && !state_update(run, run->settings->state, error))
         return false;
+    strlist_extend(&analysis->findings.notes, &analysis->inputs.notes);
     judge_conclude(run, analysis->judges, &analysis->findings);
     return true;
 }
 
 void analysis_free(struct analysis *analysis)
 {
+    for (size_t i = 0; i < analysis->source_count; i++)
+        source_close(&analysis->sources[i]);
+    free(analysis->sources);
+    excerpts_free(&analysis->excerpts);
     for (size_t i = 0; i < analysis->run.count; i++)
         judge_free(&analysis->judges[i]);
     free(analysis->judges);

@@ -1,9 +1,11 @@
 #include <time.h>
 
-#include "analyzer/analyze.h"
+#include "analyzer/follow.h"
 #include "analyzer/report/output.h"
 #include "analyzer/report/render.h"
+#include "analyzer/report/timeline.h"
 #include "analyzer/report/verdict.h"
+#include "common/records/run_files.h"
 
 /* The message may quote a name in any encoding, and stderr may be a pipeline's log. */
 static enum exit_code refuse(const struct error *error)
@@ -37,7 +39,8 @@ static bool load_baseline(const char *path, json_t **baseline, struct error *err
 static enum exit_code tell_full_disk(const struct settings *settings, const json_t *verdict,
                                      FILE *terminal, const struct error *error)
 {
-    static const char *const reports[] = {"report.html", "summary.md", "junit.xml", "verdict.json"};
+    static const char *const reports[] = {"report.html", "summary.md", "junit.xml", "verdict.json",
+                                          RUN_METRICS};
 
     refuse(error);
     if (verdict_exit(verdict) != EXIT_PASS) {
@@ -68,6 +71,8 @@ static enum exit_code publish(const struct settings *settings, const json_t *ver
         return errno == ENOSPC || errno == EDQUOT
                    ? tell_full_disk(settings, verdict, terminal, &error)
                    : refuse(&error);
+    if (run && !output_write_metrics(verdict, run, &error))
+        complain("%s", error.text);
     render_terminal(terminal, verdict, isatty(fileno(terminal)) && !(no_color && *no_color));
     if (settings->azure)
         render_azure(terminal, verdict, summary);
@@ -86,15 +91,20 @@ static enum exit_code judge(const struct settings *settings, char *const argv[])
     struct inputs *inputs = &analysis.inputs;
     json_auto_t *verdict = NULL;
     struct error error;
-    bool ok = load_allow_list(settings, &allow, &inputs->notes, &error) &&
-              load_baseline(settings->baseline, &inputs->baseline, &error) &&
-              analysis_open(&analysis, &error);
+    bool ok =
+        load_allow_list(settings, &allow, &inputs->notes, &error) &&
+        load_baseline(settings->baseline, &inputs->baseline, &error) &&
+        (settings->follow ? follow_run(&analysis, argv, &error) : analysis_open(&analysis, &error));
 
-    if (ok)
-        analysis_read(&analysis);
+    if (ok) {
+        analysis_read_faults(&analysis);
+        analysis_read_until(&analysis, INFINITY);
+    }
     if (ok && analysis_finish(&analysis, &error) &&
         (!settings->out || output_prepare(settings->out, &error)))
         verdict = verdict_build(&analysis.run, &analysis.findings, argv);
+    if (verdict && settings->out)
+        timeline_add(verdict, &analysis.run, &analysis.findings, &analysis.excerpts);
 
     enum exit_code code =
         verdict ? publish(settings, verdict, &analysis.run, &analysis.findings) : refuse(&error);

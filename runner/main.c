@@ -1,7 +1,6 @@
 /* io_run: the command line, and from it the tests to run. */
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include "common/base/clock.h"
@@ -10,6 +9,8 @@
 #include "common/options/options.h"
 #include "common/options/words.h"
 #include "runner/agent/agent.h"
+#include "runner/control.h"
+#include "runner/examine/examine.h"
 #include "runner/run/console.h"
 #include "runner/scenario/matrix.h"
 #include "runner/suite.h"
@@ -21,7 +22,7 @@ struct settings {
     struct strlist only;
     bool list, modes[RUN_MODES];
     double agent_silence;
-    const char *agent_orders;
+    const char *agent_orders, *examine, *status, *stop;
 };
 
 static bool add_override(const char *text, bool as_text, json_t **overrides, struct error *error)
@@ -49,6 +50,18 @@ static const struct option_row rows[] = {
      .help = "Be the agent, which ends its processes after this long without an order"},
     {FIELD(OPTION_TEXT, agent_orders), .name = "agent-orders", .value = "FILE",
      .help = "Take orders from this file, and not from stdin"},
+    {FIELD(OPTION_TEXT, examine), .name = "examine", .value = "WHAT",
+     .help = "Take evidence: stacks SESSION, frames LINE... or host [UCX_PREFIX]"},
+    {.type = OPTION_HEADING, .help = "Long runs"},
+    {FIELD(OPTION_FLAG, suite.detach), .name = "detach",
+     .help = "Return once traffic has started. The run goes on, whatever becomes of the terminal"},
+    {FIELD(OPTION_TEXT, status), .name = "status", .value = "DIR",
+     .help = "Show the progress, speed, fault and verdict so far of the run in this log directory"},
+    {FIELD(OPTION_TEXT, stop), .name = "stop", .value = "DIR",
+     .help = "End that run in good order, as Ctrl-C would, and wait for its verdict"},
+    {FIELD(OPTION_TEXT, suite.metrics_file), .name = "metrics-file", .value = "FILE",
+     .help =
+         "Keep the metrics for node_exporter here (default: metrics.prom in the log directory)"},
     {.type = OPTION_HEADING, .help = "Options"},
     {FIELD(OPTION_TEXT, suite.log_dir), .name = "log-dir", .value = "DIR",
      .help = "Where logs and reports go. It must not hold an earlier run (default: a new "
@@ -76,7 +89,7 @@ static const struct option_row rows[] = {
 };
 
 static const struct option_table table = {
-    .usage = "[options] SCENARIO",
+    .usage = "[options] SCENARIO | --status DIR | --stop DIR",
     .summary = "Runs verified UCX traffic through faults, on lab hosts or in network namespaces, "
                "and gives a\n"
                "verdict. SCENARIO is a JSON file, - for stdin, or the name of a shipped one, such "
@@ -206,7 +219,6 @@ static void load_tests(struct settings *settings, const char *operand)
 /* A run holds two files for each process, and three pipes for each host. */
 static void prepare_descriptors(void)
 {
-    struct rlimit limit;
     int fd;
 
     /* No log may take the place of a closed stdout. */
@@ -214,8 +226,35 @@ static void prepare_descriptors(void)
         continue;
     if (fd >= 0)
         close(fd);
-    if (!getrlimit(RLIMIT_NOFILE, &limit))
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    files_raise_limit();
+}
+
+static int examine(const char *what, char *const words[])
+{
+    long session = *words ? strtol(*words, NULL, 10) : 0;
+
+    /* What it has printed counts, even if it hangs later. */
+    setlinebuf(stdout);
+    if (!strcmp(what, "stacks") && session > 0)
+        examine_stacks((pid_t)session);
+    else if (!strcmp(what, "frames"))
+        examine_frames(words);
+    else if (!strcmp(what, "host"))
+        examine_host(*words);
+    else
+        die(EXIT_USAGE, "--examine: give stacks SESSION, frames LINE... or host [UCX_PREFIX]");
+    return EXIT_PASS;
+}
+
+static void check_long_run_flags(const struct suite *suite)
+{
+    if (suite->detach && suite->mode != RUN_TRAFFIC)
+        die(EXIT_USAGE, "--detach is only for a run with traffic");
+    if (suite->metrics_file && suite->no_analyze)
+        die(EXIT_USAGE, "--metrics-file does not go with --no-analyze");
+    if (suite->metrics_file && !files_can_create(suite->metrics_file))
+        die(EXIT_USAGE, "--metrics-file: cannot write %s: %s", suite->metrics_file,
+            strerror(errno));
 }
 
 int main(int argc, char **argv)
@@ -229,6 +268,12 @@ int main(int argc, char **argv)
         signal(SIGPIPE, SIG_IGN);
     if (settings.agent_silence != 0)
         return agent_main(settings.agent_orders, settings.agent_silence);
+    if (settings.examine)
+        return examine(settings.examine, argv + first);
+    if ((settings.status || settings.stop) && (first < argc || (settings.status && settings.stop)))
+        die(EXIT_USAGE, "--status and --stop each take one log directory, and nothing else");
+    if (settings.status || settings.stop)
+        return settings.stop ? control_stop(settings.stop) : control_status(settings.status);
     if (settings.list) {
         list_shipped();
         return EXIT_PASS;
@@ -241,6 +286,7 @@ int main(int argc, char **argv)
         if (settings.modes[mode])
             suite->mode = mode;
     }
+    check_long_run_flags(suite);
     load_tests(&settings, argv[first]);
     for (size_t i = 0; suite->mode == RUN_WRITE_SCRIPTS && i < suite->count; i++) {
         if (suite->tests[i].scenario.lab)

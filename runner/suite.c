@@ -8,15 +8,15 @@
 #include "common/base/child.h"
 #include "common/base/clock.h"
 #include "common/base/files.h"
+#include "common/records/run_files.h"
+#include "runner/archive.h"
+#include "runner/control.h"
+#include "runner/judging.h"
 #include "runner/plan/demo_flags.h"
 #include "runner/run/console.h"
 #include "runner/run/dry_run.h"
 #include "runner/run/rundir.h"
 #include "runner/waiting.h"
-
-#define LEAST_ANALYSIS 300 /* seconds that the analyzer gets, besides as long as the runs took */
-
-static double suite_started;
 
 /* Its command for one test, or with `test` NULL for a matrix. */
 static struct strlist analyzer_command(const struct suite *suite, const struct suite_test *test,
@@ -32,57 +32,15 @@ static struct strlist analyzer_command(const struct suite *suite, const struct s
     }
     if (reports)
         strlist_addf(&argv, "--out=%s", directory);
+    if (reports && test && suite->metrics_file)
+        strlist_addf(&argv, "--metrics-file=%s", suite->metrics_file);
     if (reports && suite->azure)
         strlist_add(&argv, "--azure");
     return argv;
 }
 
-/* One signal does not stop it, so that an interrupted run is still judged. */
-static int call_analyzer(const struct strlist *argv, int out)
-{
-    struct child_spec spec = {.argv = argv->items,
-                              .out = out,
-                              .err = STDERR_FILENO,
-                              .new_session = true,
-                              .orphan_signal = SIGKILL};
-    struct error how;
-    pid_t pid = child_start(&spec, &how);
-    struct awaited child = {.pid = pid,
-                            .name = "io_analyzer",
-                            .spared_signals = 1,
-                            .patience = LEAST_ANALYSIS + clock_mono() - suite_started};
-    int status = pid < 0 ? EXIT_USAGE : waiting_for(child, &how);
-
-    if (pid < 0 || status < 0 || status > EXIT_INCONCLUSIVE)
-        console_error("%s", how.text);
-    return status;
-}
-
-/* Returns the exit code. The analyzer prints to `out`, or with 0 nowhere. */
-static int get_verdict(const struct strlist *argv, const char *directory, int out)
-{
-    AUTO_FREE char *path = xasprintf("%s/verdict.json", directory);
-
-    if (out)
-        console_line("%s", "");
-    unlink(path);
-
-    int status = call_analyzer(argv, out);
-
-    if (status == EXIT_PASS || status == EXIT_FAIL || status == EXIT_INCONCLUSIVE)
-        return status;
-
-    /* One that could not print, as into a closed pipe, had written its reports by then. */
-    json_auto_t *verdict = json_load_file(path, 0, NULL);
-
-    if (json_object_get(verdict, "exit"))
-        return (int)field_integer(verdict, "exit");
-    console_error("there is no verdict, since io_analyzer has failed");
-    return status == EXIT_USAGE ? EXIT_USAGE : EXIT_INCONCLUSIVE;
-}
-
-/* Runs run_execute in a supervisor process, or run_undo with `undoing`. Returns as waiting_for. */
-static int call_supervisor(struct run_state *state, enum run_mode mode, bool undoing,
+/* Runs run_execute in a supervisor process, or with no judge run_undo. Returns as waiting_for. */
+static int call_supervisor(struct run_state *state, enum run_mode mode, struct live_judge *judge,
                            struct error *how)
 {
     const struct scenario *scenario = state->plan->scenario;
@@ -98,7 +56,7 @@ static int call_supervisor(struct run_state *state, enum run_mode mode, bool und
         prctl(PR_SET_NAME, "io_supervisor");
         if (!child_tie(parent, SIGTERM))
             exit(EXIT_INCONCLUSIVE);
-        exit(undoing ? run_undo(state) : run_execute(state, mode));
+        exit(judge ? run_execute(state, mode) : run_undo(state));
     }
     if (pid < 0)
         die(EXIT_USAGE, "cannot start a process: %s", strerror(errno));
@@ -107,7 +65,9 @@ static int call_supervisor(struct run_state *state, enum run_mode mode, bool und
         waiting_for((struct awaited){.pid = pid,
                                      .name = "the run's supervisor",
                                      .patience = scenario->start_timeout + scenario->silence,
-                                     .pulse = state->pulse},
+                                     .pulse = state->pulse,
+                                     .tend = judge ? judging_tend : NULL,
+                                     .argument = judge},
                     how);
 
     munmap(state->pulse, sizeof(*state->pulse));
@@ -120,10 +80,10 @@ static bool is_complete(int status)
 }
 
 /* Returns the status of run_execute, with a code of its kind even if the supervisor dies. */
-static int supervise(struct run_state *state, enum run_mode mode)
+static int supervise(struct run_state *state, enum run_mode mode, struct live_judge *judge)
 {
     struct error how;
-    int status = call_supervisor(state, mode, false, &how);
+    int status = call_supervisor(state, mode, judge, &how);
 
     if (is_complete(status))
         return status;
@@ -133,7 +93,7 @@ static int supervise(struct run_state *state, enum run_mode mode)
     state->ended = clock_steady();
     if (mode == RUN_TRAFFIC) {
         state_save_abandoned(state, how.text);
-        if (!is_complete(call_supervisor(state, mode, true, &how)))
+        if (!is_complete(call_supervisor(state, mode, NULL, &how)))
             console_error("a fault may be left on any host; run this scenario with --reset");
     }
     return status == EXIT_FAIL || status == EXIT_USAGE ? status : EXIT_INCONCLUSIVE;
@@ -198,7 +158,8 @@ static void announce(const struct suite *suite, const struct suite_test *test)
 }
 
 /* Returns the status of run_execute. A test interrupted before it begins is recorded too. */
-static int execute(const struct suite *suite, struct suite_test *test, const char *directory)
+static int execute(const struct suite *suite, struct suite_test *test, const char *directory,
+                   struct live_judge *judge)
 {
     bool outside_faults = suite->no_analyze && !test->scenario.schedule.count;
     struct run_state state = {
@@ -212,7 +173,7 @@ static int execute(const struct suite *suite, struct suite_test *test, const cha
     int status = EXIT_INCONCLUSIVE;
 
     if (!state.stopped_early)
-        status = supervise(&state, suite->mode);
+        status = supervise(&state, suite->mode, judge);
     else if (suite->mode == RUN_TRAFFIC)
         state_save(&state);
     json_decref(state.steps_left_out);
@@ -224,7 +185,8 @@ static int execute(const struct suite *suite, struct suite_test *test, const cha
 static int run_test(const struct suite *suite, struct suite_test *test, const char *directory)
 {
     AUTO_STRLIST trial = analyzer_command(suite, test, directory, false);
-    AUTO_STRLIST judge = analyzer_command(suite, test, directory, true);
+    AUTO_STRLIST argv = analyzer_command(suite, test, directory, true);
+    struct live_judge judge = {0};
     bool skipped = waiting_was_interrupted();
     struct error error;
 
@@ -234,24 +196,34 @@ static int run_test(const struct suite *suite, struct suite_test *test, const ch
     if (suite->mode != RUN_RESET && !skipped) {
         announce(suite, test);
         /* A bad allow-list should be found before the run, and not after it. */
-        if (suite->mode != RUN_WRITE_SCRIPTS && !suite->no_analyze &&
-            call_analyzer(&trial, 0) == EXIT_USAGE)
+        if (suite->mode != RUN_WRITE_SCRIPTS && !suite->no_analyze && judging_refuses(&trial))
             return EXIT_USAGE;
     }
     if (suite->mode != RUN_TRAFFIC)
-        return execute(suite, test, directory) & ~RUN_COMPLETE;
+        return execute(suite, test, directory, &judge) & ~RUN_COMPLETE;
     if (!rundir_claim(directory, &error)) {
         console_error("%s", error.text);
         return EXIT_USAGE;
     }
+    if (!skipped &&
+        rundir_publish(directory, &test->scenario, json_pack("{ss}", "phase", "starting")) &&
+        !suite->no_analyze)
+        judging_follow(&judge, &argv);
 
-    int status = execute(suite, test, directory);
+    int status = execute(suite, test, directory, &judge);
 
     /* A bad set-up is not judged, nor is a run of which no run.json could be written. */
-    if (rundir_release(directory) || status == (EXIT_USAGE | RUN_COMPLETE) || suite->no_analyze)
+    if (rundir_release(directory) || status == (EXIT_USAGE | RUN_COMPLETE) || suite->no_analyze) {
+        judging_abandon(&judge, directory);
         return status & ~RUN_COMPLETE;
+    }
     /* The matrix's summary is enough for a test that never began. */
-    return get_verdict(&judge, directory, skipped ? 0 : STDOUT_FILENO);
+    status = judging_conclude(&judge, &argv, directory, skipped ? 0 : STDOUT_FILENO);
+    if (status == EXIT_FAIL && archive_write(directory, &error))
+        console_line("To attach to a bug report: %s/" RUN_ARCHIVE, shown(directory));
+    else if (status == EXIT_FAIL)
+        console_error("there is no " RUN_ARCHIVE ": %s", error.text);
+    return status;
 }
 
 static int worse(int a, int b)
@@ -299,7 +271,7 @@ static int run_tests(const struct suite *suite, const char *top)
             rmdir(path);
     }
     if (suite->is_matrix && judged)
-        return worse(code, get_verdict(&combine, top, STDOUT_FILENO));
+        return worse(code, judging_conclude(&(struct live_judge){0}, &combine, top, STDOUT_FILENO));
     return code;
 }
 
@@ -321,11 +293,15 @@ int suite_run(const struct suite *suite)
         console_error("%s", error.text);
         return EXIT_USAGE;
     }
+    if (suite->detach)
+        control_detach(top, !existed);
     waiting_hold_signals();
-    suite_started = clock_mono();
+    if (suite->mode == RUN_TRAFFIC)
+        control_claim(top);
 
     int code = run_tests(suite, top);
 
+    control_release();
     if (suite->mode == RUN_CHECK_ONLY && code == EXIT_PASS)
         console_line("The hosts are ready.");
     if ((existed || rmdir(top)) && suite->mode == RUN_TRAFFIC && (code != EXIT_USAGE || !existed))

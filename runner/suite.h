@@ -20,7 +20,8 @@ struct suite {
 
     const char *log_dir; /* or NULL for a new one */
     enum run_mode mode;
-    bool no_analyze, azure;
+    bool no_analyze, azure, detach;
+    const char *metrics_file; /* or NULL */
 };
 
 /* Returns io_run's exit code. */

@@ -10,6 +10,7 @@
 
 static sigset_t held;
 static bool interrupted;
+static const char *stop_file;
 
 void waiting_hold_signals(void)
 {
@@ -31,10 +32,19 @@ bool waiting_was_interrupted(void)
     return interrupted;
 }
 
+void waiting_heed_file(const char *path)
+{
+    stop_file = path;
+}
+
 /* Returns whether a second has passed, and not a signal come first. */
 static bool await_signal(struct awaited *child)
 {
     wake_after(LONGEST_STOP);
+    if (stop_file && !unlink(stop_file))
+        raise(SIGINT);
+    if (child->tend)
+        child->tend(child->argument);
 
     int number = sigtimedwait(&held, NULL, &(struct timespec){.tv_sec = 1});
 

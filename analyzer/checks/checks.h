@@ -51,6 +51,8 @@ struct check_row {
     enum claim claim;  /* that it breaks */
     bool spoils;       /* after it, the other claims on the traffic cannot be said to have held */
     bool inconclusive; /* it does not fail a run */
+    bool lasting;      /* what it finds does not pass, so all that comes later may follow from it */
+    bool stands_alone; /* what it finds follows from no other finding */
     enum topic topic;  /* of the log lines that fall under it */
     bool excusable;    /* an allow-list may excuse those */
 

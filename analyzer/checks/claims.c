@@ -87,7 +87,7 @@ static void measure_completion(const struct run *run, struct measure *out)
     field_set_number(out->numbers, "oldest", oldest);
     error_format(&out->summary, "of %s I/Os, %s %s and %s cut off by a close%s",
                  figure_count((double)sum.submitted).text, figure_count(failed).text,
-                 run->settings->state ? "failed or are in flight" : "failed with a connection",
+                 run->manifest->unfinished ? "failed or are in flight" : "failed with a connection",
                  figure_count(abandoned).text, agreed ? "; the servers' counts agree" : "");
 }
 
@@ -161,6 +161,8 @@ static void measure_recovery(const struct run *run, struct measure *out)
         detected += !isnan(fault->impact.detect);
         timed_out += isnan(fault->impact.detect) && !isnan(fault->impact.deadline);
     }
+    if (run->manifest->provisional)
+        effects[EFFECT_NOT_RECOVERED] = 0;
     out->checked = effects[EFFECT_RIDDEN_OUT] + effects[EFFECT_RECONNECTED] > 0 &&
                    !effects[EFFECT_NOT_RECOVERED];
     field_set_number(out->numbers, "ridden_out", effects[EFFECT_RIDDEN_OUT]);

@@ -1,7 +1,10 @@
 #include "analyzer/checks/excuses.h"
 
+#include <sys/param.h>
+
 #define WAITING_FIRST 128
 #define WAITING_LAST 512
+#define WAITING_LAST_FOLLOWED 16384 /* a second reading at each look would cost too much */
 #define BACKTRACE_LINES 16
 
 /* Seconds after a forced close in which the peer's reset is its echo. */
@@ -10,7 +13,7 @@
 /* A line that no fault excuses. */
 struct suspect {
     enum check check;
-    uint64_t group;
+    uint64_t group, count;
     struct place place;
     /* For each time of the run, the first entry that would excuse it then. */
     const struct allow_entry *entries[WHEN_CHURN + 1];
@@ -35,6 +38,7 @@ struct excuses {
 
     struct waiting *waiting; /* the first ones, then a ring */
     uint64_t waited;
+    size_t ring;
     double hasty_from, hasty_to; /* the times of those that were counted as mid-run */
 
     /* The library line before, of which the next may be another piece. */
@@ -53,6 +57,7 @@ struct excuses *excuses_new(const struct run *run, const struct process *process
     excuses->run = run;
     excuses->process = process;
     excuses->phases_known = phases_known;
+    excuses->ring = run->manifest->provisional ? WAITING_LAST_FOLLOWED : WAITING_LAST;
     excuses->findings.excused = xcalloc(run->inputs->allow->count, sizeof(uint64_t));
     excuses->hasty_from = INFINITY;
     excuses->hasty_to = -INFINITY;
@@ -66,9 +71,10 @@ static double grace_of(const struct excuses *excuses, const struct allow_entry *
     return isnan(entry->grace) ? excuses->run->history.grace : entry->grace;
 }
 
-static bool hit(struct excuses *excuses, const struct allow_entry *entry)
+static bool hit(struct excuses *excuses, const struct suspect *suspect,
+                const struct allow_entry *entry)
 {
-    excuses->findings.excused[entry - excuses->run->inputs->allow->entries]++;
+    excuses->findings.excused[entry - excuses->run->inputs->allow->entries] += suspect->count;
     return true;
 }
 
@@ -78,6 +84,8 @@ static void convict(struct excuses *excuses, const struct suspect *suspect)
         findings_count(&excuses->findings, suspect->check, suspect->group, suspect->place);
     struct text message = {suspect->body.at + suspect->message_at, suspect->body.end};
 
+    if (suspect->count > 1)
+        findings_count_more(&excuses->findings, suspect->check, suspect->group, suspect->count - 1);
     if (!first)
         return;
     first->message = text_quote(text_length(message) ? message : suspect->body);
@@ -91,8 +99,9 @@ static void convict(struct excuses *excuses, const struct suspect *suspect)
 /* A run can be cut short in the middle of an outage, or because a host was lost. */
 static bool may_be_teardown(const struct excuses *excuses, enum check check)
 {
-    return check == CHECK_CONNECTION || ((check == CHECK_TIMEOUT || check == CHECK_EXIT) &&
-                                         manifest_cut_short(excuses->run->manifest));
+    return check == CHECK_CONNECTION ||
+           ((check == CHECK_TIMEOUT || check == CHECK_EXIT) &&
+            (manifest_cut_short(excuses->run->manifest) || excuses->run->manifest->provisional));
 }
 
 static bool phase_excuses(struct excuses *excuses, const struct suspect *suspect)
@@ -104,23 +113,23 @@ static bool phase_excuses(struct excuses *excuses, const struct suspect *suspect
     struct text peer;
 
     if (entries[WHEN_STARTUP] && phases_startup(run, process, time, time))
-        return hit(excuses, entries[WHEN_STARTUP]);
+        return hit(excuses, suspect, entries[WHEN_STARTUP]);
     if (phases_teardown(run, process, time, time)) {
         if (entries[WHEN_SHUTDOWN])
-            return hit(excuses, entries[WHEN_SHUTDOWN]);
+            return hit(excuses, suspect, entries[WHEN_SHUTDOWN]);
         if (may_be_teardown(excuses, suspect->check))
             return true;
     }
     if (entries[WHEN_CHURN] &&
         phases_churn(run, time, time, grace_of(excuses, entries[WHEN_CHURN])))
-        return hit(excuses, entries[WHEN_CHURN]);
+        return hit(excuses, suspect, entries[WHEN_CHURN]);
     if (entries[WHEN_FAULT] && phases_late_failure(run, time, time))
-        return hit(excuses, entries[WHEN_FAULT]);
+        return hit(excuses, suspect, entries[WHEN_FAULT]);
     if (suspect->check != CHECK_CONNECTION || process->role != ROLE_SERVER)
         return false;
     if (entries[WHEN_FAULT] && line_find_peer(suspect->body, &peer) &&
         phases_given_up(run, peer, time))
-        return hit(excuses, entries[WHEN_FAULT]);
+        return hit(excuses, suspect, entries[WHEN_FAULT]);
     return phases_churn(run, time, time, CHURN_ECHO);
 }
 
@@ -130,18 +139,18 @@ static void settle(struct excuses *excuses, const struct suspect *suspect)
         convict(excuses, suspect);
 }
 
-static size_t waiting_slot(uint64_t number)
+static size_t waiting_slot(const struct excuses *excuses, uint64_t number)
 {
     return number < WAITING_FIRST ? number
-                                  : WAITING_FIRST + (number - WAITING_FIRST) % WAITING_LAST;
+                                  : WAITING_FIRST + (number - WAITING_FIRST) % excuses->ring;
 }
 
 static void put_off(struct excuses *excuses, const struct suspect *suspect)
 {
     if (!excuses->waiting)
-        excuses->waiting = xcalloc(WAITING_FIRST + WAITING_LAST, sizeof(*excuses->waiting));
+        excuses->waiting = xcalloc(WAITING_FIRST + excuses->ring, sizeof(*excuses->waiting));
 
-    struct waiting *slot = &excuses->waiting[waiting_slot(excuses->waited++)];
+    struct waiting *slot = &excuses->waiting[waiting_slot(excuses, excuses->waited++)];
     size_t length = text_length(suspect->body);
 
     if (slot->copy) {
@@ -189,7 +198,7 @@ static bool entry_excuses(struct excuses *excuses, const struct event *event,
             if (entry->when & WHEN_BIT(WHEN_ALWAYS) ||
                 (at_fault && history_covers(&excuses->run->history, process_path(excuses->process),
                                             suspect->place.time, grace_of(excuses, entry))))
-                return hit(excuses, entry);
+                return hit(excuses, suspect, entry);
             for (size_t when = 0; when < ARRAY_SIZE(suspect->entries); when++) {
                 if (!suspect->entries[when] && entry->when & WHEN_BIT(when))
                     suspect->entries[when] = entry;
@@ -262,6 +271,7 @@ bool excuses_take(struct excuses *excuses, const struct event *event, struct err
 
     struct suspect suspect = {.check = check,
                               .group = shape->group,
+                              .count = event->message.count,
                               .place = event->place,
                               .body = line->body,
                               .message_at = line->message.at - line->body.at};
@@ -312,13 +322,37 @@ bool excuses_need_second_reading(const struct excuses *excuses)
             (excuses->process->role == ROLE_SERVER && phases_any_given_up(run)));
 }
 
+static void free_waiting(struct waiting *waiting, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        free(waiting[i].copy);
+    free(waiting);
+}
+
+void excuses_settle_until(struct excuses *excuses, double time)
+{
+    struct waiting *waiting = excuses->waiting;
+    uint64_t waited = excuses->waited, slots = WAITING_FIRST + excuses->ring;
+
+    excuses->waiting = NULL;
+    excuses->waited = 0;
+    for (uint64_t i = 0; i < waited; i++) {
+        if (i == WAITING_FIRST && waited > slots)
+            i = waited - excuses->ring;
+
+        const struct suspect *suspect = &waiting[waiting_slot(excuses, i)].suspect;
+
+        if (suspect->place.time > time)
+            put_off(excuses, suspect);
+        else
+            settle(excuses, suspect);
+    }
+    free_waiting(waiting, MIN(waited, slots));
+}
+
 void excuses_finish(struct excuses *excuses, struct findings *out)
 {
-    for (uint64_t i = 0; i < excuses->waited; i++) {
-        if (i == WAITING_FIRST && excuses->waited > WAITING_FIRST + WAITING_LAST)
-            i = excuses->waited - WAITING_LAST;
-        settle(excuses, &excuses->waiting[waiting_slot(i)].suspect);
-    }
+    excuses_settle_until(excuses, INFINITY);
     for (size_t i = 0; i < excuses->run->inputs->allow->count; i++)
         out->excused[i] += excuses->findings.excused[i];
     findings_merge(out, &excuses->findings);
@@ -326,9 +360,7 @@ void excuses_finish(struct excuses *excuses, struct findings *out)
 
 void excuses_free(struct excuses *excuses)
 {
-    for (size_t i = 0; excuses->waiting && i < WAITING_FIRST + WAITING_LAST; i++)
-        free(excuses->waiting[i].copy);
-    free(excuses->waiting);
+    free_waiting(excuses->waiting, MIN(excuses->waited, WAITING_FIRST + excuses->ring));
     findings_free(&excuses->findings);
     free(excuses);
 }

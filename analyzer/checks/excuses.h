@@ -17,6 +17,9 @@ struct excuses *excuses_new(const struct run *run, const struct process *process
 /* Takes an EVENT_MESSAGE. Fails if an allow-list pattern is too slow to be run on it. */
 bool excuses_take(struct excuses *excuses, const struct event *event, struct error *error);
 
+/* In a followed run: settles the lines up to a time whose phases are known. */
+void excuses_settle_until(struct excuses *excuses, double time);
+
 /* Once the run is resolved. */
 bool excuses_need_second_reading(const struct excuses *excuses);
 

@@ -49,6 +49,9 @@ static bool follows_from_stop(const struct run *run, const struct process *proce
 {
     bool asked = life->ended_by == ENDED_BY_STOP;
 
+    /* io_run is in a hurry then, and what it found has a finding of its own. */
+    if (run->manifest->stopped == STOP_FAILURE && life->ended_by == ENDED_BY_KILL)
+        return true;
     if (run->manifest->stopped == STOP_NONE || life->ended_by == ENDED_BY_KILL)
         return false;
     if (life->signal)

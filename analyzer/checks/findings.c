@@ -67,6 +67,17 @@ void findings_add_shaped(struct findings *list, enum check check, struct place p
         first->message = xstrdup(message);
 }
 
+void findings_count_more(struct findings *list, enum check check, uint64_t shape, uint64_t count)
+{
+    find_group(list, check, shape)->count += count;
+}
+
+void findings_remove(struct findings *list, size_t index)
+{
+    forget_description(&list->items[index]);
+    list->items[index] = list->items[--list->count];
+}
+
 bool findings_have(const struct findings *list, enum check check)
 {
     for (size_t i = 0; i < list->count; i++) {

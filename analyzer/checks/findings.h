@@ -48,6 +48,7 @@ struct finding {
     enum check check;
     uint64_t shape; /* findings with the same check and shape are one group */
     uint64_t count, files;
+    size_t follows; /* the number, from 1, of the finding that it follows from; or 0 */
 
     /* The first occurrence. */
     struct place place;
@@ -80,6 +81,12 @@ void findings_add(struct findings *list, enum check check, struct place place, c
 PRINTF(4)
 void findings_add_shaped(struct findings *list, enum check check, struct place place,
                          const char *format, ...);
+
+/* Adds to the count of a group that is there. */
+void findings_count_more(struct findings *list, enum check check, uint64_t shape, uint64_t count);
+
+/* The last takes its place. */
+void findings_remove(struct findings *list, size_t index);
 
 bool findings_have(const struct findings *list, enum check check);
 

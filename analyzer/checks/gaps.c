@@ -95,13 +95,6 @@ bool gaps_in_faults(const struct run *run, struct findings *out)
     return found;
 }
 
-static void forget(struct finding *finding)
-{
-    free(finding->message);
-    free(finding->example);
-    strlist_free(&finding->detail);
-}
-
 /* What makes a failure doubtful. */
 struct doubts {
     double rig_failed; /* or NAN */
@@ -163,8 +156,7 @@ void gaps_set_aside(const struct run *run, bool faults_missing, struct findings 
             continue;
         if (!strlist_contains(&names, name))
             strlist_add(&names, name);
-        forget(&out->items[i]);
-        out->items[i] = out->items[--out->count];
+        findings_remove(out, i);
     }
     if (!names.count)
         return;

@@ -69,7 +69,7 @@ static void check_plan(const struct run *run, struct findings *out)
                      "the schedule's faults[%.0f] never ran: it does not fit in the duration",
                      json_number_value(step));
     }
-    if (manifest->faults_planned > (double)history->count &&
+    if (manifest->faults_planned > (double)history->count && !manifest->provisional &&
         (history->count || manifest->stopped != STOP_NONE))
         strlist_addf(&out->notes, "%zu of the %.0f planned faults were applied.", history->count,
                      manifest->faults_planned);
@@ -79,11 +79,11 @@ static void check_plan(const struct run *run, struct findings *out)
 static void note_gid_moves(const struct history *history, struct findings *out)
 {
     for (size_t i = 0; i < history->count; i++) {
-        const json_t *gids = json_object_get(history->faults[i].record.shown, "gids");
-        const json_t *moves = json_object_get(gids, "moved");
-
-        if (!json_array_size(moves))
+        if (!history->faults[i].moves_gids)
             continue;
+
+        json_auto_t *shown = json_loads(history->faults[i].shown, 0, NULL);
+        const json_t *moves = json_object_get(json_object_get(shown, "gids"), "moved");
 
         /* The link-local ones come first, and traffic seldom uses those. */
         AUTO_FREE char *text = gid_move_describe(json_array_get(moves, json_array_size(moves) - 1));
@@ -107,7 +107,7 @@ void check_faults_hit(const struct run *run, struct findings *out)
                          i + 1);
     }
     /* In a run that is going on, the reports lag behind the faults, and a step may yet hit. */
-    if (!run->settings->state)
+    if (!run->manifest->unfinished)
         check_misses(run, out);
     check_plan(run, out);
     note_gid_moves(history, out);

@@ -1,5 +1,6 @@
 #include "analyzer/checks/judge.h"
 
+#include "analyzer/checks/fold.h"
 #include "analyzer/checks/gaps.h"
 
 /* Calls that function of each check that has it. */
@@ -44,7 +45,7 @@ bool judge_take(struct judge *judge, const struct event *event)
 {
     /* What moved or stopped after the rig had failed says nothing, and may be told only in part. */
     if (event->place.time > judge->run->manifest->rig_failed &&
-        (event->type == EVENT_CONN || event->type == EVENT_INTERVAL))
+        (event->type == EVENT_CONN || event->type == EVENT_INTERVAL || event->type == EVENT_TALLY))
         return true;
     if (event->type > EVENT_MESSAGE)
         CALL_CHECKS(on_event, judge->run, judge->process, event, &judge->findings);
@@ -78,7 +79,13 @@ void judge_conclude(const struct run *run, struct judge judges[], struct finding
             row->whole_run(run, out);
     }
     gaps_set_aside(run, faults_missing, out);
+    check_cut_short(run, out);
     findings_sort(out);
+    /* A run that goes on may yet prove what it has not so far. */
+    while (run->manifest->provisional && out->count &&
+           out->items[out->count - 1].check > CHECK_INJECTOR)
+        findings_remove(out, out->count - 1);
+    fold_findings(run, out);
 }
 
 void judge_free(struct judge *judge)

@@ -29,20 +29,21 @@ static void report_failure(const struct lapse *lapse, struct findings *out)
 static void report_pause(const struct lapse *lapse, double limit, struct findings *out)
 {
     struct party party = party_named(lapse->peer, lapse->conn);
-    double seconds = lapse->until - lapse->since.time;
+    struct place place = place_until(lapse->since, lapse->until);
+    double seconds = place.lasted;
 
     if (lapse->setting == LAPSE_OUT_OF_REACH)
         findings_add(
-            out, CHECK_ISOLATION, lapse->since,
+            out, CHECK_ISOLATION, place,
             "no I/O completed with %s for %.1f s, and fault %zu does not reach it (limit %g s)",
             party.text, seconds, lapse->fault, limit);
     else if (lapse->setting == LAPSE_IN_SLOWDOWN)
-        findings_add(out, CHECK_EXPECTATION, lapse->since,
+        findings_add(out, CHECK_EXPECTATION, place,
                      "no I/O completed with %s for %.1f s, and fault %zu expects only a slowdown "
                      "(limit %g s)",
                      party.text, seconds, lapse->fault, limit);
     else
-        findings_add(out, CHECK_PAUSE, lapse->since,
+        findings_add(out, CHECK_PAUSE, place,
                      "no I/O completed with %s for %.1f s, with no fault to cause it (limit %g s)",
                      party.text, seconds, limit);
 }
@@ -52,6 +53,8 @@ static double all_clients_ready(const struct run *run)
 {
     double ready = -INFINITY;
 
+    if (run->manifest->provisional && !run_is_under_way(run))
+        return INFINITY;
     for (size_t i = 0; i < run->count; i++) {
         if (run->processes[i].role == ROLE_CLIENT)
             ready = fmax(ready, traffic_under_way(&run->processes[i].traffic));
@@ -86,7 +89,8 @@ static void judge_lapses(const struct run *run, const struct process *process, d
 {
     const struct lapses *lapses = &process->traffic.lapses;
     /* io_run stops the clients first. Anything else may take a server away just before the end. */
-    bool ended_in_turn = run->manifest->json && run->manifest->stopped == STOP_NONE;
+    bool ended_in_turn = run->manifest->json && (run->manifest->stopped == STOP_NONE ||
+                                                 run->manifest->stopped == STOP_FAILURE);
     double end = process->end - (ended_in_turn ? 0 : TEARDOWN);
 
     for (size_t i = 0; i < lapses->count; i++) {

@@ -32,7 +32,7 @@ static struct error extent(const struct rise *leak)
 }
 
 static void check_life(const struct run *run, const struct resources *resources, double connections,
-                       struct findings *out)
+                       bool may_level_off, struct findings *out)
 {
     struct tolerance memory = resources_tolerance(resources, RESOURCE_MEMORY);
     struct tolerance descriptors = resources_tolerance(resources, RESOURCE_DESCRIPTORS);
@@ -42,6 +42,10 @@ static void check_life(const struct run *run, const struct resources *resources,
     if (resources->with_buffers)
         memory.total = fmax(memory.total, resources->rss_fall);
     descriptors.total = TOLERATED_FDS;
+    if (may_level_off) {
+        memory.total *= CACHE_FACTOR;
+        descriptors.total *= CACHE_FACTOR;
+    }
     memory.most_connections = descriptors.most_connections = connections;
 
     if (growth_find_leak(&resources->growths[RESOURCE_MEMORY], &memory, &leak))
@@ -57,7 +61,7 @@ static void check_life(const struct run *run, const struct resources *resources,
 
 void check_growth(const struct run *run, const struct process *process, struct findings *out)
 {
-    check_life(run, &process->resources, most_connections(run), out);
+    check_life(run, &process->resources, most_connections(run), run->manifest->provisional, out);
 }
 
 /* The other processes are still being read, so their connections are not known. */
@@ -65,5 +69,5 @@ void check_growth_at_restart(const struct run *run, const struct process *proces
                              const struct event *event, struct findings *out)
 {
     if (event->type == EVENT_START && event->witness == WITNESS_RECORDS)
-        check_life(run, &process->resources, INFINITY, out);
+        check_life(run, &process->resources, INFINITY, false, out);
 }

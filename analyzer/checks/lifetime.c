@@ -2,6 +2,8 @@
 #include "analyzer/checks/checks.h"
 #include "analyzer/checks/gaps.h"
 
+#define SLOW_START 60.0 /* that a client may yet get over, before its first record */
+
 static uint64_t count_kills(const struct manifest *manifest, const struct life *last)
 {
     uint64_t kills = 0;
@@ -24,8 +26,8 @@ void check_restart(const struct run *run, const struct process *process, const s
                    struct findings *out)
 {
     if (event->type != EVENT_START ||
-        process->starts[event->witness] <= count_kills(run->manifest, process->files->life) ||
         history_explains_restart(&run->history, process->files->stem, event->place.time) ||
+        process->starts[event->witness] <= count_kills(run->manifest, process->files->life) ||
         faults_are_missing(run))
         return;
 
@@ -52,12 +54,21 @@ static double report_interval(const struct process *process)
     return process->traffic.interval > 0 ? process->traffic.interval : INFINITY;
 }
 
+/* For how long it is sure to have waited for its first I/O, should that still come. */
+static double waited_so_far(const struct process *client)
+{
+    return client->end - (process_has_records(client) ? client->traffic.started
+                                                      : client->first.time + SLOW_START);
+}
+
 void check_some_traffic(const struct run *run, const struct process *process, struct findings *out)
 {
     double lasted = process->end - process->first.time;
-    bool unfinished = manifest_cut_short(run->manifest) || run->settings->state;
+    bool unfinished = manifest_cut_short(run->manifest) || run->manifest->unfinished;
 
     if (!proves_traffic(run, process) || !process->first.line || !isnan(process->traffic.first_io))
+        return;
+    if (run->manifest->provisional && waited_so_far(process) < run->settings->no_traffic)
         return;
     if (unfinished && lasted < run->settings->no_traffic)
         findings_add(out, CHECK_CUT_SHORT, process->last, "no I/O had completed yet");
@@ -132,6 +143,9 @@ static double silence_allowed(const struct run *run, const struct process *proce
     double from = process->last.time, routine = 2 * report_interval(process) + TEARDOWN,
            waiting = 0;
 
+    /* It may still be starting. */
+    if (run->manifest->provisional && !process->latest.to)
+        return fmax(routine, run->settings->no_traffic + SLOW_START);
     if (process->role == ROLE_SERVER || process_has_records(process))
         return routine;
     /* A stock client prints nothing while it waits for replies, until its own timeout. */

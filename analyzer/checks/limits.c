@@ -23,7 +23,7 @@ void check_max_counts(const struct run *run, struct findings *out)
 void check_baseline(const struct run *run, struct findings *out)
 {
     double limit = run->settings->max_regression;
-    json_auto_t *rows = baseline_compare(run);
+    json_auto_t *rows = run->manifest->provisional ? NULL : baseline_compare(run);
 
     FOR_EACH_ITEM(row, rows) {
         const struct metric *metric = metric_named(field_text(row, "metric"));
@@ -42,7 +42,7 @@ static void unmeasured(const struct run *run, const char *flag, const char *need
                        struct findings *out)
 {
     /* Limits are shared by tests that plan no fault, and logs that still grow may yet tell. */
-    if (run->manifest->faults_planned == 0 || run->settings->state)
+    if (run->manifest->faults_planned == 0 || run->manifest->unfinished)
         strlist_addf(&out->notes, "%s could not be checked: it takes %s.", flag, needs);
     else
         findings_add_shaped(out, CHECK_UNMEASURED, NOWHERE, "%s could not be checked: it takes %s",
@@ -112,7 +112,7 @@ static void note_thin_evidence(const struct run *run, struct strlist *notes)
                      "is excused.",
                      by_time < run->history.count ? "some of the faults reach"
                                                   : "the faults reach");
-    if (run->count && isnan(run->manifest->duration) && !run->settings->state)
+    if (run->count && isnan(run->manifest->duration) && !run->manifest->unfinished)
         strlist_add(notes, "Without --duration, an early end may go unnoticed.");
     if (text_only && run->history.count)
         strlist_add(notes, "Times come from report lines, and can be one interval too long.");

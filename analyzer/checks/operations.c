@@ -49,7 +49,7 @@ static void check_class(const struct run *run, const struct accounts *accounts, 
             out, CHECK_LOST, drought->since,
             "%s stopped completing: none of %llu succeeded in the last %.1f s, while others did",
             figure_class(kind, band).text, (unsigned long long)drought->ended, seconds);
-    else if (!line->succeeded && line->submitted >= MANY / 2 && !run->settings->state)
+    else if (!line->succeeded && line->submitted >= MANY / 2 && !run->manifest->unfinished)
         findings_add(out, CHECK_UNPROVEN, drought->last, "none of the %llu %s completed",
                      (unsigned long long)line->submitted, figure_class(kind, band).text);
 }
@@ -114,7 +114,7 @@ void check_enough(const struct run *run, const struct process *process, struct f
 {
     double lasted = process->end - process->first.time, flowed = process->traffic.flowed;
 
-    if (process->role != ROLE_CLIENT || !process->ops || run->settings->state ||
+    if (process->role != ROLE_CLIENT || !process->ops || run->manifest->unfinished ||
         run->manifest->stopped != STOP_NONE)
         return;
     if (process->ops < FEWEST_OPS)

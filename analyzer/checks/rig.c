@@ -97,25 +97,40 @@ void check_injectors(const struct run *run, struct findings *out)
                      manifest->faults_planned);
 }
 
+static const char *why_stopped(const struct manifest *manifest)
+{
+    if (manifest->stopped == STOP_FAILURE)
+        return "for a failure that this analysis does not find";
+    return manifest->stopped == STOP_RIG ? "the rig failed" : manifest->stopped_text;
+}
+
+static bool has_failure(const struct findings *findings)
+{
+    /* A baseline explains no stop. */
+    for (enum check check = 0; check < CHECK_BASELINE; check++) {
+        if (findings_have(findings, check))
+            return true;
+    }
+    return false;
+}
+
 void check_cut_short(const struct run *run, struct findings *out)
 {
     const struct manifest *manifest = run->manifest;
 
     /* io_run did not stop it: a process lost its output, and `rig` says so. */
-    if (!*manifest->stopped_text)
+    if (!*manifest->stopped_text || (manifest->stopped == STOP_FAILURE && has_failure(out)))
         return;
     if (manifest_cut_short(manifest)) {
         findings_add(out, CHECK_CUT_SHORT, IN_MANIFEST,
                      "the run was cut short after %.1f of %g s: %s",
                      fmax(0, manifest->ended - manifest->started), fmax(0, manifest->duration),
-                     manifest->stopped == STOP_RIG ? "the rig failed" : manifest->stopped_text);
+                     why_stopped(manifest));
         return;
     }
-    /* What io_run saw fails the run, even if the logs lost it. A baseline explains no stop. */
-    for (enum check check = 0; check < CHECK_BASELINE; check++) {
-        if (findings_have(out, check))
-            return;
-    }
+    /* What io_run saw fails the run, even if the logs lost it. */
+    if (has_failure(out))
+        return;
     /* A released io_run took io_demo's exit status 3 for a crash. */
     for (size_t i = 0; i < manifest->life_count && manifest->stopped == STOP_CRASH; i++) {
         if (life_lost_output(&manifest->lives[i]) && manifest->lives[i].ended_by == ENDED_BY_SELF)

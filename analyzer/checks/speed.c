@@ -20,7 +20,10 @@ static void report_slump(const struct process *client, const struct slump *slump
 {
     double speed = slump->slow.bytes / slump->slow.seconds, percent = 100 * slump->kept;
 
-    findings_add(out, check, (struct place){.file = client->name, .time = slump->slow.from},
+    findings_add(out, check,
+                 (struct place){.file = client->name,
+                                .time = slump->slow.from,
+                                .lasted = slump->slow.to - slump->slow.from},
                  "throughput%s%s %s to %.*f%% of its healthy start for %s: %s, from %s (limit "
                  "%.0f%%)",
                  slump->peer ? " with " : "", slump->peer ? slump->peer : "",

@@ -57,6 +57,7 @@ static void align_start(struct inputs *inputs, struct survey *survey, const char
         return;
     clock_map_shift(&survey->clock, survey->mono_offset - mono_offset);
     survey->mono_offset = mono_offset;
+    survey->shifted = true;
 }
 
 static void replace_map(struct clock_map *map, struct clock_map with)
@@ -168,7 +169,20 @@ void clocks_align(struct inputs *inputs)
     for (size_t i = 0; i < inputs->count; i++) {
         struct process_files *files = &inputs->processes[i];
 
-        files->log.clock = clock_map_copy(&files->records.clock);
+        replace_map(&files->log.clock, clock_map_copy(&files->records.clock));
         note_steps(&files->log.clock, host_at(inputs, i), &inputs->notes);
     }
+}
+
+size_t clocks_count_steps(struct inputs *inputs)
+{
+    size_t steps = 0;
+
+    for (size_t i = 0; i < count_surveys(inputs); i++) {
+        const struct survey *survey = survey_at(inputs, i);
+
+        if (survey->clock.count)
+            steps += survey->clock.count - 1 + survey->shifted;
+    }
+    return steps;
 }

@@ -8,3 +8,6 @@
  * know, corrects the manifest's times if they stepped too, and notes the steps.
  */
 void clocks_align(struct inputs *inputs);
+
+/* Then: how many steps the files show, together. */
+size_t clocks_count_steps(struct inputs *inputs);

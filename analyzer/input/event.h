@@ -15,11 +15,18 @@ struct place {
     const char *file; /* NULL for the run as a whole; it lives as long as the inputs */
     uint64_t line;    /* or 0 */
     double time;
+    double lasted; /* from then, if it is that of a finding with a length; else 0 */
 };
 
 static inline struct place place_in(const char *file)
 {
     return (struct place){.file = file, .time = NAN};
+}
+
+static inline struct place place_until(struct place place, double until)
+{
+    place.lasted = until - place.time;
+    return place;
 }
 
 #define NOWHERE place_in(NULL)
@@ -37,6 +44,7 @@ enum event_type {
     /* Of a process. Those up to EVENT_MESSAGE make up the bulk of its files. */
     EVENT_CONN,
     EVENT_INTERVAL,
+    EVENT_TALLY,   /* an interval's latency and ledger, for the brief ones before it */
     EVENT_MESSAGE, /* a line of a log that is no other event */
     EVENT_START,
     EVENT_COMMAND,    /* text */
@@ -135,7 +143,8 @@ struct event {
         } exit;
         struct {
             const struct log_line *line;
-            bool torn; /* its end is cut off */
+            uint64_t count; /* the line, and those like it that io_run left out */
+            bool torn;      /* its end is cut off */
             enum topic topic;
             const struct shape *shape;
             struct lookup *lookup; /* finds the allow-list entries that match it */

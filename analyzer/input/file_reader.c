@@ -11,7 +11,7 @@ void file_reader_open(struct file_reader *reader, const char *path)
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     struct stat status;
 
-    *reader = (struct file_reader){.lines.limit = 1 << 20};
+    *reader = (struct file_reader){.fd = fd, .lines.limit = 1 << 20};
     if (fd < 0) {
         reader->damage = strerror(errno);
     } else if (fstat(fd, &status) || !S_ISREG(status.st_mode)) {
@@ -68,8 +68,22 @@ static unsigned next_block_size(const struct file_reader *reader)
     return (unsigned)fmin(BLOCK_SIZE, (double)(reader->limit - gztell(reader->file)));
 }
 
-static void read_block(struct file_reader *reader)
+/* Whether no more is wrong than that its data has run out. */
+static bool is_sound(const struct file_reader *reader)
 {
+    int code;
+
+    gzerror(reader->file, &code);
+    return code == Z_OK || code == Z_BUF_ERROR;
+}
+
+/* False if a growing file has no more for now. */
+static bool read_block(struct file_reader *reader)
+{
+    /* Or zlib would remember where the file once ended. */
+    if (is_sound(reader))
+        gzclearerr(reader->file);
+
     char *block = bytes_reserve(&reader->lines.queue, BLOCK_SIZE);
     int length = gzread(reader->file, block, next_block_size(reader)), code;
 
@@ -82,31 +96,47 @@ static void read_block(struct file_reader *reader)
             gzungetc(last, reader->file) >= 0)
             kept--;
         bytes_commit(&reader->lines.queue, kept);
-        return;
+        return true;
     }
+    if (reader->growing && is_sound(reader))
+        return false;
     gzerror(reader->file, &code);
-    if (code == Z_BUF_ERROR)
+    if (code == Z_BUF_ERROR && !reader->limit)
         set_damage(reader, "the gzip data is truncated");
-    else if (code != Z_OK)
+    else if (!is_sound(reader))
         set_damage(reader, code == Z_ERRNO ? strerror(errno) : "the gzip data is damaged");
     reader->exhausted = true;
     reader->torn = lines_unfinished(&reader->lines);
     if (reader->torn)
         lines_add(&reader->lines, "\n", 1);
+    return true;
 }
 
 bool file_reader_next(struct file_reader *reader, struct text *line)
 {
     while (!lines_next(&reader->lines, line)) {
-        if (reader->exhausted || !reader->file)
+        if (reader->exhausted || !reader->file || !read_block(reader))
             return false;
-        read_block(reader);
     }
     if (reader->lines.too_long)
         set_damage(reader, "a line is longer than the limit of 1 MiB");
     reader->number++;
     text_trim_end(line);
     return true;
+}
+
+void file_reader_detach(struct file_reader *reader)
+{
+    if (!reader->file)
+        return;
+
+    AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", reader->fd);
+    int own = open(path, O_RDONLY);
+
+    if (own < 0 || lseek(own, lseek(reader->fd, 0, SEEK_CUR), SEEK_SET) < 0 ||
+        dup2(own, reader->fd) < 0)
+        die(EXIT_USAGE, "cannot open a file of the run again: %s", strerror(errno));
+    close(own);
 }
 
 void file_reader_close(struct file_reader *reader)

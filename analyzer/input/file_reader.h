@@ -10,7 +10,8 @@
 
 /* A zeroed reader has no lines. */
 struct file_reader {
-    gzFile file;     /* NULL if it could not be opened */
+    gzFile file; /* NULL if it could not be opened */
+    int fd;
     uint64_t number; /* of the line last returned, from 1 */
     bool torn;       /* that line is the last, and has no newline */
 
@@ -19,6 +20,7 @@ struct file_reader {
     uint64_t damaged_line;
 
     uint64_t limit; /* if not 0, a plain file is taken to end after so many bytes */
+    bool growing;   /* the end of its data is not its end, and a later call may find more */
 
     struct lines lines;
     bool exhausted;
@@ -34,5 +36,8 @@ static inline uint64_t file_reader_whole_lines(const struct file_reader *reader)
 {
     return reader->number - (reader->torn && reader->number);
 }
+
+/* For a forked child: gives it a position in the file of its own. */
+void file_reader_detach(struct file_reader *reader);
 
 void file_reader_close(struct file_reader *reader);

@@ -1,4 +1,4 @@
-/* Looks at all the files of a run once, before any is read for its events. */
+/* Looks at all the files of a run before they are read for their events. */
 #pragma once
 
 #include "analyzer/input/inputs.h"

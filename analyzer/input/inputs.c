@@ -160,15 +160,39 @@ static bool is_over(const struct manifest *manifest)
     return !isnan(manifest->ended);
 }
 
+/* io_run replaces run.json when it adds a process, but not when it adds a file of faults. */
+static char *mark_of(const struct inputs *inputs)
+{
+    const char *folder = inputs->settings->dir;
+    AUTO_STRLIST names = {0};
+    struct stat status = {0};
+    size_t faults = 0;
+
+    if (!inputs->following)
+        return xstrdup("");
+
+    AUTO_FREE char *path = xasprintf("%s/run.json", folder);
+
+    stat(path, &status);
+    files_list(&names, "%s", folder);
+    for (size_t i = 0; i < names.count; i++)
+        faults += is_named(names.items[i], "faults*.jsonl");
+    return xasprintf("%zu %ld.%ld %ld", faults, (long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                     (long)status.st_size);
+}
+
 bool inputs_discover(struct inputs *inputs, struct error *error)
 {
     const struct settings *settings = inputs->settings;
     AUTO_STRLIST names = {0};
 
+    inputs->mark = mark_of(inputs);
     manifest_load(&inputs->manifest, settings->dir);
     if (settings->duration > 0)
         inputs->manifest.duration = settings->duration;
-    inputs->manifest.live = settings->state && !is_over(&inputs->manifest);
+    inputs->manifest.provisional = inputs->following;
+    inputs->manifest.unfinished = inputs->following || settings->state;
+    inputs->manifest.live = inputs->following || (settings->state && !is_over(&inputs->manifest));
     if (settings->state)
         inputs->manifest.duration = NAN;
     if (settings->dir && !files_list(&names, "%s", settings->dir))
@@ -191,6 +215,46 @@ bool inputs_discover(struct inputs *inputs, struct error *error)
     return true;
 }
 
+static bool have_same_files(const struct inputs *old, const struct inputs *new)
+{
+    if (old->count != new->count || old->fault_paths.count != new->fault_paths.count)
+        return false;
+    for (size_t i = 0; i < old->count; i++) {
+        const struct process_files *a = &old->processes[i], *b = &new->processes[i];
+
+        if (strcmp(a->name, b->name) != 0 || a->clock_offset != b->clock_offset ||
+            !a->path != !b->path || !a->records_path != !b->records_path)
+            return false;
+    }
+    return true;
+}
+
+bool inputs_refresh(struct inputs *inputs)
+{
+    AUTO_FREE char *mark = mark_of(inputs);
+    struct inputs fresh = {.settings = inputs->settings, .following = inputs->following};
+    struct error error;
+
+    if (!strcmp(mark, inputs->mark))
+        return true;
+
+    bool same = inputs_discover(&fresh, &error) && have_same_files(inputs, &fresh);
+
+    if (same) {
+        struct manifest old = inputs->manifest;
+
+        inputs->retired = json_pack("[o*O*]", inputs->retired, old.json);
+        inputs->manifest = fresh.manifest;
+        fresh.manifest = old;
+        for (size_t i = 0; i < inputs->count; i++)
+            inputs->processes[i].life = fresh.processes[i].life;
+        free(inputs->mark);
+        inputs->mark = xstrdup(mark);
+    }
+    inputs_free(&fresh);
+    return same;
+}
+
 void inputs_free(struct inputs *inputs)
 {
     for (size_t i = 0; i < inputs->count; i++) {
@@ -198,12 +262,14 @@ void inputs_free(struct inputs *inputs)
         free(inputs->processes[i].stem);
         free(inputs->processes[i].path);
         free(inputs->processes[i].records_path);
-        clock_map_free(&inputs->processes[i].log.clock);
-        clock_map_free(&inputs->processes[i].records.clock);
+        survey_free(&inputs->processes[i].log);
+        survey_free(&inputs->processes[i].records);
     }
     for (size_t i = 0; inputs->faults && i < inputs->fault_paths.count; i++)
-        clock_map_free(&inputs->faults[i].clock);
+        survey_free(&inputs->faults[i]);
     free(inputs->faults);
+    free(inputs->mark);
+    json_decref(inputs->retired);
     free(inputs->processes);
     manifest_free(&inputs->manifest);
     strlist_free(&inputs->fault_paths);

@@ -21,6 +21,7 @@ struct inputs {
     const struct settings *settings;
     const struct allow_list *allow;
     json_t *baseline; /* an earlier verdict, or NULL */
+    bool following;   /* the run is under way */
 
     struct manifest manifest;
     struct process_files *processes;
@@ -28,13 +29,18 @@ struct inputs {
     struct strlist fault_paths;
     struct survey *faults; /* one for each of those */
     struct strlist notes;  /* of what was passed over */
+    char *mark;            /* changes when what inputs_discover finds may have */
+    json_t *retired;       /* earlier manifests, into which the model may point */
 };
 
 /*
- * Needs the first three fields, and fills in the rest but for the surveys. It fails only on bad
+ * Needs the first four fields, and fills in the rest but for the surveys. It fails only on bad
  * usage: a file that should be there and is not makes an event later. The inputs must be freed
  * either way.
  */
 bool inputs_discover(struct inputs *inputs, struct error *error);
+
+/* Takes in a newer run.json. False if the run now has other files, or other clocks. */
+bool inputs_refresh(struct inputs *inputs);
 
 void inputs_free(struct inputs *inputs);

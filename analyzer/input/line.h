@@ -1,7 +1,7 @@
 /* Takes a log line apart: the launcher's prefix, the stamp, the envelope and the message. */
 #pragma once
 
-#include "analyzer/input/text_scan.h"
+#include "common/base/text_scan.h"
 
 enum line_source {
     SOURCE_BARE,       /* no envelope: a backtrace, libc, a shell or a launcher */

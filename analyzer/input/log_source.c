@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "analyzer/input/source.h"
+#include "common/records/run_files.h"
 
 static enum event_type connection_line_type(struct text message)
 {
@@ -176,6 +177,8 @@ static void read_message(struct source *source, const struct log_line *line, boo
     if (line->level == LEVEL_DIAG && shape->topic == TOPIC_NONE)
         lookup_note_cause(source->log.lookup, shape, line);
     event->message.line = line;
+    event->message.count =
+        1 + (source->log.left_out_at == source->place.line ? source->log.left_out : 0);
     event->message.torn = torn;
     event->message.shape = shape;
     event->message.lookup = source->log.lookup;
@@ -183,6 +186,18 @@ static void read_message(struct source *source, const struct log_line *line, boo
     /* Its reason is cut off, and may well be an orderly one. */
     if (torn && text_starts(line->message, "disconnecting ") && !topic_is_fatal(shape->topic))
         event->message.topic = TOPIC_NONE;
+}
+
+static bool read_left_out(struct source *source, struct text message)
+{
+    uint64_t count;
+
+    if (!text_skip(&message, RUN_LEFT_OUT) || !text_count(&message, &count) ||
+        !text_equal(message, text_of(RUN_LIKE_THE_NEXT)))
+        return false;
+    source->log.left_out = count;
+    source->log.left_out_at = source->place.line + 1;
+    return true;
 }
 
 /* Fills in what the event's type needs. False if the line turns out to lack that. */
@@ -209,6 +224,8 @@ static bool read_details(struct source *source, const struct log_line *line, str
         event->exit.code = NAN;
         return true;
     case EVENT_MESSAGE:
+        if (line->source == SOURCE_BARE && read_left_out(source, line->message))
+            return false;
         read_message(source, line, torn, event);
         return true;
     default:

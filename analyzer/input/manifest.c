@@ -58,6 +58,23 @@ static json_t *load_json(const char *folder, struct error *unreadable)
     return json;
 }
 
+static void read_lives(struct manifest *manifest, const json_t *entries)
+{
+    json_auto_t *logs = json_object();
+
+    for (size_t i = 0; i < manifest->life_count; i++) {
+        json_t *entry = json_array_get(entries, i);
+
+        manifest->lives[i] = life_of(entry);
+        /* A week's restarts would fill the memory with one command. */
+        if (json_object_get(logs, manifest->lives[i].log))
+            json_object_del(entry, "argv");
+        else
+            manifest->first_lives = i + 1;
+        json_object_set_new(logs, manifest->lives[i].log, json_true());
+    }
+}
+
 void manifest_load(struct manifest *manifest, const char *folder)
 {
     struct error unreadable = {0};
@@ -81,8 +98,7 @@ void manifest_load(struct manifest *manifest, const char *folder)
         .lives = xcalloc(json_array_size(entries), sizeof(struct life)),
         .life_count = json_array_size(entries),
     };
-    for (size_t i = 0; i < manifest->life_count; i++)
-        manifest->lives[i] = life_of(json_array_get(entries, i));
+    read_lives(manifest, entries);
     if (manifest->stopped == STOP_RIG)
         manifest->rig_failed = fmin(manifest->rig_failed, manifest->ended);
 }

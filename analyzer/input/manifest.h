@@ -12,12 +12,15 @@ struct manifest {
     double duration;   /* --duration overrides it, and -s makes it unknown */
     double delay;      /* after `started`, from when the duration counts; or 0 */
     double rig_failed; /* from then on, nothing but wrong data or a crash is the library's doing */
-    bool live;         /* -s: the run goes on, so nothing has to have ended */
+    bool unfinished;   /* -s, or provisional: more may come of any file */
+    bool live;         /* and the run goes on, so nothing has to have ended */
+    bool provisional;  /* it is followed, so only a failure that nothing later can undo counts */
     enum stop_reason stopped;
     const char *name, *stopped_text;
     json_t *command, *problems; /* arrays, or NULL */
     struct life *lives;
     size_t life_count;
+    size_t first_lives; /* the rest are restarts */
 };
 
 /* Without a folder, or without the file, it is the manifest of a run that has none. */

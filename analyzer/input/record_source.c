@@ -1,4 +1,6 @@
 /* The events in a process's records. */
+#include <sys/param.h>
+
 #include "analyzer/input/source.h"
 
 static void read_peers(struct source *source, const json_t *list, struct event *event)
@@ -36,6 +38,9 @@ static void read_start(struct source *source, const json_t *record, struct event
     event->start.interval = known_amount(record, "interval");
     event->start.stall_time = known_amount(record, "stall_time");
     read_peers(source, json_object_get(record, "servers"), event);
+    strlist_free(&source->records.servers);
+    for (size_t i = 0; i < event->peer_count; i++)
+        strlist_add(&source->records.servers, event->peers[i].peer);
 }
 
 static void read_conn(const struct source *source, const json_t *record, struct event *event)
@@ -68,33 +73,50 @@ static void read_overtaken(const json_t *record, struct event *event)
     event->overtaken.certain = field_flag(record, "certain");
 }
 
-static void read_interval(struct source *source, const json_t *record, struct event *event)
+/* All that a tally has, and a brief record lacks. */
+static void read_sums(const json_t *record, struct event *event)
 {
-    struct sample sample = {
-        .from = source->place.time - fmin(field_amount(record, "seconds"), 1e9),
-        .to = source->place.time,
-        .ops = record_total(record, "ops"),
-        .bytes = record_total(record, "bytes"),
-        .rss = known_amount(record, "rss"),
-        .fds = known_amount(record, "fds"),
-        .usage = usage_of(record),
-    };
-
-    for (int kind = 0; kind < OP_KINDS; kind++) {
-        const json_t *counters = json_object_get(record, op_kind_names[kind]);
-        const json_t *latency = json_object_get(counters, "latency");
-
-        sample.p50 = fmax(sample.p50, field_amount(latency, "p50_ns") / 1e9);
-        sample.p99 = fmax(sample.p99, field_amount(latency, "p99_ns") / 1e9);
-        event->interval.latency[kind] = latency;
-    }
-    event->type = EVENT_INTERVAL;
-    event->interval.sample = sample;
+    for (int kind = 0; kind < OP_KINDS; kind++)
+        event->interval.latency[kind] =
+            json_object_get(json_object_get(record, op_kind_names[kind]), "latency");
     event->interval.ledger = json_object_get(record, "ledger");
     event->interval.abandoned = field_amount(record, "abandoned");
-    event->interval.connected = field_amount(record, "connections") > 0;
-    event->interval.some_stalled = json_array_size(json_object_get(record, "stalled")) > 0;
-    read_peers(source, json_object_get(record, "peers"), event);
+}
+
+static void read_figures(const struct source *source, struct brief brief, struct event *event)
+{
+    const double *figures = brief.figures;
+
+    event->type = EVENT_INTERVAL;
+    event->interval.sample = (struct sample){
+        .from = source->place.time - fmin(fmax(0, figures[BRIEF_SECONDS]), 1e9),
+        .to = source->place.time,
+        .ops = fmax(0, figures[BRIEF_OPS]),
+        .bytes = fmax(0, figures[BRIEF_BYTES]),
+        .p50 = fmax(0, figures[BRIEF_P50]),
+        .p99 = fmax(0, figures[BRIEF_P99]),
+        .rss = figures[BRIEF_RSS] > 0 ? figures[BRIEF_RSS] : NAN,
+        .fds = figures[BRIEF_FDS] > 0 ? figures[BRIEF_FDS] : NAN,
+        .usage = usage_of(&brief),
+    };
+    event->interval.connected = figures[BRIEF_CONNECTIONS] > 0;
+    event->interval.some_stalled = figures[BRIEF_STALLED] > 0;
+}
+
+/* Operations and bytes, for each server of the last start in turn. */
+static void read_brief_peers(struct source *source, const json_t *numbers, struct event *event)
+{
+    const struct strlist *servers = &source->records.servers;
+    size_t count = MIN(servers->count, json_array_size(numbers) / 2);
+    struct peer_counts *peers = xreallocarray(source->records.peers, count, sizeof(*peers));
+
+    for (size_t i = 0; i < count; i++)
+        peers[i] = (struct peer_counts){
+            .peer = servers->items[i],
+            .ops = fmax(0, (double)json_integer_value(json_array_get(numbers, 2 * i))),
+            .bytes = fmax(0, (double)json_integer_value(json_array_get(numbers, 2 * i + 1)))};
+    event->peers = source->records.peers = peers;
+    event->peer_count = count;
 }
 
 static void parse(struct source *source, struct event *event)
@@ -116,7 +138,19 @@ static void parse(struct source *source, struct event *event)
             read_conn(source, record, event);
         break;
     case RECORD_INTERVAL:
-        read_interval(source, record, event);
+        read_figures(source, brief_of_interval(record), event);
+        read_sums(record, event);
+        read_peers(source, json_object_get(record, "peers"), event);
+        break;
+    case RECORD_BRIEF:
+        read_figures(source, brief_of_record(record), event);
+        read_sums(NULL, event);
+        read_brief_peers(source, json_object_get(record, "peers"), event);
+        break;
+    case RECORD_TALLY:
+        event->type = EVENT_TALLY;
+        event->interval.sample = (struct sample){0};
+        read_sums(record, event);
         break;
     case RECORD_CORRUPTION:
         event->type = EVENT_CORRUPTION;

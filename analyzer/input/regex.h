@@ -4,7 +4,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
-#include "analyzer/input/text_scan.h"
+#include "common/base/text_scan.h"
 
 struct matcher {
     pcre2_match_data *data;

@@ -1,7 +1,7 @@
 /* The periodic report line of io_demo, and what its command line says of its traffic. */
 #pragma once
 
-#include "analyzer/input/text_scan.h"
+#include "common/base/text_scan.h"
 
 #define MEBIBYTE 1048576.0
 

@@ -1,5 +1,6 @@
 #include "analyzer/input/settings.h"
 
+#include "common/base/files.h"
 #include "common/options/options.h"
 #include "common/options/units.h"
 #include "common/options/words.h"
@@ -41,6 +42,9 @@ static const struct option_row rows[] = {
      .help =
          "The logs are still growing. FILE remembers their sizes, so that a later call notices one "
          "that has stopped"},
+    {FIELD(OPTION_FLAG, follow), .name = "follow",
+     .help = "Judge a run of io_run as it goes, keep report.html and the metrics current, and give "
+             "the verdict at its end"},
 
     {.type = OPTION_HEADING,
      .help = "Limits (with -d, those in the run's run.json come before these defaults)"},
@@ -85,7 +89,9 @@ static const struct option_row rows[] = {
 
     {.type = OPTION_HEADING, .help = "Output"},
     {FIELD(OPTION_TEXT, out), .name = "out", .value = "DIR",
-     .help = "Write verdict.json, junit.xml, summary.md and report.html"},
+     .help = "Write verdict.json, junit.xml, summary.md, report.html and metrics.prom"},
+    {FIELD(OPTION_TEXT, metrics_file), .name = "metrics-file", .value = "FILE",
+     .help = "Write the metrics, for node_exporter's textfile collector, here instead"},
     {FIELD(OPTION_TEXT, name), .name = "name", .value = "TEXT",
      .help = "The test's name in reports (default: from run.json, or the directory's)"},
     {FIELD(OPTION_FLAG, azure), .name = "azure", .help = "Also print Azure Pipelines annotations"},
@@ -165,6 +171,11 @@ void settings_parse(struct settings *settings, int argc, char **argv)
             settings->operands.items[0]);
     if (!settings->combine && !has_run)
         die(EXIT_USAGE, "give a run directory with -d, or a log with -f; see --help");
+    if (settings->follow && (!settings->dir || settings->files.count || settings->state))
+        die(EXIT_USAGE, "--follow needs -d, and does not go with -f or -s");
+    if (settings->metrics_file && !files_can_create(settings->metrics_file))
+        die(EXIT_USAGE, "--metrics-file: cannot write %s: %s", settings->metrics_file,
+            strerror(errno));
     if (!isnan(settings->max_regression) && !settings->baseline &&
         !settings->from_run.lost_baseline)
         die(EXIT_USAGE, "--max-regression needs --baseline");

@@ -10,6 +10,7 @@ struct settings {
     enum role role; /* or ROLE_UNKNOWN */
     double duration;
     const char *state;
+    bool follow;
 
     double no_traffic, max_pause, grace;
     double max_detect, max_recovery, min_throughput, max_regression;
@@ -21,7 +22,7 @@ struct settings {
     bool no_allow_list, suggest;
     const char *allow_list_dir;
 
-    const char *out, *name;
+    const char *out, *name, *metrics_file;
     bool azure, combine;
     uint64_t jobs;
     struct strlist operands;

@@ -21,6 +21,7 @@ void source_use_survey(struct source *source, const struct survey *survey)
 {
     source->survey = survey;
     source->reader.limit = survey->size;
+    source->reader.growing = survey->growing;
 }
 
 /* With nothing else to go by, a stamp that goes back, or far ahead, is a step, unless a later one
@@ -125,6 +126,8 @@ bool source_next(struct source *source, struct event *event)
     }
     while (!text_length(source->rest)) {
         if (!file_reader_next(&source->reader, &source->rest)) {
+            if (source->reader.growing)
+                return false;
             event->place = place_in(source->place.file);
             finish(source, event);
             source->ended = true;
@@ -139,6 +142,14 @@ bool source_next(struct source *source, struct event *event)
     return true;
 }
 
+const struct event *source_next_until(struct source *source, double time)
+{
+    if (!source->held && !source_next(source, &source->event))
+        return NULL;
+    source->held = source->event.place.time > time;
+    return source->held ? NULL : &source->event;
+}
+
 void source_close(struct source *source)
 {
     file_reader_close(&source->reader);
@@ -150,4 +161,6 @@ void source_close(struct source *source)
     json_decref(source->faults.first_lines);
     json_decref(source->faults.earlier_times);
     json_decref(source->faults.last.shown);
+    strlist_free(&source->records.servers);
+    *source = (struct source){.parse = source->parse, .ended = true};
 }

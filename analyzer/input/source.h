@@ -21,6 +21,8 @@ struct source {
     struct place place;
     struct text rest; /* of the line that is being read */
     bool ended;
+    struct event event; /* the last of source_next_until */
+    bool held;          /* it was not due yet */
 
     /* The format: `parse` takes something from `rest`, and `finish` comes after the last line. */
     void (*parse)(struct source *source, struct event *event);
@@ -35,6 +37,7 @@ struct source {
         uint64_t torn_line;       /* the line before, if it was no record */
         struct peer_counts *peers;
         char *command;
+        struct strlist servers; /* of the last start */
     } records;
 
     struct {
@@ -43,7 +46,8 @@ struct source {
         struct calendar calendar;
         bool zone_guessed;
         double last_report;
-        char label[64]; /* what the launcher puts in front of each line */
+        uint64_t left_out, left_out_at; /* lines like the one of that number */
+        char label[64];                 /* what the launcher puts in front of each line */
     } log;
 
     struct {
@@ -68,9 +72,13 @@ void source_open_faults(struct source *source, const char *path, const struct ma
 /* Gives an open source what is known of its file. Without that, a step of its clock may stay in. */
 void source_use_survey(struct source *source, const struct survey *survey);
 
-/* False at the end. */
+/* False at the end, or if a growing file has no more for now. */
 bool source_next(struct source *source, struct event *event);
 
+/* The same, but NULL too while the next event is later than that time. */
+const struct event *source_next_until(struct source *source, double time);
+
+/* Leaves it at its end. It may be zeroed, or closed already. */
 void source_close(struct source *source);
 
 /* The type of event that a log line makes. It looks only at how the message starts. */

@@ -1,15 +1,16 @@
 #include "analyzer/input/survey.h"
 
 #include "analyzer/input/file_reader.h"
-#include "analyzer/input/text_scan.h"
 #include "common/base/clock.h"
+#include "common/base/text_scan.h"
 #include "common/records/vocabulary.h"
 
 /* An interval is stamped a little after it was measured, and on a busy host by more. */
 #define LEAST_RELEASED_STEP 0.5
 
 struct surveyor {
-    struct survey *survey;
+    struct survey *survey; /* its own, since others correct the clock of what it hands out */
+    struct file_reader reader;
     uint64_t line;
     double offset; /* of the latest record */
     char boot[sizeof(((struct survey *)0)->boot)];
@@ -184,20 +185,54 @@ static void take(struct surveyor *at, struct text record, double duration)
         follow_numbered(at, record, wall, mono);
 }
 
+static struct surveyor *surveyor_new(const char *path, double offset)
+{
+    struct surveyor *at = xcalloc(1, sizeof(*at));
+
+    *at = (struct surveyor){.survey = xcalloc(1, sizeof(*at->survey)),
+                            .offset = offset,
+                            .mono_offset = NAN,
+                            .began = NAN,
+                            .interval_end = NAN};
+    file_reader_open(&at->reader, path);
+    return at;
+}
+
+static void surveyor_free(struct surveyor *at)
+{
+    if (!at)
+        return;
+    file_reader_close(&at->reader);
+    clock_map_free(&at->survey->clock);
+    free(at->survey);
+    free(at);
+}
+
 void survey_records(struct survey *survey, const char *path, double offset, double duration)
 {
-    struct surveyor at = {
-        .survey = survey, .offset = offset, .mono_offset = NAN, .began = NAN, .interval_end = NAN};
-    struct file_reader reader;
+    struct surveyor *at = survey->surveyor ? survey->surveyor : surveyor_new(path, offset);
+    bool growing = at->reader.growing = survey->growing;
 
-    file_reader_open(&reader, path);
-    for (struct text line; file_reader_next(&reader, &line);) {
-        at.line = reader.number;
+    for (struct text line; file_reader_next(&at->reader, &line);) {
+        at->line = at->reader.number;
         if (text_starts(line, "{"))
-            take(&at, line, duration);
+            take(at, line, duration);
     }
-    survey->lines = file_reader_whole_lines(&reader);
-    file_reader_close(&reader);
+    clock_map_free(&survey->clock);
+    *survey = *at->survey;
+    survey->clock = clock_map_copy(&at->survey->clock);
+    survey->lines = file_reader_whole_lines(&at->reader);
+    survey->growing = growing;
+    if (growing)
+        survey->surveyor = at;
+    else
+        surveyor_free(at);
+}
+
+void survey_free(struct survey *survey)
+{
+    surveyor_free(survey->surveyor);
+    clock_map_free(&survey->clock);
 }
 
 double survey_failure(const struct survey *survey)

@@ -1,19 +1,20 @@
 #include "analyzer/input/usage.h"
 
-struct usage usage_of(const json_t *record)
+struct usage usage_of(const struct brief *brief)
 {
-    double seconds = field_amount(record, "seconds");
+    const double *figures = brief->figures;
+    double seconds = fmax(0, figures[BRIEF_SECONDS]);
     double wait =
-        fmin(seconds, field_amount(record, "cpu_wait") + field_amount(record, "cpu_steal"));
+        fmin(seconds, fmax(0, figures[BRIEF_CPU_WAIT]) + fmax(0, figures[BRIEF_CPU_STEAL]));
 
     return (struct usage){
-        .has_cpu = !isnan(field_number(record, "cpu_wait")),
-        .has_buffers = !isnan(field_number(record, "rss_buffers")),
+        .has_cpu = !isnan(figures[BRIEF_CPU_WAIT]),
+        .has_buffers = !isnan(figures[BRIEF_BUFFERS]),
         /* Some kernels count stolen time as the process's own. */
-        .cpu = fmin(field_amount(record, "cpu"), seconds - wait),
+        .cpu = fmin(fmax(0, figures[BRIEF_CPU]), seconds - wait),
         .cpu_wait = wait,
-        .buffers = field_amount(record, "rss_buffers"),
-        .in_flight = field_amount(record, "in_flight"),
-        .connections = field_amount(record, "connections"),
+        .buffers = fmax(0, figures[BRIEF_BUFFERS]),
+        .in_flight = fmax(0, figures[BRIEF_IN_FLIGHT]),
+        .connections = fmax(0, figures[BRIEF_CONNECTIONS]),
     };
 }

@@ -1,7 +1,7 @@
 /* What an interval record says of the process's share of its host. Only records have it. */
 #pragma once
 
-#include "common/records/fields.h"
+#include "common/records/brief.h"
 
 /* A zeroed one tells nothing. */
 struct usage {
@@ -13,4 +13,4 @@ struct usage {
     double connections;        /* that are up */
 };
 
-struct usage usage_of(const json_t *record);
+struct usage usage_of(const struct brief *brief);

@@ -53,8 +53,7 @@ static bool traffic_left_target(const struct run *run, const struct fault *fault
 {
     const struct fault_record *record = &fault->record;
     double rate = rate_of_a_path(run, fault);
-    bool stacked =
-        json_object_get(record->shown, "carries") || json_object_get(record->shown, "members");
+    bool stacked = fault->stacked;
 
     /* A record without a step is too old to tell what its target is a part of. */
     if (!isnan(record->step) && (!stacked || is_beside_the_run(run, fault)))

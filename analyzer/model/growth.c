@@ -6,9 +6,6 @@
 /* Points: the first interval, or the time before the first fault or reconnect. */
 #define WARM_UP 1
 
-/* Growth that ends is a cache that has filled, unless it is this many times what is tolerated. */
-#define CACHE_FACTOR 64
-
 /* The readings along one axis. Each value is the least from there on, so they never fall. */
 struct floors {
     struct point {

@@ -8,6 +8,9 @@
 
 #define GROWTH_READINGS 256
 
+/* Growth that ends is a cache that has filled, unless it is this many times what is tolerated. */
+#define CACHE_FACTOR 64
+
 /* What a leak may keep pace with. */
 enum axis {
     AXIS_SECONDS,

@@ -17,6 +17,8 @@ static struct fault *fault_of(struct history *history, const struct fault_record
     }
     history->faults[history->count] =
         (struct fault){.record.path_rate = NAN, .record.sent_rate = NAN, .impact = IMPACT_NONE};
+    if (history->count >= IMPACT_DETAILED)
+        history->faults[history->count].impact.only_worst = true;
     return &history->faults[history->count++];
 }
 
@@ -25,15 +27,28 @@ static double first_known(double first, double second)
     return isnan(first) ? second : first;
 }
 
+static void forget_texts(struct fault *fault)
+{
+    free((char *)fault->record.process);
+    free((char *)fault->record.error);
+    free(fault->shown);
+}
+
 static void update_fault(struct fault *fault, const struct fault_record *record, struct place place)
 {
     double undone = first_known(record->restored, record->reverted);
     double path_rate = first_known(record->path_rate, fault->record.path_rate);
     double sent_rate = first_known(record->sent_rate, fault->record.sent_rate);
 
-    json_incref(record->shown);
-    json_decref(fault->record.shown);
+    forget_texts(fault);
     fault->record = *record;
+    fault->record.process = xstrdup(record->process);
+    fault->record.error = xstrdup(record->error);
+    fault->shown = json_dumps(record->shown, JSON_COMPACT);
+    fault->stacked =
+        json_object_get(record->shown, "carries") || json_object_get(record->shown, "members");
+    fault->moves_gids =
+        json_array_size(json_object_get(json_object_get(record->shown, "gids"), "moved"));
     fault->record.path_rate = path_rate;
     fault->record.sent_rate = sent_rate;
     fault->applied = record->state != FAULT_NOT_APPLIED;
@@ -45,9 +60,8 @@ static void update_fault(struct fault *fault, const struct fault_record *record,
         fault->end = first_known(record->planned_end, record->reverted);
     else /* What failed to take may still have disturbed the traffic. */
         fault->end = isnan(record->applied) ? fault->start : place.time;
-    fault->end = fmax(fault->start, fault->end);
+    fault->recorded_end = fmax(fault->start, fault->end);
     fault->held_from = fmax(fault->start, record->confirmed);
-    fault->held_until = fmin(fault->end, record->reverted);
     fault->place = place;
     fault->place.time = fault->start;
 }
@@ -64,6 +78,7 @@ void history_take(struct history *history, const struct event *event)
     update_fault(fault, &event->fault, event->place);
     if (history->manifest)
         fault->reach = reach_of(history->manifest, &fault->record);
+    fault->record.shown = NULL;
 }
 
 static int compare_faults(const void *left, const void *right)
@@ -89,6 +104,9 @@ void history_settle(struct history *history)
     for (size_t i = 0; i < history->count; i++) {
         struct fault *fault = &history->faults[i];
 
+        fault->end = history->now != 0 && fault_is_open(fault) ? fmax(fault->start, history->now)
+                                                               : fault->recorded_end;
+        fault->held_until = fmin(fault->end, fault->record.reverted);
         if (fault->restored)
             restored_until = fmax(restored_until, fault->end);
         else if (fault->end > fault->start)
@@ -108,10 +126,19 @@ void history_settle(struct history *history)
     }
 }
 
+double history_open_since(const struct history *history)
+{
+    for (size_t i = 0; i < history->count; i++) {
+        if (fault_is_open(&history->faults[i]))
+            return history->faults[i].start;
+    }
+    return NAN;
+}
+
 void history_free(struct history *history)
 {
     for (size_t i = 0; i < history->count; i++) {
-        json_decref(history->faults[i].record.shown);
+        forget_texts(&history->faults[i]);
         impact_free(&history->faults[i].impact);
     }
     free(history->faults);

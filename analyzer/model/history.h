@@ -10,7 +10,10 @@
 struct fault {
     double start, end;            /* at its widest; one that was never restored ends as planned */
     double held_from, held_until; /* when it surely held */
-    struct fault_record record;   /* its latest */
+    struct fault_record record;   /* its latest, with strings of its own and no `shown` */
+    char *shown;                  /* that, as JSON text, which takes a tenth of the memory */
+    bool stacked, moves_gids;     /* by its target's `carries` or `members`, and by its `gids` */
+    double recorded_end;
     struct place place;
     bool applied, restored;
     struct reach reach;
@@ -32,6 +35,7 @@ struct history {
     bool recorded;                   /* it is known which faults there were, even if none */
     const struct manifest *manifest; /* or NULL */
     double grace, max_pause;
+    double now; /* in a run that goes on: an open fault has lasted until then. Else 0 */
     struct fault *faults;
     size_t count, capacity;
     struct span *spans;
@@ -43,6 +47,15 @@ void history_take(struct history *history, const struct event *event);
 
 /* Call it after taking events and before asking, as often as need be. */
 void history_settle(struct history *history);
+
+/* Whether its last record is yet to come. */
+static inline bool fault_is_open(const struct fault *fault)
+{
+    return fault->record.state < FAULT_RESTORED;
+}
+
+/* When the earliest such one started, or NAN. */
+double history_open_since(const struct history *history);
 
 void history_free(struct history *history);
 

@@ -10,11 +10,12 @@ static bool is_worse(const struct victim *a, const struct victim *b)
     return a->harm != b->harm ? a->harm > b->harm : strcmp(a->log, b->log) < 0;
 }
 
-static void keep_worst(struct victims *list, const struct victim *victim)
+static void keep_worst(const struct impact *impact, struct victims *list,
+                       const struct victim *victim)
 {
     size_t at = list->count;
 
-    if (list->count < IMPACT_KEPT)
+    if (list->count < (impact->only_worst ? 1 : IMPACT_KEPT))
         list->items = xreallocarray(list->items, ++list->count, sizeof(*victim));
     for (; at > 0 && is_worse(victim, &list->items[at - 1]); at--) {
         if (at < list->count)
@@ -37,7 +38,7 @@ void impact_add_outage(struct impact *impact, struct victim victim, double stopp
     impact->deadline = fmax(impact->deadline, victim.deadline);
     impact->stopped = fmax(impact->stopped, stopped);
     impact->recovery = fmax(impact->recovery, victim.recovery);
-    keep_worst(&impact->connections, &victim);
+    keep_worst(impact, &impact->connections, &victim);
     pthread_mutex_unlock(&lock);
 }
 
@@ -45,7 +46,7 @@ void impact_add_path(struct impact *impact, struct victim victim)
 {
     victim.harm = -victim.after / victim.before;
     pthread_mutex_lock(&lock);
-    keep_worst(&impact->paths, &victim);
+    keep_worst(impact, &impact->paths, &victim);
     pthread_mutex_unlock(&lock);
 }
 

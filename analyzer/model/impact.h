@@ -5,6 +5,7 @@
 
 /* How many of the worst connections and paths are kept for each fault. */
 #define IMPACT_KEPT 8
+#define IMPACT_DETAILED 1000 /* faults; those that come later keep only the worst */
 
 /* One connection, or one path from a client to a server. The strings outlive the impact. */
 struct victim {
@@ -27,6 +28,7 @@ struct impact {
     double detect, deadline, recovery, stopped; /* the longest, or NAN */
     double before, after;                       /* bytes per second of all clients, or 0 */
     struct victims connections, paths;
+    bool only_worst;
 };
 
 #define IMPACT_NONE                                                                                \

@@ -13,20 +13,6 @@ void moments_add(struct moments *moments, double time)
     moments->times[moments->count++] = time;
 }
 
-void moments_merge(struct moments *into, const struct moments *from)
-{
-    struct moments merged = {0};
-
-    for (size_t i = 0, k = 0; i < into->count || k < from->count;) {
-        if (k == from->count || (i < into->count && into->times[i] < from->times[k]))
-            moments_add(&merged, into->times[i++]);
-        else
-            moments_add(&merged, from->times[k++]);
-    }
-    free(into->times);
-    *into = merged;
-}
-
 bool moments_between(const struct moments *moments, double from, double to)
 {
     size_t count = times_until(moments->times, sizeof(to), moments->count, to);

@@ -10,7 +10,6 @@ struct moments {
 };
 
 void moments_add(struct moments *moments, double time);
-void moments_merge(struct moments *into, const struct moments *from);
 
 /* Whether one of them lies between two times. */
 bool moments_between(const struct moments *moments, double from, double to);

@@ -84,7 +84,7 @@ static void measure_silence(const struct history *history, struct outage *outage
     double back_off =
         outage->over_tcp ? fmin(fmax(0, last->end - outage->since.time), LONGEST_BACK_OFF) : 0;
 
-    if (!outage->open)
+    if (!outage->open || history->now != 0)
         outage->slack += fmin(back_off, silence);
     /* Loss also inflates TCP's idea of a round trip, by no bound. */
     if (!fault_kinds[last->record.kind].partial)

@@ -7,6 +7,8 @@
 
 bool phases_startup(const struct run *run, const struct process *process, double from, double to)
 {
+    if (run->manifest->provisional && !run_is_under_way(run))
+        return true;
     if (process->role == ROLE_CLIENT || !run->clients)
         return !(from > traffic_under_way(&process->traffic));
     for (size_t i = 0; i < run->count; i++) {
@@ -33,28 +35,39 @@ bool phases_teardown(const struct run *run, const struct process *process, doubl
 
 bool phases_churn(const struct run *run, double from, double to, double grace)
 {
-    return moments_between(&run->churn, from - grace, to + FAULT_LEAD);
+    for (size_t i = 0; i < run->count; i++) {
+        if (moments_between(&run->processes[i].churn, from - grace, to + FAULT_LEAD))
+            return true;
+    }
+    return false;
 }
 
 bool phases_late_failure(const struct run *run, double from, double to)
 {
-    return moments_between(&run->late_failures, from - AFTERMATH, to + FAULT_LEAD);
+    for (size_t i = 0; i < run->count; i++) {
+        if (moments_between(&run->processes[i].traffic.late_failures, from - AFTERMATH,
+                            to + FAULT_LEAD))
+            return true;
+    }
+    return false;
 }
 
 bool phases_given_up(const struct run *run, struct text address, double time)
 {
-    AUTO_FREE char *key = text_quote(address);
+    const struct history *history = &run->history;
+    size_t spans = history_spans_started(history, time - LATE_NOTICE);
+    double from = spans ? history->spans[spans - 1].start - FAULT_LEAD : -INFINITY;
     bool given_up = false;
 
     for (size_t i = 0; i < run->count && !given_up; i++)
-        given_up = time >= field_number(run->processes[i].given_up, key) - FAULT_LEAD;
-    return given_up && history_excuses(&run->history, time, LATE_NOTICE);
+        given_up = given_up_between(&run->processes[i].given_up, address, from, time + FAULT_LEAD);
+    return given_up && history_excuses(history, time, LATE_NOTICE);
 }
 
 bool phases_any_given_up(const struct run *run)
 {
     for (size_t i = 0; i < run->count; i++) {
-        if (json_object_size(run->processes[i].given_up))
+        if (run->processes[i].given_up.count)
             return true;
     }
     return false;

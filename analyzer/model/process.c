@@ -21,8 +21,6 @@ void process_init(struct process *process, const struct process_files *files,
     process->patience = CADENCE_DEFAULT.patience;
     process->first = process->last = place_in(files->name);
     process->end = process->last_connected = process->last_busy = NAN;
-    process->locals = json_object();
-    process->given_up = json_object();
     for (int witness = 0; witness < WITNESSES; witness++)
         forget_ending(&process->endings[witness]);
     traffic_init(&process->traffic, files->name, path_of_process(files->life), history, observer);
@@ -80,6 +78,8 @@ static void take_start(struct process *process, const struct event *event)
     uint64_t earlier = process->starts[event->witness]++;
 
     forget_ending(&process->endings[event->witness]);
+    if (!(process->latest.to > event->place.time))
+        process->latest = (struct sample){0};
     if (event->witness == WITNESS_LOG) {
         if (earlier && shows_traffic(process, event))
             traffic_line_start(traffic, event->place);
@@ -126,17 +126,13 @@ static void track_given_up(struct process *process, const struct event *event, b
 {
     const struct history *history = process->traffic.history;
     double time = event->place.time;
-    char number[32];
 
-    snprintf(number, sizeof(number), "%.0f", event->conn.number);
-    if (event->conn.what == CONN_EVENT_CONNECTED) {
-        field_set_text(process->locals, number, event->conn.local.at);
-        json_object_del(process->given_up, event->conn.local.at);
-    } else if (lost && history->count &&
-               (history_covers(history, process_path(process), time, history->grace) ||
-                moments_between(&process->traffic.late_failures, time, time))) {
-        field_set_number(process->given_up, field_text(process->locals, number), time);
-    }
+    if (event->conn.what == CONN_EVENT_CONNECTED)
+        given_up_connect(&process->given_up, event);
+    else if (lost && history->count &&
+             (history_covers(history, process_path(process), time, history->grace) ||
+              moments_between(&process->traffic.late_failures, time, time)))
+        given_up_add(&process->given_up, event);
 }
 
 static void take_conn(struct process *process, const struct event *event)
@@ -167,6 +163,13 @@ static void take_conn(struct process *process, const struct event *event)
         accounts_take_close(&process->accounts, event);
 }
 
+static void take_sums(struct process *process, const struct event *event)
+{
+    for (int kind = 0; kind < OP_KINDS; kind++)
+        histogram_merge_json(&process->latency, event->interval.latency[kind]);
+    accounts_take_interval(&process->accounts, process->traffic.history, event);
+}
+
 static void take_interval(struct process *process, const struct event *event)
 {
     const struct sample *sample = &event->interval.sample;
@@ -175,6 +178,7 @@ static void take_interval(struct process *process, const struct event *event)
     /* The interval in which a process was stopped ends with closing, not with traffic. */
     bool whole = !(sample->to > process->manifest->ended) && seconds > 0.9 * traffic->interval;
 
+    process->latest = *sample;
     process->ops += sample->ops;
     process->bytes += sample->bytes;
     series_add(&process->series, sample);
@@ -185,9 +189,7 @@ static void take_interval(struct process *process, const struct event *event)
     if (sample->ops)
         process->last_busy = sample->to;
     if (event->witness == WITNESS_RECORDS) {
-        for (int kind = 0; kind < OP_KINDS; kind++)
-            histogram_merge_json(&process->latency, event->interval.latency[kind]);
-        accounts_take_interval(&process->accounts, traffic->history, event);
+        take_sums(process, event);
         resources_take(&process->resources, traffic->history, event, whole);
     }
     if (process->role == ROLE_SERVER) {
@@ -246,6 +248,8 @@ void process_take(struct process *process, const struct event *event)
         take_message(process, event);
     } else if (event->type == EVENT_INTERVAL && counts) {
         take_interval(process, event);
+    } else if (event->type == EVENT_TALLY && counts) {
+        take_sums(process, event);
     } else if (event->type == EVENT_CONN && counts) {
         take_conn(process, event);
     } else if (event->type == EVENT_START) {
@@ -295,6 +299,8 @@ double process_planned_end(const struct process *process)
 {
     const struct manifest *manifest = process->manifest;
 
+    if (manifest->provisional)
+        return NAN;
     if (manifest->stopped != STOP_NONE)
         return manifest->ended;
     return (isnan(manifest->started) ? process->first.time : manifest->started) + manifest->delay +
@@ -311,8 +317,7 @@ void process_free(struct process *process)
     free(process->ucx_path);
     strlist_free(&process->transports);
     free(process->churn.times);
-    json_decref(process->locals);
-    json_decref(process->given_up);
+    given_up_free(&process->given_up);
     strlist_free(&process->servers);
     traffic_free(&process->traffic);
 }

@@ -8,6 +8,7 @@
 
 #include "analyzer/input/inputs.h"
 #include "analyzer/model/accounts.h"
+#include "analyzer/model/given_up.h"
 #include "analyzer/model/resources.h"
 #include "analyzer/model/series.h"
 #include "analyzer/model/traffic.h"
@@ -50,10 +51,10 @@ struct process {
     double last_busy;       /* and with a request, or a completed I/O */
     struct strlist servers; /* the addresses at the server's end of its connections */
     struct moments churn;
-    json_t *locals;   /* a client's address on each connection, by number */
-    json_t *given_up; /* by such an address, when it lost that connection under a fault */
+    struct given_up given_up;
 
     double ops, bytes;
+    struct sample latest;                  /* of its present life; zeroed before the first */
     double healthy_bytes, healthy_seconds; /* of the intervals that no fault touched */
     struct accounts accounts;
     struct histogram latency;

@@ -37,7 +37,7 @@ static struct reach reach_of_process(const struct manifest *manifest, const char
     AUTO_FREE char *log = xasprintf("%s.log", name);
     struct reach reach = {0};
 
-    for (size_t i = 0; i < manifest->life_count && !reach.known; i++) {
+    for (size_t i = 0; i < manifest->first_lives && !reach.known; i++) {
         const struct life *life = &manifest->lives[i];
 
         if (life->role < TRAFFIC_ROLES && !strcmp(life->log, log)) {
@@ -64,7 +64,7 @@ struct reach reach_of(const struct manifest *manifest, const struct fault_record
         FOR_EACH_ITEM(name, json_object_get(fault->shown, *key))
             reach.interfaces |= interfaces_named(interfaces, text_of_json(name));
     }
-    for (size_t i = 0; i < manifest->life_count && reach.interfaces; i++) {
+    for (size_t i = 0; i < manifest->first_lives && reach.interfaces; i++) {
         const struct life *life = &manifest->lives[i];
 
         if (life->role < TRAFFIC_ROLES && !strcmp(life->host, host)) {
@@ -183,7 +183,7 @@ struct path path_to_server(const struct manifest *manifest, struct path client, 
     struct socket_address address = parse_address(peer, true);
     const char *host = host_with(manifest, address);
 
-    for (size_t i = 0; host && i < manifest->life_count; i++) {
+    for (size_t i = 0; host && i < manifest->first_lives; i++) {
         const struct life *life = &manifest->lives[i];
 
         if (life->role == ROLE_SERVER && !strcmp(life->host, host) &&

@@ -10,7 +10,9 @@ void run_init(struct run *run, const struct inputs *inputs)
                         .history.max_pause = inputs->settings->max_pause,
                         .history.grace = inputs->settings->grace,
                         .processes = xcalloc(inputs->count, sizeof(struct process)),
-                        .count = inputs->count};
+                        .count = inputs->count,
+                        .start = NAN,
+                        .end = NAN};
     for (size_t i = 0; i < inputs->count; i++) {
         if (inputs->processes[i].role == ROLE_CLIENT)
             run->clients++;
@@ -43,18 +45,15 @@ void run_resolve(struct run *run)
     /* With no duration, the run lasted while a client wrote or a server had a connection. */
     double last_sign = NAN;
 
-    for (size_t i = 0; i < run->count && !run->settings->state; i++) {
+    for (size_t i = 0; i < run->count && !run->manifest->unfinished; i++) {
         const struct process *process = &run->processes[i];
 
         last_sign = fmax(last_sign, process->role == ROLE_CLIENT ? process->last.time
                                                                  : process->last_connected);
     }
-    run->start = run->end = NAN;
     for (size_t i = 0; i < run->count; i++) {
         struct process *process = &run->processes[i];
 
-        moments_merge(&run->churn, &process->churn);
-        moments_merge(&run->late_failures, &process->traffic.late_failures);
         if (process->role == ROLE_CLIENT)
             process->end = client_end(run, process, last_sign);
         else if (!run->clients)
@@ -66,12 +65,19 @@ void run_resolve(struct run *run)
     }
 }
 
+bool run_is_under_way(const struct run *run)
+{
+    for (const struct process *one = run->processes; one < run->processes + run->count; one++) {
+        if (one->role == ROLE_CLIENT && (isnan(one->traffic.first_io) || isinf(one->traffic.ready)))
+            return false;
+    }
+    return true;
+}
+
 void run_free(struct run *run)
 {
     for (size_t i = 0; i < run->count; i++)
         process_free(&run->processes[i]);
     free(run->processes);
-    free(run->churn.times);
-    free(run->late_failures.times);
     history_free(&run->history);
 }

@@ -13,7 +13,6 @@ struct run {
 
     /* From run_resolve. */
     double start, end; /* of the clients */
-    struct moments churn, late_failures;
 
     double looked_at; /* -s: when the logs' sizes were compared with those of an earlier call */
 };
@@ -21,8 +20,11 @@ struct run {
 /* The caller then initialises each process. */
 void run_init(struct run *run, const struct inputs *inputs);
 
-/* Once the processes have taken their events: sets the end of each, and the run's phases. */
+/* Once the processes have taken their events: sets the end of each, and the run's. */
 void run_resolve(struct run *run);
+
+/* Whether every client has moved data, and each of its connections has come up. */
+bool run_is_under_way(const struct run *run);
 
 void run_free(struct run *run);
 

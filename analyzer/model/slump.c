@@ -185,9 +185,13 @@ static const struct spell *follow(const struct course *course, const struct spel
 
 static double lasting(const struct run *run, bool to_the_end)
 {
-    if (to_the_end && !run->settings->state)
+    if (to_the_end && !run->manifest->unfinished)
         return LASTING_AT_END;
-    return fmax(LASTING, fmin(LASTING_SHARE * (run->end - run->start), LASTING_MOST));
+
+    double seconds =
+        fmax(run->end - run->start, run->manifest->provisional ? run->manifest->duration : 0);
+
+    return fmax(LASTING, fmin(LASTING_SHARE * seconds, LASTING_MOST));
 }
 
 /* Sets the slump if there is one. True if nothing explains it. */

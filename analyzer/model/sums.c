@@ -4,7 +4,7 @@
 bool run_ledger(const struct run *run, enum role role, struct ledger *sum)
 {
     /* Without run.json, other processes may have taken part. */
-    bool whole = run->manifest->json && !run->settings->state;
+    bool whole = run->manifest->json && !run->manifest->unfinished;
 
     *sum = (struct ledger){0};
     for (const struct process *process = run->processes; process < run->processes + run->count;

@@ -48,6 +48,7 @@ json_t *run_totals(const struct run *run)
     }
     field_set_number(totals, "clients", (double)run->clients);
     field_set_number(totals, "servers", (double)(run->count - run->clients));
+    field_set_number(totals, "faults", (double)run->history.count);
     field_set_number(totals, "ops", ops);
     field_set_number(totals, "bytes", round(bytes));
     field_set_number(totals, "throughput", round(throughput));

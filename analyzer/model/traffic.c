@@ -120,6 +120,9 @@ void traffic_finish(struct traffic *traffic, double end)
         traffic_finish_records(traffic, end);
     else
         traffic_finish_lines(traffic, end);
+    /* The speed since the last fault is judged once all of it is known. */
+    if (traffic->history->now != 0)
+        return;
     pace_close(traffic, &traffic->all);
     for (size_t i = 0; i < traffic->peer_count; i++)
         pace_close(traffic, &traffic->peers[i]);

@@ -92,6 +92,7 @@ struct traffic {
     size_t peer_count;
     struct connection *connections;
     size_t connection_count, connections_up;
+    uint64_t reconnects;
     double ready; /* when the last of them first came up */
     double last_stall, last_allowed;
 

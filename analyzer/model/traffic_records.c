@@ -120,6 +120,7 @@ static void take_connected(struct traffic *traffic, struct connection *connectio
     connection->standing.path = path_of_lanes(traffic->history->manifest, *to_server, event);
     connection->standing.connected = connection->idle_since = event->place.time;
     connection->over_tcp = !lanes_leave_tcp(event);
+    traffic->reconnects += connection->has_been_up;
     traffic->uses_rdma |= !connection->over_tcp;
     note_up(traffic, connection, event->place.time);
 }

@@ -20,10 +20,12 @@ static void put_finding(FILE *out, const json_t *verdict, const json_t *finding)
 
 static void put_test(FILE *out, const json_t *verdict, size_t most)
 {
-    const json_t *findings = json_object_get(verdict, "findings");
+    size_t shown = 0;
 
-    for (size_t i = 0; i < json_array_size(findings) && i < most; i++)
-        put_finding(out, verdict, json_array_get(findings, i));
+    FOR_EACH_ITEM(finding, json_object_get(verdict, "findings")) {
+        if (!json_object_get(finding, "follows") && shown++ < most)
+            put_finding(out, verdict, finding);
+    }
     FOR_EACH_ITEM(item, json_object_get(json_object_get(verdict, "allow_list"), "entries")) {
         if (most > 1 && field_is(item, "state", "expired"))
             escape_printf(

@@ -257,7 +257,7 @@ static void draw_findings(const struct plot *plot)
         const json_t *finding = json_array_get(plot->findings, i);
         double time = field_number(finding, "t");
 
-        if (!isnan(time))
+        if (!isnan(time) && !json_object_get(finding, "follows"))
             fprintf(
                 plot->out,
                 "<a href=\"#finding-%zu\"><path class=\"mark\" d=\"M%.1f %dV%dl-6 -11h12l-6 11\">"

@@ -1,11 +1,14 @@
 /* One page with no script and nothing to fetch. */
 #include "analyzer/checks/figures.h"
+#include "analyzer/report/attachments.h"
 #include "analyzer/report/chart.h"
 #include "analyzer/report/render.h"
+#include "analyzer/report/verdict.h"
 #include "analyzer/report/views.h"
 #include "common/base/shell.h"
 
-#define FAULTS_SHOWN 500
+#define FAULTS_SHOWN VERDICT_FAULTS_HELD
+#define ATTACHMENTS_SHOWN 40
 #define FAULTS_UNFOLDED 20
 #define FINDINGS_UNFOLDED 12
 
@@ -21,6 +24,14 @@ static const char style[] =
     "header{background:var(--card);border-left:6px solid var(--tone);border-radius:6px;"
     "padding:14px 20px}\n"
     ".PASS{--tone:var(--PASS)}.FAIL{--tone:var(--FAIL)}.INCONCLUSIVE{--tone:var(--INCONCLUSIVE)}\n"
+    ".RUNNING{--tone:var(--main)}tr[class]>td:nth-child(2){color:var(--tone);font-weight:600}\n"
+    "#timeline table{font:13px/1.35 ui-monospace,monospace}#timeline td{padding:2px "
+    "10px;border:0}\n"
+    "#timeline td:nth-child(2){white-space:nowrap;font-weight:400}#timeline "
+    "td:last-child{overflow-wrap:anywhere;min-width:24em}\n"
+    "#timeline "
+    ".scroll{max-height:620px}.line-row{--tone:var(--dim)}.fault-row{background:var(--fault)}\n"
+    ".finding-row{color:var(--FAIL);background:var(--card)}\n"
     "h1{font-size:26px;margin:0}h1 b,li>b{color:var(--tone);margin-right:.3em}\n"
     "h2{font-size:18px;margin:30px 0 8px}p{margin:6px 0}.why{font-size:17px}\n"
     ".dim{color:var(--dim)}li{margin:8px 0}li:target{background:var(--card)}a{color:var(--main)}\n"
@@ -72,38 +83,84 @@ static void put_folded(FILE *out, const char *summary, struct table table)
         fputs("</details>\n", out);
 }
 
+/* Leaves its item open. */
+static void put_finding(FILE *out, const json_t *verdict, size_t index)
+{
+    const json_t *finding = json_array_get(json_object_get(verdict, "findings"), index);
+    const json_t *detail = view_detail(finding);
+    AUTO_FREE char *place = view_place(verdict, finding);
+
+    fprintf(out, "<li id=\"finding-%zu\" value=\"%zu\" class=\"%s\">", index + 1, index + 1,
+            field_is(finding, "outcome", "fail") ? "FAIL" : "INCONCLUSIVE");
+    escape_printf(out, AS_XML, "<b>%s</b> %s", field_text(finding, "check"),
+                  field_text(finding, "message"));
+    put_element(out, "<div class=\"dim\">", place, "</div>");
+    fputs(detail ? "<pre>" : "", out);
+    FOR_EACH_ITEM(line, detail)
+        put_element(out, "", json_string_value(line), "\n");
+    fputs(detail ? "</pre>" : "", out);
+}
+
+static void put_followers(FILE *out, const json_t *verdict, size_t cause)
+{
+    const json_t *findings = json_object_get(verdict, "findings");
+    size_t count = 0;
+
+    FOR_EACH_ITEM(finding, findings)
+        count += view_follows(finding, cause);
+    if (!count)
+        return;
+    fprintf(out, "<details><summary>What came with it (%zu)</summary><ol>\n", count);
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        if (view_follows(json_array_get(findings, i), cause)) {
+            put_finding(out, verdict, i);
+            fputs("</li>\n", out);
+        }
+    }
+    fputs("</ol></details>", out);
+}
+
 static void put_findings(FILE *out, const json_t *verdict)
 {
     const json_t *findings = json_object_get(verdict, "findings");
-    size_t index;
-    json_t *finding;
+    size_t causes = 0;
 
     if (!json_array_size(findings))
         return;
     fputs("<h2>Findings</h2>\n<ol>\n", out);
-    json_array_foreach(findings, index, finding) {
-        const json_t *detail = json_object_get(finding, "detail");
-        AUTO_FREE char *place = view_place(verdict, finding);
-
-        if (index == FINDINGS_UNFOLDED)
-            fprintf(out, "</ol><details><summary>%zu more</summary><ol start=\"%zu\">\n",
-                    json_array_size(findings) - index, index + 1);
-        fprintf(out, "<li id=\"finding-%zu\" class=\"%s\">", index + 1,
-                field_is(finding, "outcome", "fail") ? "FAIL" : "INCONCLUSIVE");
-        escape_printf(out, AS_XML, "<b>%s</b> %s", field_text(finding, "check"),
-                      field_text(finding, "message"));
-        put_element(out, "<div class=\"dim\">", place, "</div>");
-        fputs(detail ? "<pre>" : "", out);
-        FOR_EACH_ITEM(line, detail)
-            put_element(out, "", json_string_value(line), "\n");
-        fputs(detail ? "</pre></li>\n" : "</li>\n", out);
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        if (json_object_get(json_array_get(findings, i), "follows"))
+            continue;
+        if (causes++ == FINDINGS_UNFOLDED)
+            fputs("</ol><details><summary>More findings</summary><ol>\n", out);
+        put_finding(out, verdict, i);
+        put_followers(out, verdict, i);
+        fputs("</li>\n", out);
     }
-    fputs(json_array_size(findings) > FINDINGS_UNFOLDED ? "</ol></details>\n" : "</ol>\n", out);
+    fputs(causes > FINDINGS_UNFOLDED ? "</ol></details>\n" : "</ol>\n", out);
+}
+
+static void put_attachments(FILE *out, const json_t *verdict, const struct run *run)
+{
+    json_t *path, *paths = json_object_get(verdict, "evidence");
+    size_t index;
+
+    fputs(paths ? "<h2>Evidence</h2>\n" : "", out);
+    json_array_foreach(paths, index, path) {
+        json_auto_t *text =
+            index < ATTACHMENTS_SHOWN ? attachments_text(run, text_of_json(path)) : NULL;
+        AUTO_FREE char *lines = xstrdup(text ? text_of_json(text) : "See the file.");
+
+        escape_printf(out, AS_XML, "<details><summary>%s</summary><pre>", text_of_json(path));
+        for (char *rest = lines, *line; (line = strsep(&rest, "\n"));)
+            escape_printf(out, AS_XML, "%s\n", line);
+        fputs("</pre></details>\n", out);
+    }
 }
 
 static void put_faults(FILE *out, const json_t *verdict)
 {
-    bool many = json_array_size(json_object_get(verdict, "faults")) > FAULTS_UNFOLDED;
+    bool many = view_fault_count(verdict) > FAULTS_UNFOLDED;
     struct table worst = view_faults(verdict, FAULTS_UNFOLDED);
     struct table ports = view_ports(verdict, FAULTS_UNFOLDED);
 
@@ -149,6 +206,8 @@ static void put_test(FILE *out, const json_t *verdict, const struct run *run)
     put_element(out, "<p class=\"dim\">", totals, "");
     if (field_amount(verdict, "started"))
         fprintf(out, ". Started %s", figure_date(field_number(verdict, "started")).text);
+    if (field_flag(verdict, "running"))
+        fprintf(out, ". The run goes on: this page is as of %s", figure_date(run->end).text);
     fputs(".</p>\n", out);
     put_element(out, "<p class=\"dim\">", ucx, "</p>\n");
     FOR_EACH_ITEM(note, json_object_get(verdict, "notes"))
@@ -158,6 +217,10 @@ static void put_test(FILE *out, const json_t *verdict, const struct run *run)
     put_findings(out, verdict);
     chart_draw(out, verdict, run, CHART_THROUGHPUT);
     chart_draw(out, verdict, run, CHART_LATENCY);
+    fputs("<section id=\"timeline\">\n", out);
+    put_section(out, "Around the first finding", view_timeline(verdict));
+    fputs("</section>\n", out);
+    put_attachments(out, verdict, run);
     put_faults(out, verdict);
     put_section(out, "Ledger", view_ledger(verdict));
     put_section(out, "Baseline", view_baseline(verdict));
@@ -174,19 +237,10 @@ static void put_test(FILE *out, const json_t *verdict, const struct run *run)
         put_folded(out, "The command line in each log", view_command_lines(verdict));
 }
 
-static void put_tests(FILE *out, const json_t *tests)
+static void put_tests(FILE *out, const json_t *verdict)
 {
-    fputs("</header>\n<ol>\n", out);
-    FOR_EACH_ITEM(test, tests) {
-        AUTO_FREE char *totals = view_totals(test);
-
-        fprintf(out, "<li class=\"%s\"><b>%s</b> <a href=\"./", view_word(test), view_word(test));
-        escape_put(out, AS_URL, field_text(test, "directory"));
-        escape_printf(out, AS_XML, "/report.html\">%s</a>: %s<div class=\"dim\">%s</div></li>\n",
-                      *field_text(test, "name") ? field_text(test, "name") : "?",
-                      field_text(test, "reason"), totals);
-    }
-    fputs("</ol>\n", out);
+    fputs("</header>\n", out);
+    put_section(out, "Tests", view_test_figures(verdict));
 }
 
 void render_html(FILE *out, const json_t *verdict, const struct run *run)
@@ -197,7 +251,8 @@ void render_html(FILE *out, const json_t *verdict, const struct run *run)
             "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
             "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">\n"
             "<meta http-equiv=\"Content-Security-Policy\" "
-            "content=\"default-src 'none';style-src 'unsafe-inline'\">\n<title>%s",
+            "content=\"default-src 'none';style-src 'unsafe-inline'\">\n%s<title>%s",
+            field_flag(verdict, "running") ? "<meta http-equiv=\"refresh\" content=\"30\">\n" : "",
             word);
     put_element(out, ": ", field_text(verdict, "name"), "");
     fprintf(out, "</title>\n<style>\n%s</style></head><body>\n", style);
@@ -207,6 +262,6 @@ void render_html(FILE *out, const json_t *verdict, const struct run *run)
     if (run)
         put_test(out, verdict, run);
     else
-        put_tests(out, json_object_get(verdict, "tests"));
+        put_tests(out, verdict);
     fputs("</body></html>\n", out);
 }

@@ -3,17 +3,35 @@
 
 #define ROWS_SHOWN 30
 
+/* The checks of those that follow from a finding. */
+static char *followers_of(const json_t *findings, size_t index)
+{
+    AUTO_STRLIST names = {0};
+
+    FOR_EACH_ITEM(other, findings) {
+        if (view_follows(other, index) && !strlist_contains(&names, field_text(other, "check")))
+            strlist_add(&names, field_text(other, "check"));
+    }
+    return strlist_join(&names, ", ");
+}
+
 static struct table findings_table(const json_t *verdict)
 {
-    struct table table = {.align = "lll"};
+    const json_t *findings = json_object_get(verdict, "findings");
+    struct table table = {.align = "llll"};
+    json_t *finding;
+    size_t index;
 
-    table_add(&table, "Check", "Finding", "Where", NULL);
-    FOR_EACH_ITEM(finding, json_object_get(verdict, "findings")) {
-        AUTO_FREE char *place = view_place(verdict, finding);
+    table_add(&table, "Check", "Finding", "Where", "With it", NULL);
+    json_array_foreach(findings, index, finding) {
+        if (json_object_get(finding, "follows"))
+            continue;
+
+        AUTO_FREE char *place = view_place(verdict, finding), *with = followers_of(findings, index);
 
         if (table_rows(&table) < ROWS_SHOWN)
             table_add(&table, field_text(finding, "check"), field_text(finding, "message"), place,
-                      NULL);
+                      with, NULL);
         else
             table.left_out++;
     }
@@ -50,7 +68,7 @@ void render_markdown(FILE *out, const json_t *verdict)
         return;
     }
     fprintf(out, "# %s: %s\n", view_word(verdict), field_text(verdict, "reason"));
-    table_draw_apart(out, AS_MARKDOWN, view_tests(verdict));
+    table_draw_apart(out, AS_MARKDOWN, view_test_figures(verdict));
     FOR_EACH_ITEM(test, tests) {
         putc('\n', out);
         put_test(out, test, "##");

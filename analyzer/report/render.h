@@ -8,6 +8,11 @@ void render_terminal(FILE *out, const json_t *verdict, bool color);
 void render_markdown(FILE *out, const json_t *verdict);
 void render_junit(FILE *out, const json_t *verdict);
 
+/* These take one test's: the terminal's list of findings, and bug-report.txt for a FAIL. */
+void render_findings(FILE *out, const json_t *verdict);
+void render_bug_text(FILE *out, const json_t *verdict);
+void render_metrics(FILE *out, const json_t *verdict, const struct run *run);
+
 /* `summary_path` is the absolute path of summary.md, or NULL. */
 void render_azure(FILE *out, const json_t *verdict, const char *summary_path);
 

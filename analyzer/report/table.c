@@ -66,16 +66,32 @@ static void draw_markdown(FILE *out, const struct table *table, size_t columns)
         fprintf(out, "\n%zu more are in verdict.json.\n", table->left_out);
 }
 
+static void draw_html_cell(FILE *out, const struct table *table, size_t row, size_t column)
+{
+    const char *tag = row ? "td" : "th";
+    bool linked = row && !column && table->links.count;
+
+    fprintf(out, "<%s%s>", tag, table->align[column] == 'r' ? " class=\"r\"" : "");
+    if (linked) {
+        fputs("<a href=\"./", out);
+        escape_put(out, AS_URL, table->links.items[row - 1]);
+        fputs("\">", out);
+    }
+    escape_put(out, AS_XML, table->cells.items[row * strlen(table->align) + column]);
+    fprintf(out, "%s</%s>", linked ? "</a>" : "", tag);
+}
+
 static void draw_html(FILE *out, const struct table *table, size_t columns)
 {
     fputs("<div class=\"scroll\"><table>\n", out);
-    for (size_t i = 0; i < table->cells.count; i++) {
-        const char *tag = i < columns ? "th" : "td";
-
-        fprintf(out, "%s<%s%s>", i % columns ? "" : "<tr>", tag,
-                table->align[i % columns] == 'r' ? " class=\"r\"" : "");
-        escape_put(out, AS_XML, table->cells.items[i]);
-        fprintf(out, "</%s>%s", tag, i % columns == columns - 1 ? "</tr>\n" : "");
+    for (size_t row = 0; row <= table_rows(table); row++) {
+        if (row && table->classes.count)
+            escape_printf(out, AS_XML, "<tr class=\"%s\">", table->classes.items[row - 1]);
+        else
+            fputs("<tr>", out);
+        for (size_t column = 0; column < columns; column++)
+            draw_html_cell(out, table, row, column);
+        fputs("</tr>\n", out);
     }
     fputs("</table></div>\n", out);
     if (table->left_out)
@@ -93,6 +109,8 @@ void table_draw(FILE *out, enum escape form, struct table table)
     else if (rows)
         draw_html(out, &table, columns);
     strlist_free(&table.cells);
+    strlist_free(&table.links);
+    strlist_free(&table.classes);
 }
 
 void table_draw_apart(FILE *out, enum escape form, struct table table)

@@ -8,6 +8,10 @@ struct table {
     const char *align;    /* one letter for each column: l or r */
     struct strlist cells; /* row by row, the headings first */
     size_t left_out;      /* rows that did not fit */
+
+    /* For HTML, each is empty or has one for every row: where its first cell leads, and its class.
+     */
+    struct strlist links, classes;
 };
 
 /* Adds cells, up to a NULL. */

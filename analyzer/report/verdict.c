@@ -2,10 +2,12 @@
 
 #include "analyzer/checks/baseline.h"
 #include "analyzer/checks/claims.h"
+#include "analyzer/report/attachments.h"
 #include "analyzer/report/under_test.h"
+#include "analyzer/report/worst.h"
 
 /* In a long run each fault lists fewer connections, so that all together stay below this. */
-#define VICTIMS_MAX 2000
+#define VICTIMS_MAX (2 * IMPACT_DETAILED)
 
 static const char *const verdict_names[] = {
     [EXIT_PASS] = "pass", [EXIT_FAIL] = "fail", [EXIT_INCONCLUSIVE] = "inconclusive"};
@@ -53,6 +55,13 @@ static json_t *victims_json(const struct victims *victims, size_t most, bool pat
     return list;
 }
 
+static bool is_pending(const struct run *run, const struct fault *fault)
+{
+    return run->manifest->provisional &&
+           (fault_is_open(fault) || fault_effect(run, fault) == EFFECT_NOT_RECOVERED ||
+            fault->start > run->end);
+}
+
 static json_t *fault_json(const struct run *run, size_t index)
 {
     const struct fault *fault = &run->history.faults[index];
@@ -60,11 +69,12 @@ static json_t *fault_json(const struct run *run, size_t index)
     size_t most = 1 + VICTIMS_MAX / run->history.count / 2;
     json_t *item = json_pack("{sI}", "number", (json_int_t)index + 1);
 
-    json_object_update(item, fault->record.shown);
+    json_object_update_new(item, json_loads(fault->shown, 0, NULL));
     field_set_number(item, "start", fault->start);
     field_set_number(item, "end", fault->end);
     json_object_set_new(item, "restored", json_boolean(fault->restored));
-    field_set_text(item, "effect", effect_names[fault_effect(run, fault)]);
+    field_set_text(item, "effect",
+                   is_pending(run, fault) ? "under way" : effect_names[fault_effect(run, fault)]);
     field_set_text(item, "expect", fault_expect_names[fault->record.expect]);
     json_object_set_new(item, "reach_known", json_boolean(fault->reach.known));
     field_set_number(item, "detect", impact->detect);
@@ -82,6 +92,27 @@ static json_t *fault_json(const struct run *run, size_t index)
     return item;
 }
 
+static json_t *worst_faults(const struct run *run)
+{
+    const struct history *history = &run->history;
+    AUTO_FREE double *harms = xcalloc(history->count, sizeof(*harms));
+    json_t *faults = json_array();
+
+    for (size_t i = 0; i < history->count; i++) {
+        const struct fault *fault = &history->faults[i];
+
+        harms[i] = fault->impact.unrecovered || *fault->record.error
+                       ? INFINITY
+                       : fmax(0, fault->impact.recovery);
+    }
+
+    AUTO_FREE size_t *picks = worst_pick(harms, history->count, VERDICT_FAULTS_HELD);
+
+    for (size_t i = 0; i < history->count && i < VERDICT_FAULTS_HELD; i++)
+        json_array_append_new(faults, fault_json(run, picks[i]));
+    return faults;
+}
+
 static json_t *finding_json(const struct run *run, const struct finding *finding)
 {
     AUTO_FREE char *context = history_context(&run->history, finding->place.time);
@@ -97,8 +128,13 @@ static json_t *finding_json(const struct run *run, const struct finding *finding
         field_set_text(item, "context", context);
     field_set_number(item, "count", (double)finding->count);
     field_set_number(item, "files", (double)finding->files);
+    if (finding->follows)
+        field_set_number(item, "follows", (double)finding->follows);
     if (finding->detail.count)
         json_object_set_new(item, "detail", texts_to_json(finding->detail.items));
+    /* Setting a field to NULL sets nothing. */
+    if (finding->check == CHECK_CRASH && !finding->follows)
+        json_object_set_new(item, "backtrace", attachments_backtrace(run, finding->place.file));
     return item;
 }
 
@@ -197,16 +233,25 @@ static struct error pass_reason(const struct run *run, const json_t *totals, con
     return reason;
 }
 
+/* A page that nothing replaces, as when io_run is killed, must not say PASS. */
+static void mark_running(json_t *verdict, const struct findings *findings)
+{
+    json_object_set_new(verdict, "running", json_true());
+    if (findings->count)
+        return;
+    field_set_text(verdict, "verdict", VERDICT_RUNNING);
+    json_object_set_new(verdict, "reason",
+                        json_sprintf("no failure so far: %s", field_text(verdict, "reason")));
+}
+
 json_t *verdict_build(const struct run *run, const struct findings *findings, char *const argv[])
 {
     json_t *verdict = json_pack("{si ss}", "v", VERDICT_VERSION, "version", IODEMO_VERSION);
     json_t *totals = run_totals(run), *claims = claims_judge(run, findings);
-    json_t *found = json_array(), *faults = json_array(), *processes = json_array();
+    json_t *found = json_array(), *faults = worst_faults(run), *processes = json_array();
 
     for (size_t i = 0; i < findings->count; i++)
         json_array_append_new(found, finding_json(run, &findings->items[i]));
-    for (size_t i = 0; i < run->history.count; i++)
-        json_array_append_new(faults, fault_json(run, i));
     for (size_t i = 0; i < run->count; i++)
         json_array_append_new(processes, process_json(&run->processes[i]));
 
@@ -227,5 +272,33 @@ json_t *verdict_build(const struct run *run, const struct findings *findings, ch
                   baseline_compare(run), "notes", texts_to_json(findings->notes.items), "command",
                   json_is_array(run->manifest->command) ? run->manifest->command : NULL,
                   "analyzer_command", texts_to_json(argv)));
+    json_object_set_new(verdict, "evidence", attachments_list(run));
+    if (run->manifest->provisional)
+        mark_running(verdict, findings);
     return verdict;
+}
+
+void verdict_dump(FILE *out, const json_t *verdict, const struct run *run)
+{
+    json_auto_t *rest = json_copy((json_t *)verdict);
+    bool has_all = !run || run->history.count <= VERDICT_FAULTS_HELD;
+
+    if (!has_all)
+        json_object_del(rest, "faults");
+
+    AUTO_FREE char *text = json_dumps(rest, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+
+    if (has_all) {
+        fprintf(out, "%s\n", text);
+        return;
+    }
+    /* One by one and last, since a week's would not fit in memory as JSON values. */
+    fprintf(out, "%.*s,\n  \"faults\": [", (int)(strlen(text) - strlen("\n}")), text);
+    for (size_t i = 0; i < run->history.count; i++) {
+        json_auto_t *fault = fault_json(run, i);
+
+        fputs(i ? ",\n    " : "\n    ", out);
+        json_dumpf(fault, out, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    }
+    fputs("\n  ]\n}\n", out);
 }

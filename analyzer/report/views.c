@@ -10,7 +10,7 @@ const char *view_word(const json_t *verdict)
     static const char *const words[] = {
         [EXIT_PASS] = "PASS", [EXIT_FAIL] = "FAIL", [EXIT_INCONCLUSIVE] = "INCONCLUSIVE"};
 
-    return words[verdict_exit(verdict)];
+    return field_is(verdict, "verdict", VERDICT_RUNNING) ? "RUNNING" : words[verdict_exit(verdict)];
 }
 
 char *view_totals(const json_t *verdict)
@@ -52,6 +52,13 @@ char *view_place(const json_t *verdict, const json_t *finding)
     else if (count > 1)
         strlist_addf(&parts, "%s times", figure_count(count).text);
     return strlist_join(&parts, ", ");
+}
+
+const json_t *view_detail(const json_t *finding)
+{
+    const json_t *backtrace = json_object_get(finding, "backtrace");
+
+    return backtrace ? backtrace : json_object_get(finding, "detail");
 }
 
 static const json_t *allow_entries(const json_t *verdict)
@@ -166,6 +173,50 @@ struct table view_tests(const json_t *verdict)
         table_add(&table, field_text(test, "name"), view_word(test),
                   figure_rate(field_number(json_object_get(test, "totals"), "throughput")).text,
                   field_text(test, "reason"), NULL);
+    }
+    return table;
+}
+
+struct table view_test_figures(const json_t *verdict)
+{
+    struct table table = {.align = "lllrrrrr"};
+
+    table_add(&table, "Test", "Verdict", "Reason", "I/Os", "Throughput", "p99", "Faults",
+              "Slowest recovery", NULL);
+    FOR_EACH_ITEM(test, json_object_get(verdict, "tests")) {
+        const json_t *totals = json_object_get(test, "totals");
+
+        table_add(&table, *field_text(test, "name") ? field_text(test, "name") : "?",
+                  view_word(test), field_text(test, "reason"),
+                  figure_count(field_number(totals, "ops")).text,
+                  figure_rate(field_number(totals, "throughput")).text,
+                  figure_nanoseconds(field_number(totals, "p99_ns")).text,
+                  figure_count(totals ? (double)view_fault_count(test) : NAN).text,
+                  figure_seconds(field_number(totals, "max_recovery")).text, NULL);
+        strlist_addf(&table.links, "%s/report.html", field_text(test, "directory"));
+        strlist_add(&table.classes, view_word(test));
+    }
+    return table;
+}
+
+struct table view_timeline(const json_t *verdict)
+{
+    struct table table = {.align = "rll"};
+
+    table_add(&table, "At", "From", "", NULL);
+    FOR_EACH_ITEM(entry, json_object_get(verdict, "timeline")) {
+        const char *kind = json_object_get(entry, "fault") ? "fault" : "finding";
+        struct text file = text_of(field_text(entry, "file"));
+
+        strlist_addf(&table.cells, "%.3f s",
+                     field_number(entry, "t") - field_amount(verdict, "started"));
+        text_skip(&file, "iodemo_");
+        if (text_length(file))
+            strlist_addf(&table.cells, "%s:%.0f", file.at, field_amount(entry, "line"));
+        else
+            strlist_addf(&table.cells, "%s %.0f", kind, field_amount(entry, kind));
+        table_add(&table, field_text(entry, "text"), NULL);
+        strlist_addf(&table.classes, "%s-row", text_length(file) ? "line" : kind);
     }
     return table;
 }

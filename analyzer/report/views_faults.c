@@ -1,32 +1,13 @@
 /* The tables of faults, and of what each did to connections and ports. */
+#include <sys/param.h>
+
 #include "analyzer/checks/figures.h"
 #include "analyzer/model/run.h"
 #include "analyzer/report/views.h"
+#include "analyzer/report/worst.h"
 #include "common/records/gid_move.h"
 
 #define PORT_ITEMS_MAX 12
-
-struct pick {
-    const json_t *fault;
-    size_t index;
-    double harm;
-};
-
-static int by_index(const void *left, const void *right)
-{
-    const struct pick *a = left, *b = right;
-
-    return a->index < b->index ? -1 : 1;
-}
-
-static int by_harm(const void *left, const void *right)
-{
-    const struct pick *a = left, *b = right;
-
-    if (a->harm != b->harm)
-        return a->harm > b->harm ? -1 : 1;
-    return by_index(left, right);
-}
 
 /* Adds rows for the faults that went worst, in order of time. */
 static void add_rows(struct table *table, const json_t *verdict, size_t most,
@@ -34,24 +15,27 @@ static void add_rows(struct table *table, const json_t *verdict, size_t most,
 {
     const json_t *faults = json_object_get(verdict, "faults");
     size_t count = json_array_size(faults);
-    AUTO_FREE struct pick *picks = xcalloc(count, sizeof(*picks));
+    AUTO_FREE double *harms = xcalloc(count, sizeof(*harms));
 
     for (size_t i = 0; i < count; i++) {
         const json_t *fault = json_array_get(faults, i);
         bool broken = field_is(fault, "effect", effect_names[EFFECT_NOT_RECOVERED]) ||
                       *field_text(fault, "error");
 
-        picks[i] = (struct pick){.fault = fault,
-                                 .index = i,
-                                 .harm = broken ? INFINITY : field_amount(fault, "recovery")};
+        harms[i] = broken ? INFINITY : field_amount(fault, "recovery");
     }
-    if (count > most) {
-        qsort(picks, count, sizeof(*picks), by_harm);
-        qsort(picks, most, sizeof(*picks), by_index);
-        table->left_out = count - most;
-    }
+
+    AUTO_FREE size_t *picks = worst_pick(harms, count, most);
+
     for (size_t i = 0; i < count && i < most; i++)
-        add(table, verdict, picks[i].fault);
+        add(table, verdict, json_array_get(faults, picks[i]));
+    table->left_out = view_fault_count(verdict) - MIN(count, most);
+}
+
+size_t view_fault_count(const json_t *verdict)
+{
+    return MAX(json_array_size(json_object_get(verdict, "faults")),
+               (size_t)field_amount(json_object_get(verdict, "totals"), "faults"));
 }
 
 static struct figure number_of(const json_t *fault)
@@ -76,7 +60,7 @@ static void add_fault(struct table *table, const json_t *verdict, const json_t *
     const char *host = *process ? "" : field_text(fault, "host"); /* a process's name has it */
     double start = field_number(fault, "start");
     double lasted = field_flag(fault, "restored") ? field_number(fault, "end") - start : NAN;
-    bool ended = field_flag(fault, "restored") ||
+    bool ended = field_flag(fault, "restored") || field_flag(verdict, "running") ||
                  field_is(fault, "effect", effect_names[EFFECT_NOT_APPLIED]);
 
     table_add(table, number_of(fault).text, NULL);

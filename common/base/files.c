@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <libgen.h>
 #include <limits.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 struct first_line files_line(const char *format, ...)
@@ -70,7 +71,7 @@ bool files_make_parents(const char *path)
     return ok;
 }
 
-bool files_replace(const char *path, const char *text)
+bool files_replace_by(const char *path, void (*put)(FILE *file, const void *what), const void *what)
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
     AUTO_FREE char *draft = xasprintf("%.*s.%s.%d", (int)(name - path), path, name, getpid());
@@ -78,7 +79,8 @@ bool files_replace(const char *path, const char *text)
     bool ok = false;
 
     if (file) {
-        ok = fputs(text, file) != EOF;
+        put(file, what);
+        ok = !ferror(file);
         ok = !fclose(file) && ok && !rename(draft, path);
     }
 
@@ -87,6 +89,36 @@ bool files_replace(const char *path, const char *text)
     unlink(draft);
     errno = why;
     return ok;
+}
+
+static void put_text(FILE *file, const void *text)
+{
+    fputs(text, file);
+}
+
+bool files_replace(const char *path, const char *text)
+{
+    return files_replace_by(path, put_text, text);
+}
+
+bool files_can_create(const char *path)
+{
+    AUTO_FREE char *copy = xstrdup(path);
+    struct stat status;
+
+    if (!*path || (!stat(path, &status) && S_ISDIR(status.st_mode))) {
+        errno = EISDIR;
+        return false;
+    }
+    return !access(dirname(copy), W_OK | X_OK);
+}
+
+void files_raise_limit(void)
+{
+    struct rlimit limit;
+
+    if (!getrlimit(RLIMIT_NOFILE, &limit))
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
 FILE *memory_file_open(struct memory_file *file)

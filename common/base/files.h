@@ -11,7 +11,7 @@ struct first_line {
 /* A file's first line without its newline, as in sysfs and procfs; empty if it cannot be read. */
 PRINTF(1) struct first_line files_line(const char *format, ...);
 
-/* Adds a folder's names that do not start with a dot, in version order. These four set errno. */
+/* Adds a folder's names that do not start with a dot, in version order. These six set errno. */
 PRINTF(2) bool files_list(struct strlist *names, const char *format, ...);
 
 /* Adds a whole file. One of more than `limit` bytes fails with EFBIG. */
@@ -22,6 +22,14 @@ bool files_make_parents(const char *path);
 
 /* A reader sees the old file or the whole new one, whenever this process is killed. */
 bool files_replace(const char *path, const char *text);
+bool files_replace_by(const char *path, void (*put)(FILE *file, const void *what),
+                      const void *what);
+
+/* Whether those could write a file of that name. */
+bool files_can_create(const char *path);
+
+/* Lets this process open as many files as it may. */
+void files_raise_limit(void);
 
 /* A stream into memory. Closing it gives its text, which the caller frees. */
 struct memory_file {

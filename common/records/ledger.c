@@ -33,10 +33,10 @@ static json_t *line_to_json(const struct ledger_line *line, enum op_kind kind, u
                              (json_int_t)size_class_start(band), "submitted",
                              (json_int_t)line->submitted, "succeeded", (json_int_t)line->succeeded);
 
-    if (line->in_flight) {
+    if (line->in_flight)
         field_set_number(item, "in_flight", (double)line->in_flight);
+    if (line->in_flight || line->oldest > 0)
         field_set_number(item, "oldest", line->oldest);
-    }
     return item;
 }
 

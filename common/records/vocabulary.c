@@ -8,7 +8,8 @@ const char *const op_kind_names[OP_KINDS + 1] = {[OP_READ] = "read", [OP_WRITE] 
 const char *const record_type_names[RECORD_UNKNOWN + 1] = {
     [RECORD_START] = "start",       [RECORD_LISTEN] = "listen",         [RECORD_CONN] = "conn",
     [RECORD_INTERVAL] = "interval", [RECORD_CORRUPTION] = "corruption", [RECORD_FAULT] = "fault",
-    [RECORD_ERROR] = "error",       [RECORD_SUMMARY] = "summary",
+    [RECORD_ERROR] = "error",       [RECORD_SUMMARY] = "summary",       [RECORD_STATE] = "state",
+    [RECORD_BRIEF] = "brief",       [RECORD_TALLY] = "tally",
 };
 
 const char *const conn_event_names[CONN_EVENT_UNKNOWN + 1] = {
@@ -52,7 +53,7 @@ const char *const ended_by_names[ENDED_BY_UNKNOWN + 1] = {
 const char *const stop_reason_names[STOP_UNKNOWN + 1] = {
     [STOP_NONE] = "",       [STOP_INTERRUPTED] = "interrupted",
     [STOP_CRASH] = "crash", [STOP_CORRUPTION] = "corruption",
-    [STOP_RIG] = "rig",
+    [STOP_RIG] = "rig",     [STOP_FAILURE] = "failure",
 };
 
 int name_index(const char *const names[], const char *name)

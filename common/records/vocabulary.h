@@ -32,6 +32,9 @@ enum record_type {
     RECORD_FAULT,
     RECORD_ERROR,
     RECORD_SUMMARY,
+    RECORD_STATE,
+    RECORD_BRIEF,
+    RECORD_TALLY,
     RECORD_UNKNOWN,
 };
 
@@ -100,6 +103,7 @@ enum stop_reason {
     STOP_CRASH,
     STOP_CORRUPTION,
     STOP_RIG,
+    STOP_FAILURE, /* the analyzer is certain of one */
     STOP_UNKNOWN,
 };
 

@@ -53,8 +53,13 @@ static void *watch(void *argument)
                  left = watchdog->deadline > now ? watchdog->deadline - now : 0;
         bool asked = watchdog->stop_reason != STATUS_OK;
         struct timespec wait = {.tv_nsec = !asked && left < TICK_NS ? (long)left : TICK_NS};
-        bool signalled = sigtimedwait(&watchdog->signals, NULL, &wait) > 0;
+        int number = sigtimedwait(&watchdog->signals, NULL, &wait);
+        bool signalled = number > 0;
 
+        if (number == SIGURG) {
+            eventfd_write(watchdog->state_fd, 1);
+            continue;
+        }
         if (!asked && (signalled || clock_mono_ns() >= watchdog->deadline)) {
             watchdog->stop_reason = signalled ? STATUS_SIGNAL : STATUS_RUN_TIME;
             eventfd_write(watchdog->stop_fd, 1);
@@ -72,25 +77,36 @@ static void *watch(void *argument)
     return NULL;
 }
 
+/* Never in the place of a closed stdout. */
+static int open_event(void)
+{
+    int fd = eventfd(0, 0), moved = fcntl(fd, F_DUPFD_CLOEXEC, 3);
+
+    close(fd);
+    return moved;
+}
+
 void watchdog_start(struct watchdog *watchdog, const struct settings *settings)
 {
     uint64_t run_ns = settings_is_client(settings) ? seconds_to_ns(settings->run_time) : FOREVER_NS;
-    int fd = eventfd(0, 0);
     pthread_t thread;
 
     *watchdog = (struct watchdog){
-        .stop_fd = fcntl(fd, F_DUPFD_CLOEXEC, 3), /* never in the place of a closed stdout */
+        .stop_fd = open_event(),
+        .state_fd = open_event(),
         .leaving_code = -1,
         .deadline = clock_mono_ns() + run_ns,
         .exit_ticks = (unsigned)(0.9 * settings->exit_time * 1e9 / TICK_NS) + 1,
     };
-    close(fd);
     sigemptyset(&watchdog->signals);
     sigaddset(&watchdog->signals, SIGINT);
     sigaddset(&watchdog->signals, SIGTERM);
+    sigaddset(&watchdog->signals, SIGURG);
     pthread_sigmask(SIG_BLOCK, &watchdog->signals, NULL);
 
-    int status = watchdog->stop_fd < 0 ? EMFILE : pthread_create(&thread, NULL, watch, watchdog);
+    int status = watchdog->stop_fd < 0 || watchdog->state_fd < 0
+                     ? EMFILE
+                     : pthread_create(&thread, NULL, watch, watchdog);
 
     if (status)
         die(EXIT_USAGE, "cannot start a thread: %s", strerror(status));

@@ -1,5 +1,5 @@
 /*
- * A thread that takes SIGINT and SIGTERM and keeps the -l deadline, so that both hold even while a
+ * A thread that takes signals and keeps the -l deadline, so that both hold even while a
  * worker is stuck inside UCX. It asks for a stop, and ends the process itself if the worker has not
  * moved by the end of --exit-time. Cleaning up and giving memory back get ten times as long.
  */
@@ -22,6 +22,7 @@ struct heartbeat {
 struct watchdog {
     _Atomic(enum exit_status) stop_reason; /* STATUS_OK until the run should stop */
     int stop_fd;                           /* readable from then on */
+    int state_fd; /* and this one after SIGURG, which asks for state records */
 
     /* These are set by others. */
     struct heartbeat heartbeat;

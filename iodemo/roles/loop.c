@@ -1,7 +1,10 @@
 #include "iodemo/roles/loop.h"
 
+#include <sys/eventfd.h>
+
 #include "common/base/clock.h"
 #include "iodemo/ops/driver.h"
+#include "iodemo/ops/snapshot.h"
 #include "iodemo/ops/teardown.h"
 
 #define TRIM_NS 500000000
@@ -97,6 +100,12 @@ static void on_stop_request(struct ev_loop *ev, ev_io *request, int events)
     loop_stop(loop, loop->worker.process->watchdog.stop_reason, EXIT_PASS);
 }
 
+static void on_state_request(struct ev_loop *ev, ev_io *request, int events)
+{
+    eventfd_read(request->fd, &(eventfd_t){0});
+    snapshot_record(&container_of(request, struct worker_loop, state_request)->worker);
+}
+
 void loop_run(struct worker_loop *loop, struct demo_process *process, const struct role_ops *role)
 {
     struct worker *worker = &loop->worker;
@@ -122,6 +131,8 @@ void loop_run(struct worker_loop *loop, struct demo_process *process, const stru
         ev_timer_start(worker->ev, &loop->report);
     ev_io_init(&loop->stop_request, on_stop_request, process->watchdog.stop_fd, EV_READ);
     ev_io_start(worker->ev, &loop->stop_request);
+    ev_io_init(&loop->state_request, on_state_request, process->watchdog.state_fd, EV_READ);
+    ev_io_start(worker->ev, &loop->state_request);
     while (!loop->finished) {
         watchdog_feed(worker->heartbeat);
         poller_turn(&worker->poller, worker->ev);

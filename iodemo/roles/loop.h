@@ -11,7 +11,7 @@ struct worker_loop {
     uint64_t last_trim;
     bool finished;
     ev_timer tick, report;
-    ev_io stop_request;
+    ev_io stop_request, state_request;
 };
 
 /* None of its own functions runs inside UCX's progress. */

@@ -5,7 +5,9 @@
 
 #include "common/base/child.h"
 #include "common/base/clock.h"
+#include "common/base/files.h"
 #include "common/base/wake.h"
+#include "runner/agent/cores.h"
 #include "runner/agent/facts.h"
 #include "runner/agent/job.h"
 
@@ -52,6 +54,7 @@ static void probe(const json_t *order)
         facts_reserve_ports((int)field_integer(order, "port"), field_integer(order, "ports"));
 
     field_set_text(facts, "scratch", agent.scratch);
+    field_set_text(facts, "core_pattern", files_line("/proc/sys/kernel/core_pattern").text);
     json_object_set_new(facts, "ports", ports);
     report(REPORT_FACTS, facts);
 }
@@ -76,7 +79,7 @@ static void on_line(void *context, const char *line)
     else if (op == ORDER_PROBE)
         probe(order);
     else if (op == ORDER_START && !agent.ending)
-        job_start(order, report);
+        job_start(order, agent.scratch, report);
     else if (op == ORDER_INPUT)
         job_input(order);
     else if (op == ORDER_SIGNAL)
@@ -150,6 +153,11 @@ static void flush_reports(void)
         ev_run(EV_DEFAULT, EVRUN_ONCE);
 }
 
+static void answer_pings(void)
+{
+    ev_run(EV_DEFAULT, EVRUN_NOWAIT);
+}
+
 static void send_file(const char *path, const char *name)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -159,6 +167,7 @@ static void send_file(const char *path, const char *name)
         report(REPORT_FILE, json_pack("{so so}", "name", text_to_json(name), "data",
                                       message_pack_bytes(data, length)));
         flush_reports();
+        answer_pings();
     }
     close(fd);
 }
@@ -198,6 +207,8 @@ int agent_main(const char *orders, double silence)
     while (!agent.ending || (job_any_running() && agent.ending_for < INJECTOR_WAIT))
         ev_run(EV_DEFAULT, EVRUN_ONCE);
 
+    if (agent.asked_to_quit)
+        cores_compress(agent.scratch, answer_pings);
     nftw(agent.scratch, clear_scratch, 4, FTW_DEPTH | FTW_PHYS);
     if (!agent.asked_to_quit)
         return EXIT_INCONCLUSIVE;

@@ -1,11 +1,13 @@
 #include "runner/agent/job.h"
 
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/queue.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "common/base/child.h"
+#include "runner/agent/cores.h"
 
 #define RECORDS_FD 3
 
@@ -13,6 +15,8 @@ struct job {
     LIST_ENTRY(job) link;
     int id;
     bool injector;
+    json_t *order;
+    const char *scratch;
     ev_child child;
     struct pipe_writer input;
     struct pipe_reader outputs[STREAM_COUNT];
@@ -21,6 +25,7 @@ struct job {
 
 struct job_setup {
     const json_t *order;
+    const char *scratch;
     int records; /* becomes RECORDS_FD, unless it is -1 */
 };
 
@@ -55,6 +60,10 @@ static void on_end(struct ev_loop *loop, ev_child *watcher, int events)
     ev_child_stop(loop, watcher);
     if (!job->injector)
         kill(-watcher->pid, SIGKILL);
+    if (json_object_get(job->order, "core_limit"))
+        cores_collect(job->scratch, field_text(job->order, "name"), watcher->pid,
+                      field_integer(job->order, "core_limit"));
+    json_decref(job->order);
     pipe_writer_close(&job->input);
     for (int i = 0; i < STREAM_COUNT; i++)
         pipe_reader_finish(&job->outputs[i]);
@@ -95,6 +104,11 @@ static bool prepare(void *argument, struct error *error)
     struct rlimit memlock;
 
     set_environment(setup->order);
+    /* Under Yama, this lets the agent's other children take its stacks. */
+    prctl(PR_SET_PTRACER, getppid());
+    if (json_object_get(setup->order, "core_limit") &&
+        !cores_allow(setup->scratch, field_integer(setup->order, "core_limit"), error))
+        return false;
     if (!getrlimit(RLIMIT_MEMLOCK, &memlock))
         setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){memlock.rlim_max, memlock.rlim_max});
     if (json_object_get(setup->order, "cpu")) {
@@ -108,7 +122,20 @@ static bool prepare(void *argument, struct error *error)
            error_set(error, "cannot pass the pipe for records: %s", strerror(errno));
 }
 
-void job_start(const json_t *order, void (*report)(enum message_op op, json_t *fields))
+/* One that keeps its core starts in another directory. */
+static void anchor_program(struct strlist *argv)
+{
+    char *program =
+        argv->count && strchr(argv->items[0], '/') ? realpath(argv->items[0], NULL) : NULL;
+
+    if (program) {
+        free(argv->items[0]);
+        argv->items[0] = program;
+    }
+}
+
+void job_start(json_t *order, const char *scratch,
+               void (*report)(enum message_op op, json_t *fields))
 {
     bool injector = field_flag(order, "injector");
     int id = (int)field_integer(order, "id"), input[2], log[2], records[2];
@@ -116,6 +143,8 @@ void job_start(const json_t *order, void (*report)(enum message_op op, json_t *f
     struct error error = {"the command is empty"};
 
     field_texts(order, "argv", &argv);
+    if (json_object_get(order, "core_limit"))
+        anchor_program(&argv);
     pipe_make(input);
     pipe_make(log);
     pipe_make(records);
@@ -129,7 +158,9 @@ void job_start(const json_t *order, void (*report)(enum message_op op, json_t *f
         .new_session = true,
         .orphan_signal = injector ? SIGTERM : SIGKILL,
         .prepare = prepare,
-        .argument = &(struct job_setup){.order = order, .records = injector ? -1 : records[1]},
+        .argument = &(struct job_setup){.order = order,
+                                        .scratch = scratch,
+                                        .records = injector ? -1 : records[1]},
     };
     pid_t pid = argv.count ? child_start(&spec, &error) : -1;
 
@@ -146,7 +177,11 @@ void job_start(const json_t *order, void (*report)(enum message_op op, json_t *f
 
     struct job *job = xcalloc(1, sizeof(*job));
 
-    *job = (struct job){.id = id, .injector = injector, .report = report};
+    *job = (struct job){.id = id,
+                        .injector = injector,
+                        .order = json_incref(order),
+                        .scratch = scratch,
+                        .report = report};
     pipe_writer_open(&job->input, input[1]);
     pipe_reader_open(&job->outputs[STREAM_LOG], log[0], job, on_output);
     pipe_reader_open(&job->outputs[STREAM_RECORDS], records[0], job, on_output);

@@ -8,7 +8,8 @@
 #include "runner/remote/message.h"
 
 /* These carry out the orders of the same names; see message.h. `report` consumes its fields. */
-void job_start(const json_t *order, void (*report)(enum message_op op, json_t *fields));
+void job_start(json_t *order, const char *scratch,
+               void (*report)(enum message_op op, json_t *fields));
 void job_input(const json_t *order);
 void job_signal(const json_t *order);
 

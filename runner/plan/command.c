@@ -203,6 +203,10 @@ json_t *command_traffic(const struct plan *plan, const struct plan_process *proc
 
     if (cpu >= 0)
         json_object_set_new(command, "cpu", json_integer(cpu));
+    if (scenario->core_limit)
+        json_object_update_new(command, json_pack("{sI ss}", "core_limit",
+                                                  (json_int_t)(scenario->core_limit & INT64_MAX),
+                                                  "name", process->name));
     return command;
 }
 
@@ -274,6 +278,37 @@ json_t *command_list_interfaces(const struct plan_host *host)
     strlist_addf(&argv, "%s/bin/io_injector", host->spec->prefix);
     add_pair(&argv, "--list", "--json");
     return pack_injector(&argv);
+}
+
+static void add_examiner(struct strlist *argv, const struct plan_host *host, const char *what)
+{
+    strlist_addf(argv, "%s/bin/io_run", host->spec->prefix);
+    add_pair(argv, "--examine", what);
+    strlist_add(argv, "--");
+}
+
+json_t *command_examine(const struct plan_host *host, const char *what, const struct strlist *words)
+{
+    AUTO_STRLIST argv = {0};
+
+    add_examiner(&argv, host, what);
+    strlist_extend(&argv, words);
+    return json_pack("{so}", "argv", texts_to_json(argv.items));
+}
+
+json_t *command_examine_host(const struct plan *plan, const struct plan_host *host, enum role role)
+{
+    const char *ucx = plan->scenario->roles[role].ucx_prefix;
+    AUTO_STRLIST argv = {0};
+
+    add_examiner(&argv, host, "host");
+    if (ucx)
+        strlist_add(&argv, ucx);
+
+    json_t *command = pack(plan, host, role, &argv);
+
+    json_object_set_new(json_object_get(command, "env"), "LD_PRELOAD", json_null());
+    return command;
 }
 
 void command_agent(const struct plan *plan, const struct plan_host *host, const char *orders,

@@ -28,6 +28,11 @@ json_t *command_injector(const struct plan *plan, const struct plan_host *host,
                          enum injector_use use);
 json_t *command_list_interfaces(const struct plan_host *host);
 
+/* io_run --examine. The second has the role's environment, whose settings it tells. */
+json_t *command_examine(const struct plan_host *host, const char *what,
+                        const struct strlist *words);
+json_t *command_examine_host(const struct plan *plan, const struct plan_host *host, enum role role);
+
 /* The launcher's argv. `orders` is the file for a launcher that passes no stdin. */
 void command_agent(const struct plan *plan, const struct plan_host *host, const char *orders,
                    struct strlist *argv);

@@ -31,6 +31,7 @@ struct plan_host {
     char *ucx_versions[TRAFFIC_ROLES]; /* or NULL */
     double clock_offset;               /* its clock minus ours, before any step */
     double mono_offset;                /* its monotonic clock minus our steady one; or 0 */
+    bool clock_fixed;                  /* the analyzer has begun to use those two */
     json_t *clock_steps;               /* as in run.json, or NULL */
 };
 

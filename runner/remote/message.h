@@ -25,13 +25,13 @@
 enum message_op {
     ORDER_PING,   /* sent */
     ORDER_PROBE,  /* interfaces, port, ports */
-    ORDER_START,  /* id, argv, env, defaults, library_path, cpu, injector */
+    ORDER_START,  /* id, argv, env, defaults, library_path, cpu, injector, core_limit, name */
     ORDER_INPUT,  /* id, text (none closes it) */
     ORDER_SIGNAL, /* id, signal */
     ORDER_QUIT,
     REPORT_HELLO,   /* protocol */
     REPORT_PONG,    /* sent, now, mono */
-    REPORT_FACTS,   /* those of runner/agent/facts.h, scratch, ports */
+    REPORT_FACTS,   /* those of runner/agent/facts.h, scratch, core_pattern, ports */
     REPORT_STARTED, /* id, pid */
     REPORT_OUTPUT,  /* id, stream, data */
     REPORT_ENDED,   /* id, and exit, signal or error */

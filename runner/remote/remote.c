@@ -102,7 +102,7 @@ static void on_pong(struct remote *remote, const json_t *report)
         follow_steps(remote, now - mono, mono);
         now = mono + remote->first_wall_ahead;
     }
-    if (round_trip >= 0 && round_trip < remote->best_round_trip) {
+    if (round_trip >= 0 && round_trip < remote->best_round_trip && !host->clock_fixed) {
         remote->best_round_trip = round_trip;
         host->clock_offset = fabs(now - middle) <= round_trip / 2 ? 0 : now - middle;
         host->mono_offset = isnan(mono) ? 0 : host->clock_offset - remote->first_wall_ahead;

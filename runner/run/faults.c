@@ -110,7 +110,8 @@ static void inject(struct supervisor *run, const struct timeline_fault *fault,
     double overdue = clock_mono() + fault->downtime + step->confirm_timeout +
                      2 * step->restore_timeout + 10 * step->timeout + OVERDUE_AFTER;
 
-    injector->busy = plan_count_targets(fault);
+    injector->busy = injector->unheard = plan_count_targets(fault);
+    injector->ordered_at = clock_steady();
     injector->pauses = victim != NULL;
     task_input(&injector->task, text);
     while (injector->busy && supervisor_poll(run, overdue))
@@ -140,12 +141,12 @@ static void apply(struct fault_sequence *sequence, const struct timeline_fault *
     } else {
         console_event("fault %zu: %s", ++state->faults_done, text);
         sequence->targets += (json_int_t)plan_count_targets(fault);
-        run->under_fault = true;
+        run->fault = text;
         if (target && by_runner)
             kill_and_restart(sequence, victim, fault->downtime);
         else
             inject(run, fault, victim);
-        run->under_fault = false;
+        run->fault = NULL;
         traffic_watch(run);
     }
 }

@@ -135,6 +135,11 @@ static bool is_overdue(const struct traffic_meter *meter, double now)
     return meter->interval > 0 && now - meter->last_report > meter->interval + LATENESS;
 }
 
+double meter_speed(const struct traffic_meter *meter, double now)
+{
+    return is_overdue(meter, now) ? 0 : meter->bytes_per_second;
+}
+
 void meter_watch(struct traffic_meter *meter, double now)
 {
     meter->watched_from = now;

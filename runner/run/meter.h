@@ -40,6 +40,9 @@ void meter_add_record(struct traffic_meter *meter, const json_t *record, double 
 /* Any line of a client that writes no records. */
 void meter_add_line(struct traffic_meter *meter, const char *line, double now);
 
+/* Bytes a second in its last report, or 0 once the next is overdue. */
+double meter_speed(const struct traffic_meter *meter, double now);
+
 /* From now on, every connection has to be seen to work again. */
 void meter_watch(struct traffic_meter *meter, double now);
 

@@ -1,6 +1,6 @@
 #include "runner/run/process.h"
 
-#include <fcntl.h>
+#include <sys/param.h>
 
 #include "common/base/clock.h"
 #include "common/records/life.h"
@@ -9,7 +9,7 @@
 
 static void fail(struct run_process *process, enum stop_reason reason)
 {
-    process->state->process_failed = true;
+    process->failed = process->state->process_failed = true;
     if (!process->state->plan->scenario->keep_going)
         state_stop(process->state, reason);
 }
@@ -29,6 +29,7 @@ static void on_log_line(void *context, const char *line)
         if (!process->refused_usage)
             error_format(&process->last_line, "%.400s", line);
     }
+    testimony_take_line(&process->testimony, line);
     /* A developer's build of UCX waits for a debugger after a crash. */
     if (strstr(line, "Process frozen")) {
         console_event("%s crashed, and is frozen", process->label);
@@ -56,6 +57,9 @@ static void on_fault_record(struct run_process *injector, const json_t *record)
         console_error(UNDO_ADVICE, injector->remote->host->spec->name);
     if ((failed || state == FAULT_RESTORED) && injector->busy)
         injector->busy--;
+    if (state == FAULT_APPLIED && injector->unheard)
+        injector->unheard--;
+    injector->unheard = MIN(injector->unheard, injector->busy);
     if (state == FAULT_NOT_RESTORED)
         injector->state->fault_not_restored = true;
 }
@@ -66,6 +70,8 @@ static void on_record(void *context, const char *line)
     json_auto_t *record = json_loads(line, 0, NULL);
     enum record_type type = record_type_of(record);
 
+    keeper_take_record(&process->keeper, line, record);
+    testimony_take_record(&process->testimony, process->role, record);
     if (process->role == ROLE_CLIENT)
         meter_add_record(&process->meter, record, clock_mono());
     if (type == RECORD_START)
@@ -80,44 +86,11 @@ static void on_record(void *context, const char *line)
         process->concluded = true;
 }
 
-static void lose_file(struct run_process *process, enum task_stream stream)
-{
-    state_problem(process->state, STOP_RIG, "cannot write %s/%s: %s", process->state->directory,
-                  process->files[stream], strerror(errno));
-}
-
-static size_t count_lines(const char *data, size_t length)
-{
-    size_t count = 0;
-
-    for (const char *end = data + length; (data = memchr(data, '\n', end - data)); data++)
-        count++;
-    return count;
-}
-
-static void save(struct run_process *process, enum task_stream stream, const char *data,
-                 size_t length)
-{
-    while (length && process->fds[stream] >= 0) {
-        ssize_t written = TEMP_FAILURE_RETRY(write(process->fds[stream], data, length));
-
-        if (written < 0) {
-            lose_file(process, stream);
-            close(process->fds[stream]);
-            process->fds[stream] = -1;
-            return;
-        }
-        state_count_lines(process->state, process->files[stream], count_lines(data, written));
-        data += written;
-        length -= written;
-    }
-}
-
 static void on_output(struct task *task, enum task_stream stream, const char *data, size_t length)
 {
     struct run_process *process = container_of(task, struct run_process, task);
 
-    save(process, stream, data, length);
+    keeper_take(&process->keeper, stream, data, length);
     lines_feed(&process->lines[stream], data, length,
                stream == STREAM_LOG ? on_log_line : on_record, process);
 }
@@ -174,6 +147,7 @@ static void on_end(struct task *task)
         if (lines_unfinished(&process->lines[stream]) && process->ended_by == ENDED_BY_FAULT)
             on_output(task, stream, "\n", 1);
     }
+    keeper_end_life(&process->keeper);
     if (task->remote->state == REMOTE_LOST)
         return;
 
@@ -200,21 +174,13 @@ void process_init(struct run_process *process, struct run_state *state,
         .plan = plan,
         .remote = remote,
         .label = xasprintf("%s on %s", plan ? plan->tag : "the injector", host),
-        .files = {plan ? xasprintf("%s.log", plan->name) : xasprintf("injector_%s.log", host),
-                  plan ? xasprintf("%s.jsonl", plan->name) : xasprintf("faults_%s.jsonl", host)},
-        .fds = {-1, -1},
+        .keeper.state = state,
+        .keeper.files = {plan ? xasprintf("%s.log", plan->name)
+                              : xasprintf("injector_%s.log", host),
+                         plan ? xasprintf("%s.jsonl", plan->name)
+                              : xasprintf("faults_%s.jsonl", host)},
         .stock = plan && plan->host->stock[plan->role],
     };
-}
-
-static bool create_file(struct run_process *process, enum task_stream stream)
-{
-    AUTO_FREE char *path = xasprintf("%s/%s", process->state->directory, process->files[stream]);
-
-    process->fds[stream] = open(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0644);
-    if (process->fds[stream] < 0)
-        lose_file(process, stream);
-    return process->fds[stream] >= 0;
 }
 
 void process_start(struct run_process *process)
@@ -224,22 +190,23 @@ void process_start(struct run_process *process)
     struct run_state *state = process->state;
     const struct plan_host *host = process->remote->host;
 
-    if (!process->life && !(create_file(process, STREAM_LOG) &&
-                            (process->stock || create_file(process, STREAM_RECORDS))))
+    if (!process->life && !(keeper_open(&process->keeper, STREAM_LOG) &&
+                            (process->stock || keeper_open(&process->keeper, STREAM_RECORDS))))
         return;
 
     json_t *command = process->plan ? command_traffic(state->plan, process->plan, state->directory)
                                     : command_injector(state->plan, host, INJECTOR_RUN);
     json_t *argv = json_object_get(process->life ? process->life : command, "argv");
 
-    process->life = json_pack("{ss ss sO ss ss* sf}", "role", role_names[process->role], "host",
-                              host->spec->name, "argv", argv, "log", process->files[STREAM_LOG],
-                              "events", process->stock ? NULL : process->files[STREAM_RECORDS],
-                              "started", clock_steady());
+    process->life = json_pack(
+        "{ss ss sO ss ss* sf}", "role", role_names[process->role], "host", host->spec->name, "argv",
+        argv, "log", process->keeper.files[STREAM_LOG], "events",
+        process->stock ? NULL : process->keeper.files[STREAM_RECORDS], "started", clock_steady());
     json_array_append_new(state->lives, process->life);
     process->ended_by = ENDED_BY_SELF;
     process->reported_pid = 0;
     process->concluded = false;
+    testimony_clear(&process->testimony);
     *process->last_line.text = 0;
     task_start(&process->task, &ops, process->remote, command);
 }

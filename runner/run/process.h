@@ -2,8 +2,9 @@
 #pragma once
 
 #include "runner/remote/remote.h"
+#include "runner/run/keeper.h"
 #include "runner/run/meter.h"
-#include "runner/run/state.h"
+#include "runner/run/testimony.h"
 
 #define UNDO_ADVICE "a fault may be left on %s; run io_injector --reset there"
 
@@ -15,8 +16,8 @@ struct run_process {
     struct task task;
 
     char *label; /* for messages */
-    char *files[STREAM_COUNT];
-    int fds[STREAM_COUNT];
+    struct keeper keeper;
+    struct testimony testimony;
     struct lines lines[STREAM_COUNT];
     struct error last_line;
 
@@ -25,8 +26,11 @@ struct run_process {
     bool ready;             /* a server listens; an injector takes orders */
     size_t busy;            /* an injector: the targets of its fault that have no last record yet */
     bool pauses;            /* and whether that target is a process */
+    size_t unheard;         /* those that have no record at all */
+    double ordered_at;      /* and when it was given the fault, on the steady clock */
     pid_t reported_pid;     /* io_demo's own word, or 0; not the task's if a wrapper forked */
     bool stock, refused_usage;
+    bool failed;    /* it crashed, found corruption, or ended by itself as it should not */
     bool concluded; /* its summary is written, and only UCX's clean-up is left */
     struct traffic_meter meter;
 };

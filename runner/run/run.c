@@ -4,15 +4,20 @@
 #include "common/base/wake.h"
 #include "runner/remote/lab.h"
 #include "runner/run/console.h"
+#include "runner/run/evidence.h"
 #include "runner/run/faults.h"
+#include "runner/run/live.h"
 #include "runner/run/preflight.h"
 #include "runner/run/script.h"
+#include "runner/run/traffic.h"
 #include "runner/run/undo.h"
 
 #define TICK 0.25
-#define PROGRESS_LINES 20 /* in a run with no terminal, and from 5 s to a minute apart */
-#define ORPHAN_WAIT 1.5   /* for each role, once io_run has been killed */
-#define UNDO_WAIT 1.0     /* before clients are stopped; the injectors are waited for again later */
+#define FAILED_WAIT                                                                                \
+    3.2                /* for each role, once the run has failed: just over io_demo's --exit-time */
+#define CORE_SPEED 5e6 /* bytes a second at which core files come from a host, at least */
+#define ORPHAN_WAIT 1.5 /* for each role, once io_run has been killed */
+#define UNDO_WAIT 1.0   /* before clients are stopped; the injectors are waited for again later */
 #define INJECTOR_WAIT 120.0 /* a site's command may be slow to raise a port */
 #define CLEAN_UP_TIMES 10   /* of "timeouts.stop"; unregistering much memory is slow */
 
@@ -51,7 +56,7 @@ static void await_ready(struct supervisor *run)
         if (process->task.running && !process->ready && !run->state.stopped_early)
             state_problem(&run->state, STOP_NONE,
                           "%s is not ready after %g s (\"timeouts.start\"); see %s", process->label,
-                          timeout, process->files[STREAM_LOG]);
+                          timeout, process->keeper.files[STREAM_LOG]);
     }
     if (run->state.problems.count)
         state_stop(&run->state, STOP_RIG);
@@ -92,27 +97,63 @@ static bool any_is_paused(const struct supervisor *run)
     return false;
 }
 
+static bool stops_for_failure(const struct run_state *state)
+{
+    return state->stopped_early == STOP_CRASH || state->stopped_early == STOP_CORRUPTION ||
+           state->stopped_early == STOP_FAILURE;
+}
+
+/* While the fault still holds, and before any process is told to end. */
+static void take_evidence(struct supervisor *run)
+{
+    const struct run_state *state = &run->state;
+    bool suspect = json_array_size(json_object_get(run->so_far, "findings")) ||
+                   (!state->stopped_early && (state->process_failed || !traffic_flows(run)));
+
+    if (stops_for_failure(state))
+        evidence_begin(run, "the run has failed");
+    else if (suspect && !run->has_evidence && state->stopped_early != STOP_RIG)
+        evidence_begin(run, "the run ends, and may have failed");
+    evidence_await(run);
+}
+
+static void stop_role(struct supervisor *run, enum role role, bool orphaned)
+{
+    const struct scenario *scenario = run->scenario;
+    bool hurried = orphaned || stops_for_failure(&run->state);
+    double timeout = scenario->stop_timeout;
+
+    if (hurried)
+        timeout = fmin(timeout, orphaned ? ORPHAN_WAIT : FAILED_WAIT);
+    if (end_role(run, role, ENDED_BY_STOP, timeout) ||
+        await_clean_up(run, role, hurried ? 0 : CLEAN_UP_TIMES * timeout))
+        return;
+    if (!hurried) {
+        evidence_begin(run, "a process ignores the request to stop");
+        evidence_await(run);
+    }
+    if (!end_role(run, role, ENDED_BY_KILL, scenario->stop_timeout + scenario->silence))
+        state_problem(&run->state, STOP_NONE, "a %s outlives SIGKILL", role_names[role]);
+}
+
 static void stop_processes(struct supervisor *run, bool orphaned)
 {
     const struct scenario *scenario = run->scenario;
-    double timeout = fmin(scenario->stop_timeout, orphaned ? ORPHAN_WAIT : INFINITY);
     struct run_state *state = &run->state;
 
     state->phase = PHASE_STOPPING;
     state->delay = run->origin - run->start;
+    if (run->start != 0 && !orphaned)
+        take_evidence(run);
     /* A process that is still paused could not end, and would be taken for hung. */
     end_role(run, ROLE_INJECTOR, ENDED_BY_STOP, any_is_paused(run) ? INJECTOR_WAIT : UNDO_WAIT);
     if (state->started != 0 && state->ended == 0)
         state->ended = clock_steady();
     /* Stopping can be slow, and a supervisor that dies meanwhile must not move the end. */
-    state_save(state);
+    live_save(run);
     undo_through_agents(run);
-    for (int role = ROLE_CLIENT; role >= ROLE_SERVER; role--) {
-        if (!end_role(run, role, ENDED_BY_STOP, timeout) &&
-            !await_clean_up(run, role, orphaned ? 0 : CLEAN_UP_TIMES * timeout) &&
-            !end_role(run, role, ENDED_BY_KILL, scenario->stop_timeout + scenario->silence))
-            state_problem(state, STOP_NONE, "a %s outlives SIGKILL", role_names[role]);
-    }
+    stop_role(run, ROLE_CLIENT, orphaned);
+    stop_role(run, ROLE_SERVER, orphaned);
     /* Its guardian then takes over. */
     if (!end_role(run, ROLE_INJECTOR, ENDED_BY_STOP, INJECTOR_WAIT)) {
         state_problem(state, STOP_NONE, "an injector has not ended in %g s", INJECTOR_WAIT);
@@ -120,6 +161,24 @@ static void stop_processes(struct supervisor *run, bool orphaned)
     }
     undo_through_agents(run);
     undo_through_launchers(run, false);
+    for (size_t i = 0; i < run->process_count; i++)
+        keeper_close(&run->processes[i].keeper);
+    /* A host that is lost from here on spoils nothing. */
+    state->phase = PHASE_CLOSING;
+    if (run->start != 0 && !orphaned && !state->bad_setup)
+        evidence_conclude(run);
+}
+
+static void warn_of_foreign_cores(const struct supervisor *run)
+{
+    for (size_t i = 0; i < run->state.plan->host_count && run->scenario->core_limit; i++) {
+        const char *pattern = field_text(run->remotes[i].facts, "core_pattern");
+
+        if (*pattern == '|' || strchr(pattern, '/'))
+            console_error("warning: core files on %s go to %s, by its kernel.core_pattern, and "
+                          "not to the log directory",
+                          run->remotes[i].host->spec->name, pattern);
+    }
 }
 
 static void run_traffic(struct supervisor *run, pid_t parent)
@@ -127,6 +186,7 @@ static void run_traffic(struct supervisor *run, pid_t parent)
     struct run_state *state = &run->state;
 
     state->phase = PHASE_RUNNING;
+    warn_of_foreign_cores(run);
     add_processes(run);
     start_role(run, ROLE_SERVER);
     /* An injector locks its targets now, and is given its first fault once traffic flows. */
@@ -138,10 +198,12 @@ static void run_traffic(struct supervisor *run, pid_t parent)
     if (!state->stopped_early) {
         run->start = run->origin = clock_mono();
         state->started = clock_steady();
+        for (size_t i = 0; i < state->plan->host_count; i++)
+            state->plan->hosts[i].clock_fixed = true;
         console_start_clock();
         start_role(run, ROLE_CLIENT);
         console_event("servers are listening; clients started");
-        state_save(state);
+        live_save(run);
         faults_run(run);
     }
     stop_processes(run, getppid() != parent);
@@ -150,22 +212,12 @@ static void run_traffic(struct supervisor *run, pid_t parent)
 
 static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 {
-    const struct supervisor *run = watcher->data;
-    double duration = run->scenario->duration, speed = 0;
-    char text[96];
+    struct supervisor *run = watcher->data;
 
     atomic_fetch_add(run->state.pulse, 1);
     wake_after(run->scenario->silence + MESSAGE_WAKE_MARGIN);
-    if (run->start == 0 || run->state.phase != PHASE_RUNNING)
-        return;
-    for (size_t i = 0; i < run->process_count; i++) {
-        if (run->processes[i].task.running)
-            speed += run->processes[i].meter.bytes_per_second;
-    }
-    snprintf(text, sizeof(text), "%.0f%% done, %.1f MiB/s%s",
-             fmin(100 * (clock_mono() - run->origin) / duration, 100), speed / (1 << 20),
-             run->under_fault ? ", under a fault" : "");
-    console_progress(text, fmin(fmax(duration / PROGRESS_LINES, 5), 60));
+    if (run->processes)
+        live_tick(run);
 }
 
 static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
@@ -236,7 +288,8 @@ int run_execute(const struct run_state *initial, enum run_mode mode)
         run_traffic(&run, parent);
     state->phase = PHASE_CLOSING;
     supervisor_close(&run, run.remotes, plan->host_count,
-                     scenario->stop_timeout + scenario->silence);
+                     scenario->stop_timeout + scenario->silence +
+                         (double)scenario->core_limit / CORE_SPEED);
 
     bool complete = true;
 

@@ -6,8 +6,11 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "common/base/clock.h"
 #include "common/base/files.h"
 #include "common/base/reserve.h"
+#include "common/records/records.h"
+#include "common/records/run_files.h"
 
 #define LONGEST_SLUG 48
 #define REPORTS_ROOM (4 << 20)
@@ -99,6 +102,19 @@ bool rundir_claim(const char *directory, struct error *error)
     close(fd);
     reserve = reserve_take(directory, REPORTS_ROOM);
     return true;
+}
+
+bool rundir_publish(const char *directory, const struct scenario *scenario, json_t *fields)
+{
+    AUTO_FREE char *path = xasprintf("%s/" RUN_PROGRESS, directory);
+    json_auto_t *progress = json_pack("{si ss sf sf}", "v", RECORDS_VERSION, "name", scenario->name,
+                                      "t", clock_wall(), "duration", scenario->duration);
+
+    json_object_update_new(progress, fields);
+
+    AUTO_FREE char *text = json_dumps(progress, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+
+    return text && files_replace(path, text);
 }
 
 void rundir_make_room(size_t bytes)

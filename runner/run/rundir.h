@@ -1,7 +1,7 @@
 /* The log directory, which holds one run and no other. */
 #pragma once
 
-#include "common/base/base.h"
+#include "runner/scenario/scenario.h"
 
 #define RUNDIR_MANIFEST "run.json"
 #define RUNDIR_SCENARIO "run-scenario.json"
@@ -17,6 +17,9 @@ char *rundir_of_test(const char *top, size_t index, const char *name);
 
 /* Takes the directory for one run, by creating an empty run.json. Keeps room for the reports. */
 bool rundir_claim(const char *directory, struct error *error);
+
+/* Replaces progress.json with these fields, which it consumes, and the common ones. */
+bool rundir_publish(const char *directory, const struct scenario *scenario, json_t *fields);
 
 /* Gives back some of that room, for a file that must be written although the disk is full. */
 void rundir_make_room(size_t bytes);

@@ -17,9 +17,15 @@ struct supervisor {
     struct remote *remotes;        /* one for each host of the plan */
     struct run_process *processes; /* those of the plan, then the injectors */
     size_t process_count;
-    double start;  /* when the clients were started, on the monotonic clock; or 0 */
-    double origin; /* of the duration and the schedule; a slow start or recovery moves it */
-    bool under_fault;
+    double start;      /* when the clients were started, on the monotonic clock; or 0 */
+    double origin;     /* of the duration and the schedule; a slow start or recovery moves it */
+    const char *fault; /* the one that holds, in words; or NULL */
+
+    /* For live.h and evidence.h. */
+    double flushed_at;
+    size_t news;
+    json_t *so_far; /* the analyzer's verdict so far, or NULL */
+    bool has_evidence;
 };
 
 /* Handles the next events. Returns false instead at the deadline, or when the run has to stop. */

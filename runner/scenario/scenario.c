@@ -7,6 +7,8 @@
 #define SCENARIO_VERSION 1
 #define MAX_PROCESSES 1024 /* of each role */
 #define MAX_CONNECTIONS 64512
+#define LONGEST_PLAIN                                                                              \
+    (2 * 3600) /* in that time, a process writes what a compact one does in a day */
 
 /* Keys that a scenario sets for both roles, and a role for itself. */
 #define SHARED_KEYS "env", "program", "ucx_prefix", "memory", "wrapper", "cpus"
@@ -136,8 +138,15 @@ static bool read_traffic(struct scenario *scenario, const struct section *top)
            section_count(top, "tasks_per_node", 1, UINT16_MAX, &scenario->tasks_per_node) &&
            config_get_choice(top->json, top->where.text, "map_by", placements, &scenario->placement,
                              top->error) &&
-           section_flag(top, "bind", &scenario->bind) &&
-           section_flag(top, "keep_going", &scenario->keep_going);
+           section_flag(top, "bind", &scenario->bind);
+}
+
+static bool read_keeping(struct scenario *scenario, const struct section *top)
+{
+    scenario->compact = scenario->duration > LONGEST_PLAIN;
+    return section_flag(top, "keep_going", &scenario->keep_going) &&
+           section_flag(top, "compact", &scenario->compact) &&
+           section_size(top, "core_limit", &scenario->core_limit);
 }
 
 static bool read_identity(struct scenario *scenario, const struct section *top)
@@ -167,7 +176,8 @@ bool scenario_parse(struct scenario *scenario, json_t *json, const char *where,
         "hosts",    "launcher",  "interfaces",  "prefix",      "lab",        "server",
         "client",   "map_by",    "port",        "bind",        "args",       "extra_args",
         "schedule", "injector",  "analyzer",    "timeouts",    "keep_going", "tasks_per_node",
-        "matrix",   SHARED_KEYS, "connections", "client_wait", NULL};
+        "matrix",   SHARED_KEYS, "connections", "client_wait", "compact",    "core_limit",
+        NULL};
     struct section top = {.json = json, .surroundings = surroundings, .error = error};
 
     error_format(&top.where, "%s", where);
@@ -189,9 +199,9 @@ bool scenario_parse(struct scenario *scenario, json_t *json, const char *where,
         return false;
     scenario->lab = !config_given(json, "hosts") && !config_given(json, "launcher");
     return adopt_environment(&top, scenario->lab) && read_times(scenario, &top) &&
-           read_traffic(scenario, &top) && read_role(scenario, &top, ROLE_SERVER) &&
-           read_role(scenario, &top, ROLE_CLIENT) && read_analyzer(scenario, &top) &&
-           read_faults(scenario, &top) &&
+           read_traffic(scenario, &top) && read_keeping(scenario, &top) &&
+           read_role(scenario, &top, ROLE_SERVER) && read_role(scenario, &top, ROLE_CLIENT) &&
+           read_analyzer(scenario, &top) && read_faults(scenario, &top) &&
            (scenario->lab ? hosts_read_lab(&scenario->hosts, &top)
                           : hosts_read_named(&scenario->hosts, &top)) &&
            read_identity(scenario, &top);

@@ -28,7 +28,8 @@ struct scenario {
     uint64_t seed;
     double duration, settle, client_wait;
     double start_timeout, stop_timeout, silence;
-    bool keep_going;
+    bool keep_going, compact;
+    uint64_t core_limit; /* bytes on each host; 0 keeps no core files */
 
     bool lab;
     struct host_list hosts;

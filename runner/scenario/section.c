@@ -1,5 +1,6 @@
 #include "runner/scenario/section.h"
 
+#include "common/options/units.h"
 #include <inttypes.h>
 
 #include "common/base/shell.h"
@@ -35,6 +36,15 @@ bool section_count(const struct section *section, const char *key, uint64_t leas
     if (!config_given(section->json, key) || (*count >= least && *count <= most))
         return true;
     return section_refuse(section, key, "must be from %" PRIu64 " to %" PRIu64, least, most);
+}
+
+bool section_size(const struct section *section, const char *key, uint64_t *bytes)
+{
+    const char *text = json_string_value(json_object_get(section->json, key));
+
+    if (!text)
+        return section_count(section, key, 0, INT64_MAX, bytes);
+    return units_parse_size(text, bytes, section->error) || section_blame(section, key);
 }
 
 bool section_flag(const struct section *section, const char *key, bool *flag)

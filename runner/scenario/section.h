@@ -36,6 +36,8 @@ bool section_open(const struct section *outer, const char *key, const char *cons
 bool section_time(const struct section *section, const char *key, double least, double *seconds);
 bool section_count(const struct section *section, const char *key, uint64_t least, uint64_t most,
                    uint64_t *count);
+/* Bytes, or a string such as "2G". */
+bool section_size(const struct section *section, const char *key, uint64_t *bytes);
 bool section_flag(const struct section *section, const char *key, bool *flag);
 bool section_string(const struct section *section, const char *key, const char **text);
 

@@ -68,7 +68,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     write_files((struct text){(const char *)data, (const char *)data + size});
     if (!analysis_open(&analysis, &error))
         abort();
-    analysis_read(&analysis);
+    analysis_read_faults(&analysis);
+    analysis_read_until(&analysis, INFINITY);
     if (analysis_finish(&analysis, &error)) {
         json_t *verdict = verdict_build(&analysis.run, &analysis.findings, argv);
 

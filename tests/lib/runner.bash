@@ -64,16 +64,16 @@ start_run() {
 
 # The child of io_run that talks to the hosts.
 supervisor_pid() {
-    ps -o pid= --ppid "$RUN_PID" | tr -d ' '
+    ps -o pid=,comm= --ppid "$RUN_PID" | awk '$2 == "io_supervisor" { print $1 }'
 }
 
-# pid_of io_run|supervisor|agent_HOST|injector|guardian|server|client: the first such process of the run.
+# pid_of io_run|supervisor|agent_HOST|injector|guardian|analyzer|server|client: the first such process of the run.
 pid_of() {
     case $1 in
     io_run) echo "$RUN_PID" ;;
     supervisor) supervisor_pid ;;
     agent_*) ps -o pid=,comm= -p "$(ip netns pids "${1#agent_}" | xargs)" | awk '$2 == "io_run" { print $1 }' ;;
-    injector | guardian) tool_processes | awk -v name="io_$1" '$3 == name { print $1 }' ;;
+    injector | guardian | analyzer) tool_processes | awk -v name="io_$1" '$3 == name { print $1 }' ;;
     server) tool_processes | awk '$3 == "io_demo" && / -p / { print $1 }' ;;
     client) tool_processes | awk '$3 == "io_demo" && !/ -p / { print $1 }' ;;
     esac | head -n 1 | grep .

@@ -1,4 +1,4 @@
-#include "analyzer/input/text_scan.h"
+#include "common/base/text_scan.h"
 
 #include <endian.h>
 #include <time.h>

@@ -1,0 +1,37 @@
+/*
+ * The figures of an interval that a verdict needs, and the `brief` record, which has no more than
+ * those. docs/records.md has its form.
+ */
+#pragma once
+
+#include "common/records/vocabulary.h"
+
+/* In the order in which a brief record has them, so a new one goes last. */
+enum brief_figure {
+    BRIEF_SECONDS,
+    BRIEF_OPS,
+    BRIEF_BYTES,
+    BRIEF_P50,
+    BRIEF_P99,
+    BRIEF_RSS,
+    BRIEF_BUFFERS,
+    BRIEF_FDS,
+    BRIEF_CONNECTIONS,
+    BRIEF_IN_FLIGHT,
+    BRIEF_CPU,
+    BRIEF_CPU_WAIT,
+    BRIEF_CPU_STEAL,
+    BRIEF_STALLED,
+    BRIEF_FIGURES,
+};
+
+/* Seconds, bytes and counts; NAN for one that the record does not give. */
+struct brief {
+    double figures[BRIEF_FIGURES];
+};
+
+struct brief brief_of_interval(const json_t *interval);
+
+/* From a brief record, and to its "n". */
+struct brief brief_of_record(const json_t *record);
+json_t *brief_to_json(const struct brief *brief);
