@@ -2,8 +2,6 @@
 #include "analyzer/checks/checks.h"
 #include "analyzer/checks/figures.h"
 
-/* A link that answers many round trips meanwhile is taken to carry at least this much a second. */
-#define LEAST_RATE (8 * MEBIBYTE)
 #define MANY 16        /* operations of one kind and size class */
 #define FEWEST_OPS 5   /* of a client */
 #define LEAST_FLOW 0.1 /* of a client's run, unless that is more than: */

@@ -119,7 +119,7 @@ struct event {
             enum close_reason reason;
             struct text local, peer;
             /* The rest is only in records, whose `local` and `peer` are whole strings. */
-            double number, since, cleared, backlog, served;
+            double number, since, cleared, backlog, bytes_in_flight, served;
             bool by_deadline;
             const json_t *transports, *ledger; /* or NULL */
         } conn;

@@ -56,6 +56,7 @@ static void read_conn(const struct source *source, const json_t *record, struct 
     event->conn.since = field_time(record, "since", source->clock_offset);
     event->conn.cleared = field_time(record, "cleared", source->clock_offset);
     event->conn.backlog = backlog >= RECORD_UNBOUNDED ? INFINITY : backlog;
+    event->conn.bytes_in_flight = field_amount(record, "bytes_in_flight");
     event->conn.served = field_number(record, "served");
     event->conn.by_deadline = field_is(record, "reason", REASON_DEADLINE);
     event->conn.transports = json_object_get(record, "transports");

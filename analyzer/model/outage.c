@@ -162,8 +162,8 @@ void outage_attribute(struct traffic *traffic, struct outage *outage)
 
     if (excuse)
         measure_silence(history, outage, excuse);
-    else if (isfinite(outage->allowed) && traffic->from_records)
-        outage->slack += outage->allowed;
+    else if (traffic->from_records)
+        outage->slack += isfinite(outage->allowed) ? outage->allowed : outage->at_least_rate;
     outage_show(traffic, outage);
     outage_note_pause(traffic, outage);
 

@@ -30,9 +30,10 @@ struct outage {
     double
         unexplained_silence; /* after its faults, that back-off and workload do not account for */
     double allowed;          /* how long a wait its workload accounts for */
-    bool open;               /* it lasted until the end of the run */
-    bool deliberate;         /* it began with start-up or with a close on purpose */
-    bool in_handshake;       /* after such a close, nothing but connecting again held it up */
+    double at_least_rate; /* or, if that is not known yet, how long its bytes take at LEAST_RATE */
+    bool open;            /* it lasted until the end of the run */
+    bool deliberate;      /* it began with start-up or with a close on purpose */
+    bool in_handshake;    /* after such a close, nothing but connecting again held it up */
     bool estimated; /* `since` is only the last report; data may have moved until a fault hit */
     bool over_tcp;  /* as far as records tell */
 };

@@ -135,6 +135,7 @@ static void take_stalled(struct traffic *traffic, struct connection *connection,
         2 * (isnan(event->conn.backlog) ? traffic_window_seconds(traffic) : event->conn.backlog);
     traffic->last_stall = event->place.time;
     outage->allowed = traffic->last_allowed;
+    outage->at_least_rate = event->conn.bytes_in_flight / LEAST_RATE;
     outage->in_handshake = false;
     outage->paused = fmin(outage->paused, since.time);
 }

@@ -55,6 +55,9 @@ enum conn_event {
 /* JSON has no infinity. */
 #define RECORD_UNBOUNDED 1e9
 
+/* Bytes a second that a link is taken to carry at least, where nothing has shown its speed. */
+#define LEAST_RATE (8 * 1048576.0)
+
 /* Why a connection was closed on purpose. */
 enum close_reason {
     CLOSE_END_OF_RUN,

@@ -283,6 +283,7 @@ void channel_check_stall(struct channel *channel, uint64_t now)
     dispatch_stalled(&channel->set->dispatch, &channel->lane);
     field_set_number(fields, "backlog",
                      fmin(backlog_seconds(&channel->set->backlog), RECORD_UNBOUNDED));
+    field_set_number(fields, "bytes_in_flight", (double)channel->set->backlog.bytes);
     conn_record(channel->conn, CONN_EVENT_STALLED, fields);
 }
 

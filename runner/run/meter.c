@@ -78,6 +78,9 @@ static void add_conn(struct traffic_meter *meter, const json_t *record, double n
         /* Churn may close it before it is given any work. */
         conn->proven = true;
     }
+    conn->allowed = field_amount(record, "backlog") >= RECORD_UNBOUNDED
+                        ? field_amount(record, "bytes_in_flight") / LEAST_RATE
+                        : 0;
     set_up(conn, event == CONN_EVENT_CONNECTED || event == CONN_EVENT_MOVING, now);
 }
 
@@ -172,6 +175,15 @@ bool meter_flows(const struct traffic_meter *meter, double now)
             return false;
     }
     return meter->has_moved && !meter->owes_report;
+}
+
+double meter_allowed(const struct traffic_meter *meter)
+{
+    double allowed = 0;
+
+    for (size_t i = 0; i < meter->count; i++)
+        allowed = fmax(allowed, meter->conns[i].allowed);
+    return allowed;
 }
 
 double meter_stopped_since(const struct traffic_meter *meter, double now)

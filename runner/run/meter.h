@@ -12,9 +12,10 @@
 
 struct meter_conn {
     bool has_connected;
-    bool up;      /* connected, and not stalled */
-    bool proven;  /* seen to work during the watch. Under churn, no moment has them all up */
-    double since; /* when `up` last changed */
+    bool up;        /* connected, and not stalled */
+    bool proven;    /* seen to work during the watch. Under churn, no moment has them all up */
+    double since;   /* when `up` last changed */
+    double allowed; /* while it is stalled: the seconds that a slow link may take for its bytes */
 };
 
 /* A zeroed one has been watching since time 0. Times are those at which lines arrive. */
@@ -51,6 +52,9 @@ void meter_watch_stopped(struct traffic_meter *meter, double now);
 
 /* Whether every connection has been seen to work, and the client owes no report. */
 bool meter_flows(const struct traffic_meter *meter, double now);
+
+/* The most that is allowed to any connection. */
+double meter_allowed(const struct traffic_meter *meter);
 
 /* When the oldest stop that is still awaited began, or `now` if none is known. */
 double meter_stopped_since(const struct traffic_meter *meter, double now);

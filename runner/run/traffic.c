@@ -83,15 +83,17 @@ bool traffic_await_start(struct supervisor *run)
 /* Once the oldest stop has passed its limit, the others cannot change the verdict. */
 static double end_limit(const struct supervisor *run, double end, double at_least)
 {
-    double since = end;
+    double since = end, allowed = 0;
 
     for (size_t i = 0; i < run->process_count; i++) {
         const struct traffic_meter *meter = meter_of(run, i);
 
-        if (meter)
-            since = fmin(since, meter_stopped_since(meter, clock_mono()));
+        if (!meter)
+            continue;
+        since = fmin(since, meter_stopped_since(meter, clock_mono()));
+        allowed = fmax(allowed, meter_allowed(meter));
     }
-    return fmax(traffic_limit(run, since, 0), at_least);
+    return fmax(traffic_limit(run, since + allowed, 0), at_least);
 }
 
 void traffic_await_end(struct supervisor *run, double at_least)
