@@ -3,6 +3,7 @@
 #include "iodemo/ops/transfer.h"
 
 #define OVERTAKEN_NS 1000000000
+#define FOR_GOOD_NS 5000000000 /* after that, so that a long -t does not put the finding off */
 /* A rendezvous takes three or four round trips, and a pipelined one may take one for each piece. */
 #define LAPS_FOR_ANY 8
 #define BYTES_FOR_A_LAP 65536
@@ -37,6 +38,35 @@ static double age_of(const struct io *io)
     return (double)(io->conn->worker->poller.now - io->started) / 1e9;
 }
 
+/* `certain`: neither a slow link nor a fault on some other lane can explain it. */
+static void report(const struct io *io, const char *waits_for, bool certain, const char *evidence)
+{
+    struct conn *conn = io->conn;
+    AUTO_FREE char *what =
+        xasprintf("%s sn %u of %lu bytes has waited %.1f s for %s, %s", op_kind_names[io->kind],
+                  io->sn, io->size, age_of(io), waits_for, evidence);
+
+    if (certain)
+        log_error("lost completion on %s: %s", conn->name, what);
+    else
+        log_demo("overtaken on %s: %s", conn->name, what);
+    conn_record(conn, CONN_EVENT_OVERTAKEN,
+                json_pack("{ss sI sI sf sI sI sb ss}", "op", op_kind_names[io->kind], "sn",
+                          (json_int_t)io->sn, "size", (json_int_t)io->size, "waited", age_of(io),
+                          "laps", (json_int_t)(conn->laps - io->lap), "bytes_in_flight",
+                          (json_int_t)conn->bytes_in_flight, "certain", certain, "message", what));
+}
+
+/* NULL if it waits only for its bytes to be filled or checked. */
+static const char *awaited_by(const struct io *io)
+{
+    if (!LIST_EMPTY(&io->transfers))
+        return LIST_FIRST(&io->transfers)->type->call;
+    if (io->failed_call)
+        return io->failed_call;
+    return io->awaiting_reply ? "its reply" : NULL;
+}
+
 void account_start(struct io *io)
 {
     struct conn *conn = io->conn;
@@ -53,16 +83,29 @@ void account_start(struct io *io)
         log_line(conn->name, "%s sn %u size %lu", op_kind_names[io->kind], io->sn, io->size);
 }
 
+static void overtake(struct io *oldest, const struct io *later)
+{
+    struct conn *conn = later->conn;
+
+    /* One of the same kind and no smaller takes the same lanes, so no fault holds up just one. */
+    if (!oldest->overtaken && later->started > oldest->started + OVERTAKEN_NS &&
+        later->kind == oldest->kind && later->size >= oldest->size && !oldest->payload_failed)
+        oldest->overtaken = conn->worker->poller.now;
+    if (oldest->overtaken && later->started > oldest->overtaken + FOR_GOOD_NS &&
+        !conn->reported_loss && awaited_by(oldest)) {
+        report(oldest, awaited_by(oldest), true, "while later ones have completed");
+        conn->reported_loss = true;
+    }
+}
+
 void account_success(struct io *io)
 {
     struct conn *conn = io->conn;
     struct stats *stats = &conn->worker->stats;
     struct io *oldest = oldest_operation(conn);
 
-    /* One of the same kind and no smaller takes the same lanes, so no fault holds up just one. */
-    if (io->started > oldest->started + OVERTAKEN_NS && io->kind == oldest->kind &&
-        io->size >= oldest->size && !oldest->payload_failed)
-        oldest->overtaken = true;
+    if (oldest != io)
+        overtake(oldest, io);
     end_lap(conn, io->lap);
     io->counted = false;
     conn->cleared = oldest->started;
@@ -118,41 +161,12 @@ void account_end_interval(struct worker *worker)
         add_in_flight(&worker->stats.ledger, conn);
 }
 
-/* `certain`: neither a slow link nor a fault on some other lane can explain it. */
-static void report(const struct io *io, const char *waits_for, bool certain, const char *evidence)
-{
-    struct conn *conn = io->conn;
-    AUTO_FREE char *what =
-        xasprintf("%s sn %u of %lu bytes has waited %.1f s for %s, %s", op_kind_names[io->kind],
-                  io->sn, io->size, age_of(io), waits_for, evidence);
-
-    if (certain)
-        log_error("lost completion on %s: %s", conn->name, what);
-    else
-        log_demo("overtaken on %s: %s", conn->name, what);
-    conn_record(conn, CONN_EVENT_OVERTAKEN,
-                json_pack("{ss sI sI sf sI sI sb ss}", "op", op_kind_names[io->kind], "sn",
-                          (json_int_t)io->sn, "size", (json_int_t)io->size, "waited", age_of(io),
-                          "laps", (json_int_t)(conn->laps - io->lap), "bytes_in_flight",
-                          (json_int_t)conn->bytes_in_flight, "certain", certain, "message", what));
-}
-
-/* NULL if it waits only for its bytes to be filled or checked. */
-static const char *awaited_by(const struct io *io)
-{
-    if (!LIST_EMPTY(&io->transfers))
-        return LIST_FIRST(&io->transfers)->type->call;
-    if (io->failed_call)
-        return io->failed_call;
-    return io->awaiting_reply ? "its reply" : NULL;
-}
-
 void account_close(struct conn *conn)
 {
     const struct io *io = oldest_operation(conn);
 
     add_in_flight(&conn->ledger, conn);
-    if (!io || !awaited_by(io))
+    if (!io || !awaited_by(io) || conn->reported_loss)
         return;
 
     /* A goodbye comes after all that the client's side had to send for its operations. */

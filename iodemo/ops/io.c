@@ -26,7 +26,8 @@ struct io *io_new(struct conn *conn)
     io->kind = OP_WRITE;
     io->size = io->sn = 0;
     io->started = worker->poller.now;
-    io->untimed = io->counted = io->overtaken = io->payload_failed = io->parked = false;
+    io->untimed = io->counted = io->payload_failed = io->parked = false;
+    io->overtaken = 0;
     TAILQ_INSERT_TAIL(&conn->ios, io, link);
     return io;
 }

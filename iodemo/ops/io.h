@@ -31,7 +31,7 @@ struct io {
     uint64_t lap; /* its connection's, when it started */
     bool untimed;
     bool counted;            /* it is an operation, and has not succeeded */
-    bool overtaken;          /* by one like it that started much later */
+    uint64_t overtaken;      /* when, by one like it that started much later; or 0 */
     const char *failed_call; /* of an operation, which it holds until its connection is closed */
 
     /* The control message to send, and after it room for a reply of the same size. */

@@ -242,8 +242,8 @@ char *plan_describe_fault(const struct plan *plan, const struct timeline_fault *
 
     AUTO_FREE char *names = strlist_join(&targets, ", ");
 
-    return xasprintf("%s %s on %s for %.4g s", fault_kinds[step->kind].name, names,
-                     bound->host->spec->name, fault->downtime);
+    return xasprintf("%s %s on %s for %.*g s", fault_kinds[step->kind].name, names,
+                     bound->host->spec->name, fault->downtime < 9999 ? 4 : 9, fault->downtime);
 }
 
 static void find_first_turns(struct plan *plan)

@@ -148,7 +148,8 @@ expect_all_undone() {
     }
 }
 
-# outputs_agree VERDICT [DIRECTORY]: the four reports there, and a later analysis, give that verdict.
+# outputs_agree VERDICT [DIRECTORY]: the four reports there give that verdict, and a later analysis
+# gives the same in every detail.
 outputs_agree() {
     local word=${1^^} folder=${2:-logs} status=0 cases
     local -A codes=([pass]=0 [fail]=1 [inconclusive]=3) tags=([pass]=00 [fail]=10 [inconclusive]=01)
@@ -157,9 +158,11 @@ outputs_agree() {
     [[ $cases == "${tags[$1]}" ]]
     grep -q "^# $word: " "$folder/summary.md"
     grep -q "<h1><b>$word</b>" "$folder/report.html"
-    "$BIN/io_analyzer" -d "$folder" >again || status=$?
+    "$BIN/io_analyzer" -d "$folder" --out "$BATS_TEST_TMPDIR/later" >again || status=$?
     ((status == codes[$1]))
     grep -q "^$word" again
+    diff <(jq 'del(.analyzer_command)' "$folder/verdict.json") \
+        <(jq 'del(.analyzer_command)' "$BATS_TEST_TMPDIR/later/verdict.json")
 }
 
 # expect_verdict VERDICT: the run of start_run ends, and its exit code, its one verdict line and all

@@ -39,7 +39,7 @@ def reach_of(plan, step):
 def read_faults(plan, folder):
     """Steps run in their order, and have a record for each interface."""
     records = {}
-    for path in folder.glob("faults*.jsonl"):
+    for path in folder.glob("faults*.jsonl*"):
         records.update({(path, record["id"]): record for record in read_records(path)
                         if record["type"] == "fault" and "applied" in record})
     rest = sorted(records.values(), key=lambda record: record["applied"])

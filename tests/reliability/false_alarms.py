@@ -23,7 +23,8 @@ class FalseAlarms(trials.Campaign):
                             cases)
 
     def assess(self, plan, folder, verdict):
-        if verdict["verdict"] in ("pass", "inconclusive"):
+        stopped_in_vain = "a failure that this analysis does not find" in verdict["reason"]
+        if verdict["verdict"] in ("pass", "inconclusive") and not stopped_in_vain:
             return {"outcome": verdict["verdict"]}
         known = verdict["verdict"] == "fail" and trials.library_fault(verdict)
         if known and all(finding["check"] in known["brings"] or finding["outcome"] != "fail"

@@ -2,6 +2,7 @@
 
 import argparse
 import concurrent.futures
+import gzip
 import json
 import os
 import re
@@ -56,7 +57,8 @@ def find_prefix(version):
 
 def read_records(path):
     """A file that is missing has none, and a torn line is none."""
-    lines = path.read_text().splitlines() if path.exists() else []
+    data = path.read_bytes() if path.exists() else b""
+    lines = (gzip.decompress(data) if path.suffix == ".gz" else data).decode().splitlines()
     return [json.loads(line) for line in lines if line.endswith("}")]
 
 
@@ -129,13 +131,24 @@ class Campaign:
     def more_arguments(self, folder):
         return []
 
-    def verdict_of(self, plan, folder):
-        scenario = {**plan.scenario(), "ucx_prefix": self.prefixes[plan.release]}
+    def agrees_later(self, verdict, folder):
+        with tempfile.TemporaryDirectory() as out:
+            subprocess.run([self.options.bin / "io_analyzer", "-d", folder, "--out", out],
+                           stdout=subprocess.DEVNULL)
+            later = json.loads((Path(out) / "verdict.json").read_text())
+        return {**later, "analyzer_command": 0} == {**verdict, "analyzer_command": 0}
+
+    def verdict_of(self, number, plan, folder):
+        """Every other run keeps its files as a long one does."""
+        scenario = {**plan.scenario(), "ucx_prefix": self.prefixes[plan.release],
+                    "compact": number % 2 == 0}
         (folder / "scenario.json").write_text(json.dumps(scenario, indent=2) + "\n")
         code = run_io_run([self.options.bin / "io_run", folder / "scenario.json", "--log-dir",
                            folder, *self.more_arguments(folder)], plan, folder)
         if (folder / "verdict.json").exists():
             verdict = json.loads((folder / "verdict.json").read_text())
+            if not self.agrees_later(verdict, folder):
+                return {"verdict": "none", "reason": "the live verdict and a later one differ"}
             if verdict["exit"] == code:
                 return verdict
         return {"verdict": "none", "reason": f"io_run ended with status {code}"}
@@ -144,7 +157,7 @@ class Campaign:
         folder = self.folder / f"{number:03}"
         folder.mkdir()
         started = time.monotonic()
-        verdict = self.verdict_of(plan, folder)
+        verdict = self.verdict_of(number, plan, folder)
         result = {
             "number": number, "ucx": plan.release, "api": "am" if plan.flags["-A"] else "tag",
             "window": plan.flags["-w"], "full_speed": plan.is_full_speed(), "labels": plan.labels,

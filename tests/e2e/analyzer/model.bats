@@ -11,7 +11,7 @@ SERVER_RECORDS=iodemo_node1_server_00.jsonl
 
 # same_in_order [OPTION...]: the run's events in order of time give the verdict that its files give.
 same_in_order() {
-    local options=(-d "$RUN" -t 12s "${RUN_OPTIONS[@]}" "$@") filter='del(.analyzer_command)'
+    local options=(-d "$RUN" -t 12s "${RUN_OPTIONS[@]}" "$@") filter='del(.analyzer_command, .timeline)'
     rm -rf "$OUT"
     "$BIN/io_analyzer" "${options[@]}" --out "$OUT" >/dev/null || true
     jq "$filter" "$OUT/verdict.json" >"$OUT/whole"
@@ -65,7 +65,7 @@ same_in_order() {
 
 @test "the words of a log that has records do not matter" {
     local words='s/Starting io_demo/Hello/; s/Command line/Called as/; s/ exit with status/ left:/'
-    local filter='del(.findings, .analyzer_command)'
+    local filter='del(.findings, .timeline, .analyzer_command)'
     cp -r "$ROOT/tests/data/library-faults/tcp-put-ack" "$RUN"
     judge 1
     jq "$filter" "$OUT/verdict.json" >"$BATS_TEST_TMPDIR/first"

@@ -292,3 +292,13 @@ DEADLINE='{reason: "timeout for replies"}'
         '[UCX-connection 0x1: #9 192.0.2.1:20000] detected error: Connection reset by remote peer'
     fails_for relapse
 }
+
+@test "a client that does not know its speed yet may wait as long as its bytes take on a slow link" {
+    story
+    edit_json $FAULTS 'select(.type != "fault")'
+    edit_json run.json '.faults_planned = 0'
+    stalls 2 1 25 '{backlog: 1e9, bytes_in_flight: 134217728}'
+    judge 0 --max-pause 100
+    stalls 3 1 25 '{backlog: 1e9, bytes_in_flight: 8388608}'
+    fails_for stall --max-pause 100
+}

@@ -34,10 +34,10 @@ PASS: ran through 2 faults, with no I/O on a connection for up to 3.50 s; the sl
 END
 }
 
-@test "--out has the four reports, with port events, counters and the command" {
+@test "--out has the reports and the metrics, with port events, counters and the command" {
     synthetic_run
     judge 0
-    [[ $(cd "$OUT" && echo .[!.]* *) == '.[!.]* junit.xml report.html summary.md verdict.json' ]]
+    [[ $(cd "$OUT" && echo .[!.]* *) == '.[!.]* junit.xml metrics.prom report.html summary.md verdict.json' ]]
     xpath 'concat(/testsuites/@tests, count(//failure | //error))' 10
     grep -q 'port error at 10.0 s, port active at 13.0 s.*local_ack_timeout_err +12' "$OUT/report.html"
     grep -qF 'local\_ack\_timeout\_err +12' "$OUT/summary.md"

@@ -46,3 +46,14 @@ END
     page_has 'all("figure").length == 4 && drawn && fits && root.scrollHeight < 4000
         && text.includes("20 h") && text.includes("700 faults")'
 }
+
+@test "a week with 50,000 faults and a failure makes a small page, with a timeline" {
+    synthetic_run seconds=604800 interval=6 period=12 cycles=50000 down=1 detect=0
+    insert_line "$CLIENT" 1700500000 "$(library_line ERROR 'on the sixth day')"
+    judge 1 -t 5m
+    (($(stat -c %s "$OUT/report.html") < 1000000))
+    page_has 'all("figure").length == 4 && drawn && fits && root.scrollHeight < 5000
+        && all("#timeline .finding-row").length == 1 && all("#timeline .fault-row").length >= 2
+        && text.includes("50,000") && text.includes("on the sixth day")'
+    page_has fits 400
+}

@@ -54,6 +54,8 @@ check_traffic() {
             '.type == "summary" and .read.ops > 0 and .write.ops > 0 and .exit == 0'
         grep -q "${test#*:}(rc_verbs/rxe0:1)" "${test%:*}"/*client_00.log
         grep -qE 'UCX_SOCKADDR_TLS_PRIORITY=rdmacm( |$)' "${test%:*}"/*client_00.log
+        grep -q '^/sys/class/infiniband/rxe0/ports/1/hw_counters/sent_pkts: [1-9]' \
+            "${test%:*}"/evidence/host_*_clients.txt
     done
     # UCX's lines and io_demo's share the log, and none is torn.
     run -1 grep -vE '^\[[0-9]+\.[0-9]{6}\] \[' run/*/iodemo_*.log

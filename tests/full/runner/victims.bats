@@ -5,7 +5,7 @@
 load ../../lib/common
 load ../../lib/runner
 
-RIG=(io_run supervisor agent_n1 agent_n2 injector guardian)
+RIG=(io_run supervisor agent_n1 agent_n2 injector guardian analyzer)
 PARTS=("${RIG[@]}" "${RIG[@]}" server client)
 SIGNALS=(KILL STOP)
 KINDS=('{kind: "link"}' '{kind: "blackhole"}' '{kind: "pause", process: "server_0"}')

@@ -13,6 +13,8 @@ static void add_fault(struct history *history, double start, double end, bool re
                                   .applied = start,
                                   .planned_end = end,
                                   .reverted = NAN,
+                                  .process = "",
+                                  .error = "",
                                   .restored = restored ? end : NAN};
 
     history_take(history, &(struct event){.type = EVENT_FAULT, .fault = record});
