@@ -94,15 +94,15 @@ void output_write_so_far(const json_t *verdict, const struct run *run, bool in_d
                                        "started", "seconds", "totals",  "claims"};
     const json_t *findings = json_object_get(verdict, "findings");
     json_auto_t *so_far = json_object();
-    json_t *first = json_array();
+    json_auto_t *first = json_array();
 
-    if (!run->settings->out)
+    if (!run->settings->out || !output_prepare(run->settings->out, &(struct error){0}))
         return;
     for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
         json_object_set(so_far, keys[i], json_object_get(verdict, keys[i]));
     for (size_t i = 0; i < FINDINGS_SO_FAR && i < json_array_size(findings); i++)
         json_array_append(first, json_array_get(findings, i));
-    json_object_set_new(so_far, "findings", first);
+    json_object_set(so_far, "findings", first);
     if (in_doubt)
         json_object_update_new(so_far, json_pack("{ss so}", "verdict", VERDICT_RUNNING, "reason",
                                                  json_sprintf("a failure is not yet certain: %s",

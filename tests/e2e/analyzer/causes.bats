@@ -14,6 +14,7 @@ causes() {
 
 @test "what comes with a failure is folded under it, and one at another time is not" {
     story
+    stalls 0 10 13.1
     stalls 2 26 32
     fails 3 31 31.5
     insert_line "$CLIENT" $((T0 + 31)) "$(library_line WARN 'made up')"
@@ -50,7 +51,7 @@ causes() {
     verdict "[.timeline[] | select(.t > $T0) | \"\(.t - $T0) \(.file // .fault // .finding)\"] == [
         \"8 iodemo_node2_client_00.log\", \"8 2\", \"9 iodemo_node1_server_00.log\", \"10 1\",
         \"10.5 iodemo_node2_client_00.log\", \"10.5 1\", \"13 1\"]"
-    grep -q 'first &lt;b&gt;sign' "$OUT/report.html"
+    grep -q 'first &#60;b&#62;sign' "$OUT/report.html"
     grep -q '^FAIL: the worst' "$OUT/bug-report.txt"
     synthetic_run
     judge 0
@@ -87,5 +88,5 @@ causes() {
     cd "$BATS_TEST_TMPDIR/all"
     run -1 "$BIN/io_analyzer" --combine good 'bad one' --out .
     grep -E '^<tr class="PASS"><td><a href="[./]*good/report.html">synthetic</a></td><td>PASS</td>.*MiB/s.*>2</td>.*0.50 s' report.html
-    grep -E '^<tr class="FAIL">.*bad%20one/report.html">&lt;bad&gt;</a></td><td>FAIL</td><td>traffic never resumed' report.html
+    grep -E '^<tr class="FAIL">.*bad%20one/report.html">&#60;bad&#62;</a></td><td>FAIL</td><td>traffic never resumed' report.html
 }

@@ -11,6 +11,11 @@ teardown() {
 
 # Starts to follow the run, of which run.json does not know the end yet.
 follow() {
+    local log
+    for log in "$RUN"/*.log; do
+        jq -r 'select(.type == "interval") | "[\(.t).0] [UCX] created"' "${log%.log}.jsonl" |
+            sort -s -k 1,1 "$log" - -o "$log"
+    done
     cp "$RUN/run.json" "$BATS_TEST_TMPDIR/whole.json"
     edit_json run.json 'del(.ended) | .processes[] |= del(.ended, .ended_by, .exit)'
     echo '{}' >"$RUN/progress.json"
@@ -26,7 +31,7 @@ so_far_is() {
 at() {
     echo "{\"complete_until\": $((T0 + $1))}" >"$RUN/draft"
     mv "$RUN/draft" "$RUN/progress.json"
-    wait_until 60 so_far_is ".seconds == $1 - 1"
+    wait_until 30 so_far_is ".seconds == $1 - 1"
     so_far_is "$2" || {
         cat "$OUT/verdict-so-far.json" >&2
         return 1

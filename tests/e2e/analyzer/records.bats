@@ -219,3 +219,13 @@ RESET='[UCX-connection 0x1: #9 192.0.2.2:4000] detected error: Connection reset 
     fails_for growth
     reports reconnects
 }
+
+@test "a late line stays excused when the client uses that port again later in the run" {
+    synthetic_run seconds=900 period=400 cycles=2
+    edit_json $RECORDS '., (select(.type == "start") | {v, t, type: "conn", conn: 0, event: "connected", local: "192.0.2.2:4000"})'
+    insert_line "$SERVER" $((T0 + 430)) "$RESET"
+    judge 0
+    insert_line "$SERVER" $((T0 + 700)) "$RESET"
+    fails_for connection
+    verdict '.findings[0].count == 1'
+}
