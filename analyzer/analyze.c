@@ -71,6 +71,7 @@ bool analysis_open(struct analysis *analysis, struct error *error)
     if (!inputs_discover(inputs, error))
         return false;
     json_object_seed(0);
+    arena_install();
     first_look(inputs);
     analysis->clock_steps = clocks_count_steps(inputs);
     if (inputs->following)

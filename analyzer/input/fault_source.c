@@ -29,7 +29,7 @@ static json_t *shown_fields(const struct source *source, const json_t *record, d
 
     /* Setting a field to NULL sets nothing. */
     for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-        json_object_set(shown, keys[i], json_object_get(record, keys[i]));
+        json_object_set_new(shown, keys[i], json_deep_copy(json_object_get(record, keys[i])));
     json_object_set(shown, "host", source->faults.host);
     FOR_EACH_ITEM(port_event, json_object_get(shown, "port_events"))
         field_set_number(port_event, "t", next_time(source, port_event, "t", &after));
@@ -110,7 +110,7 @@ static void read_record(struct source *source, const json_t *record, struct even
     if (type == RECORD_START) {
         json_object_clear(source->faults.first_lines);
         if (!source->faults.host)
-            source->faults.host = json_incref(json_object_get(record, "host"));
+            source->faults.host = json_deep_copy(json_object_get(record, "host"));
     }
     source->faults.earlier = source->place.time;
     source->understood = true;

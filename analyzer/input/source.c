@@ -63,11 +63,9 @@ void source_defect(struct source *source, struct event *event, enum event_type t
 
 const json_t *source_record(struct source *source)
 {
-    json_t *record = json_loadb(source->rest.at, text_length(source->rest), 0, NULL);
+    const json_t *record = arena_load(&source->records.arena, source->rest);
     bool whole = *field_text(record, "type") && !isnan(field_time(record, "t", 0));
 
-    json_decref(source->records.current);
-    source->records.current = record;
     source->rest.at = source->rest.end;
 
     /* A killed writer leaves one torn line, at the end or before the next start. */
@@ -153,7 +151,7 @@ const struct event *source_next_until(struct source *source, double time)
 void source_close(struct source *source)
 {
     file_reader_close(&source->reader);
-    json_decref(source->records.current);
+    arena_free(&source->records.arena);
     free(source->records.peers);
     free(source->records.command);
     lookup_free(source->log.lookup);

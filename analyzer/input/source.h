@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analyzer/input/arena.h"
 #include "analyzer/input/event.h"
 #include "analyzer/input/file_reader.h"
 #include "analyzer/input/inputs.h"
@@ -31,7 +32,7 @@ struct source {
     struct error phrase; /* the text of the last event, where that is not in the file */
 
     struct {
-        json_t *current;
+        struct arena arena;
         double newer_version;     /* a format that this release cannot read, or 0 */
         uint64_t gaps, first_gap; /* lines that are no records, and that no kill explains */
         uint64_t torn_line;       /* the line before, if it was no record */
@@ -92,7 +93,8 @@ void source_open(struct source *source, const char *path, const char *name, doub
 /* The time of the run at the wall time of the file's next line. It sets `clock_offset`. */
 double source_time(struct source *source, double wall);
 
-/* Takes the rest of the line as a record. NULL if it is none, or this release cannot read it. */
+/* Takes the rest of the line as a record. NULL if it is none, or this release cannot read it.
+ * It is in an arena (arena.h). */
 const json_t *source_record(struct source *source);
 
 /* Makes the event one about the file itself. */

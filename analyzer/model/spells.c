@@ -1,5 +1,7 @@
 #include "analyzer/model/spells.h"
 
+#include <sys/param.h>
+
 #define SLIGHT 0.1
 #define GAP_DIFFERENCE 0.3 /* what a gap between two spells adds to their difference */
 #define LONG_SECONDS 60    /* a spell that is longer is no more worth keeping */
@@ -28,21 +30,22 @@ double spell_overlap(const struct spell *spell, double from, double to)
 bool spell_gap_follows(const struct spell *spell, const struct spell *next)
 {
     /* Less is a stamp that came late, or the short report after a late one, which is no sample. */
-    return next->from - spell->to >=
-           fmin(spell->seconds / spell->reports, next->seconds / next->reports);
+    double gap = next->from - spell->to;
+
+    return gap * spell->reports >= spell->seconds || gap * next->reports >= next->seconds;
 }
 
-static double difference(const struct spell *spell, const struct spell *next)
+static inline double difference(const struct spell *spell, const struct spell *next)
 {
     return fabs(spell->level - next->level) + (spell_gap_follows(spell, next) ? GAP_DIFFERENCE : 0);
 }
 
 /* What is lost by joining two spells. */
-static double loss(const struct spell *spell, const struct spell *next, double next_seconds)
+static inline double loss(const struct spell *spell, const struct spell *next, double next_seconds)
 {
     double apart = difference(spell, next);
 
-    return apart * apart * fmin(fmin(spell->seconds, next_seconds), LONG_SECONDS);
+    return apart * apart * MIN(MIN(spell->seconds, next_seconds), LONG_SECONDS);
 }
 
 void spells_add(struct spell spells[], size_t *count, size_t capacity, struct spell spell)

@@ -1,4 +1,6 @@
 /* One page with no script and nothing to fetch. */
+#include <sys/param.h>
+
 #include "analyzer/checks/figures.h"
 #include "analyzer/report/attachments.h"
 #include "analyzer/report/chart.h"
@@ -9,6 +11,8 @@
 
 #define FAULTS_SHOWN VERDICT_FAULTS_HELD
 #define ATTACHMENTS_SHOWN 40
+#define TIMELINE_BEFORE 10
+#define TIMELINE_AFTER 20
 #define FAULTS_UNFOLDED 20
 #define FINDINGS_UNFOLDED 12
 
@@ -29,8 +33,7 @@ static const char style[] =
     "10px;border:0}\n"
     "#timeline td:nth-child(2){white-space:nowrap;font-weight:400}#timeline "
     "td:last-child{overflow-wrap:anywhere;min-width:24em}\n"
-    "#timeline "
-    ".scroll{max-height:620px}.line-row{--tone:var(--dim)}.fault-row{background:var(--fault)}\n"
+    ".line-row{--tone:var(--dim)}.fault-row{background:var(--fault)}\n"
     ".finding-row{color:var(--FAIL);background:var(--card)}\n"
     "h1{font-size:26px;margin:0}h1 b,li>b{color:var(--tone);margin-right:.3em}\n"
     "h2{font-size:18px;margin:30px 0 8px}p{margin:6px 0}.why{font-size:17px}\n"
@@ -140,6 +143,25 @@ static void put_findings(FILE *out, const json_t *verdict)
     fputs(causes > FINDINGS_UNFOLDED ? "</ol></details>\n" : "</ol>\n", out);
 }
 
+static void put_timeline(FILE *out, const json_t *verdict)
+{
+    const json_t *entries = json_object_get(verdict, "timeline");
+    size_t count = json_array_size(entries), centre = 0;
+
+    if (!count)
+        return;
+    while (centre < count && !json_object_get(json_array_get(entries, centre), "finding"))
+        centre++;
+
+    size_t from = centre - MIN(centre, TIMELINE_BEFORE), to = MIN(count, centre + TIMELINE_AFTER);
+
+    fputs("<section id=\"timeline\"><h2>Around the first finding</h2>\n", out);
+    put_folded(out, "Earlier", view_timeline(verdict, 0, from));
+    table_draw(out, AS_XML, view_timeline(verdict, from, to));
+    put_folded(out, "Later", view_timeline(verdict, to, count));
+    fputs("</section>\n", out);
+}
+
 static void put_attachments(FILE *out, const json_t *verdict, const struct run *run)
 {
     json_t *path, *paths = json_object_get(verdict, "evidence");
@@ -217,9 +239,7 @@ static void put_test(FILE *out, const json_t *verdict, const struct run *run)
     put_findings(out, verdict);
     chart_draw(out, verdict, run, CHART_THROUGHPUT);
     chart_draw(out, verdict, run, CHART_LATENCY);
-    fputs("<section id=\"timeline\">\n", out);
-    put_section(out, "Around the first finding", view_timeline(verdict));
-    fputs("</section>\n", out);
+    put_timeline(out, verdict);
     put_attachments(out, verdict, run);
     put_faults(out, verdict);
     put_section(out, "Ledger", view_ledger(verdict));

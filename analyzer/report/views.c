@@ -199,12 +199,13 @@ struct table view_test_figures(const json_t *verdict)
     return table;
 }
 
-struct table view_timeline(const json_t *verdict)
+struct table view_timeline(const json_t *verdict, size_t from, size_t to)
 {
     struct table table = {.align = "rll"};
 
-    table_add(&table, "At", "From", "", NULL);
-    FOR_EACH_ITEM(entry, json_object_get(verdict, "timeline")) {
+    table_add(&table, "At", "From", "What", NULL);
+    for (size_t i = from; i < to; i++) {
+        const json_t *entry = json_array_get(json_object_get(verdict, "timeline"), i);
         const char *kind = json_object_get(entry, "fault") ? "fault" : "finding";
         struct text file = text_of(field_text(entry, "file"));
 

@@ -38,7 +38,7 @@ struct table view_faults(const json_t *verdict, size_t most);
 struct table view_connections(const json_t *verdict, size_t most);
 struct table view_ports(const json_t *verdict, size_t most);
 
-struct table view_timeline(const json_t *verdict);
+struct table view_timeline(const json_t *verdict, size_t from, size_t to);
 struct table view_processes(const json_t *verdict);
 struct table view_command_lines(const json_t *verdict);
 struct table view_allow_entries(const json_t *verdict, const char *state);

@@ -1,5 +1,7 @@
 #include "runner/store/compact.h"
 
+#include <sys/param.h>
+
 #include "common/records/brief.h"
 #include "common/records/records.h"
 
@@ -35,7 +37,7 @@ void compact_flush(struct compactor *compactor, struct bytes *out)
                                       latency->count ? histogram_to_json(latency) : NULL));
     }
     put_record(compactor, RECORD_TALLY, fields, out);
-    memset(compactor, 0, sizeof(*compactor));
+    *compactor = (struct compactor){.earlier = compactor->earlier + compactor->intervals};
 }
 
 /* A tally's `oldest` is the greatest of its intervals'. */
@@ -85,6 +87,25 @@ static json_t *brief_fields(const json_t *record)
                      "peers", json_array_size(peers) ? peers : NULL);
 }
 
+/* A failed connection's ledger is most of its record. The line of its oldest operation stays. */
+static void put_failure(const json_t *record, struct bytes *out)
+{
+    const json_t *ledger = json_object_get(record, "ledger");
+    json_auto_t *copy = json_copy((json_t *)record);
+    json_t *oldest = json_array_get(ledger, 0);
+
+    FOR_EACH_ITEM(line, ledger) {
+        if (field_amount(line, "oldest") > field_amount(oldest, "oldest"))
+            oldest = line;
+    }
+    json_object_set_new(copy, "ledger", json_pack("[O]", oldest));
+
+    /* Enough digits for a time's microseconds. */
+    AUTO_FREE char *text = json_dumps(copy, JSON_COMPACT | JSON_REAL_PRECISION(16));
+
+    bytes_add(out, text, strlen(text));
+}
+
 void compact_take(struct compactor *compactor, const char *line, const json_t *record,
                   struct bytes *out)
 {
@@ -95,12 +116,17 @@ void compact_take(struct compactor *compactor, const char *line, const json_t *r
         !field_amount(record, "abandoned")) {
         add_interval(compactor, record);
         put_record(compactor, RECORD_BRIEF, brief_fields(record), out);
-        if (compactor->intervals == COMPACT_TALLY)
+        if (compactor->intervals >=
+            MIN(COMPACT_TALLY_FIRST + compactor->earlier, COMPACT_TALLY_MOST))
             compact_flush(compactor, out);
         return;
     }
     if (type != RECORD_CONN)
         compact_flush(compactor, out);
-    bytes_add(out, line, strlen(line));
+    if (conn_event_of(record) == CONN_EVENT_FAILED &&
+        json_array_size(json_object_get(record, "ledger")))
+        put_failure(record, out);
+    else
+        bytes_add(out, line, strlen(line));
     bytes_add(out, "\n", 1);
 }

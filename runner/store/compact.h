@@ -8,11 +8,15 @@
 #include "common/records/histogram.h"
 #include "common/records/ledger.h"
 
-#define COMPACT_TALLY 60 /* intervals */
+/* Intervals in a tally: few at first, so that the verdict so far soon has latencies and a ledger.
+ */
+#define COMPACT_TALLY_FIRST 10
+#define COMPACT_TALLY_MOST 300
 
 /* The sums of the intervals since the last tally. A zeroed one is ready. */
 struct compactor {
     size_t intervals;
+    size_t earlier;            /* in all the tallies before */
     double wall, mono, parked; /* of the last */
     double ops[OP_KINDS], bytes[OP_KINDS];
     struct histogram latency[OP_KINDS];

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measures what a week with 8 clients, 8 servers and 50,000 faults costs. Exit 1 if over a limit.
 
-It records a real run with one fault of each of the soak's steps, and repeats that stretch.
+It records a real run through the soak's steps, and repeats that stretch.
 """
 
 import argparse
@@ -19,6 +19,7 @@ DAY = 86400
 LIMITS = {"MB on disk for a process and day": 30, "s from the end to the live verdict": 10,
           "s for the verdict from the files": 90, "MB of memory for that": 200}
 FAULTS_A_DAY = 50000 / 7
+FAULTS = 10  # in the stretch
 LEAD = 6  # seconds of traffic before the stretch
 
 
@@ -26,6 +27,7 @@ def record(build, folder, seconds):
     """The stretch begins and ends in steady traffic."""
     scenario = json.loads((build / "share/iodemo/scenarios/soak.json").read_text())
     steps = scenario["schedule"]["faults"]
+    steps += [dict(step) for step in steps[:FAULTS - len(steps)]]
     for step in steps:
         step.update(downtime=step["downtime"][1], wait_for_recovery=False,
                     uptime=max(2, seconds / len(steps) - 2.4))
@@ -139,8 +141,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).parent / "../../build")
     parser.add_argument("--days", type=float, default=7)
-    parser.add_argument("--stretch", type=int, default=int(8 * DAY / FAULTS_A_DAY),
-                        help="its seconds, at least 40")
+    parser.add_argument("--stretch", type=int, default=int(FAULTS * DAY / FAULTS_A_DAY),
+                        help="its seconds, at least 50")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the runs for the next call")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -130,7 +130,8 @@ planned_faults() {
     branch='refs/heads/$(touch${IFS}pwned);`id`"'\''##vso[task.complete]%0A,v1.15.x'
     stress '{duration: 1, tests: {(env.HOSTILE): quick({test_name: env.HOSTILE}),
              ("-n " + env.HOSTILE): quick({extra_run_args: "--\u0023#vso[task.complete]"}),
-             ("fails " + env.HOSTILE): quick({args: "-e -t 1us"})}}'
+             ("fails " + env.HOSTILE): quick({overrides: (quick({}).overrides +
+                 "\nclient.env.LD_PRELOAD=\(env.BUILD)/tests/ucp_shim.so\nclient.env.SHIM_BUG=crash")})}}'
     expect_job failed stress_subtest --variable "System.PullRequest.TargetBranch=$branch"
     holds job.json '[.steps[] | select(.name | endswith(env.HOSTILE)).exit] == [0, 2, 1]
         and all(.commands[]; .command == "task.logissue" or .command == "task.uploadsummary"

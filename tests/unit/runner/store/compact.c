@@ -65,11 +65,12 @@ static void a_brief_record_has_the_figures_of_its_interval(void **state)
 static void tallies_add_up_to_the_intervals(void **state)
 {
     enum {
-        COUNT = 2 * COMPACT_TALLY + 5
+        COUNT = 3 * COMPACT_TALLY_FIRST + 5
     };
     AUTO_FREE struct histogram *latency = xcalloc(1, sizeof(*latency));
     double submitted = 0, failures = 0, oldest = 0, tallies = 0;
 
+    compactor.earlier = 0;
     for (int i = 1; i <= COUNT; i++)
         take(interval(i, 0));
     take(json_of("{'type': 'summary'}"));
@@ -105,12 +106,26 @@ static void an_interval_with_abandoned_operations_stays_whole(void **state)
     assert_true(json_equal(json_array_get(list, 2), whole));
 }
 
+static void a_failure_keeps_its_times_and_its_oldest_operation(void **state)
+{
+    json_auto_t *expected = json_of("[{'type': 'conn', 'event': 'failed', 't': 1798518595.503174,"
+                                    " 'ledger': [{'op': 'write', 'oldest': 2}]}]");
+
+    take(json_of("{'type': 'conn', 'event': 'failed', 't': 1798518595.503174, 'ledger':"
+                 " [{'op': 'read'}, {'op': 'write', 'oldest': 2}, {'op': 'write', 'oldest': 1}]}"));
+
+    json_auto_t *list = records();
+
+    assert_true(json_equal(list, expected));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_brief_record_has_the_figures_of_its_interval),
         cmocka_unit_test(tallies_add_up_to_the_intervals),
         cmocka_unit_test(an_interval_with_abandoned_operations_stays_whole),
+        cmocka_unit_test(a_failure_keeps_its_times_and_its_oldest_operation),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
