@@ -13,11 +13,31 @@
 #define TEXT_SHARE 0.3 /* that gzip leaves of logs and records, at most */
 #define TAR_WAIT 60
 
-/* In the order in which they get room. The directory may also hold files that are not ours. */
-static const char *const wanted[] = {RUN_BUG_TEXT,      "run-scenario.json", "report.html",
-                                     RUN_EVIDENCE "/*", "verdict.json",      "run.json",
-                                     "faults*.jsonl*",  "iodemo_*.log*",     "iodemo_*.jsonl*",
-                                     "injector_*.log*", "mismatch.*",        "iodemo_*.core.gz"};
+/*
+ * In the order in which they get room: the reports, the files of the processes that the findings
+ * name, and the rest. The directory may also hold files that are not ours.
+ */
+static void list_patterns(const char *directory, struct strlist *patterns)
+{
+    AUTO_FREE char *path = xasprintf("%s/" RUN_BUG_TEXT, directory);
+    AUTO_STRLIST words = {0};
+    AUTO_BYTES text = {0};
+
+    strlist_split(patterns,
+                  RUN_BUG_TEXT " run-scenario.json report.html " RUN_EVIDENCE
+                               "/* verdict.json run.json faults*.jsonl*",
+                  " ");
+    if (files_read(path, 1 << 20, &text) && text.length)
+        strlist_split(&words, text.data, " :,\n");
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i], *suffix = strstr(word, ".jsonl");
+
+        if (!strncmp(word, "iodemo_", 7) && (suffix || (suffix = strstr(word, ".log"))))
+            strlist_addf(patterns, "%.*s.[lj]*", (int)(suffix - word), word);
+    }
+    strlist_split(patterns,
+                  "iodemo_*.log* iodemo_*.jsonl* injector_*.log* mismatch.* iodemo_*.core.gz", " ");
+}
 
 static void list_files(const char *directory, struct strlist *names)
 {
@@ -43,21 +63,22 @@ static double packed_size(const char *directory, const char *name)
 
 static void choose(const char *directory, struct strlist *chosen, struct strlist *left_out)
 {
-    AUTO_STRLIST names = {0};
+    AUTO_STRLIST names = {0}, patterns = {0};
     double room = ROOM;
 
     list_files(directory, &names);
-    for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
-        for (size_t k = 0; k < names.count; k++) {
-            const char *name = names.items[k];
-            double size = fnmatch(wanted[i], name, 0) ? NAN : packed_size(directory, name);
+    list_patterns(directory, &patterns);
+    for (size_t i = 0; i < patterns.count; i++) {
+        for (char **name = names.items; name && *name; name++) {
+            double size =
+                fnmatch(patterns.items[i], *name, 0) ? NAN : packed_size(directory, *name);
 
-            if (size > room) {
-                strlist_add(left_out, name);
-            } else if (size <= room) {
-                strlist_add(chosen, name);
+            if (isnan(size))
+                continue;
+            strlist_add(size <= room ? chosen : left_out, *name);
+            if (size <= room)
                 room -= size;
-            }
+            **name = '\0'; /* so that no later pattern takes it again */
         }
     }
 }

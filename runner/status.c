@@ -71,7 +71,7 @@ static const char *word_of(const json_t *verdict)
     return field_is(verdict, "verdict", "fail") ? "FAIL" : "INCONCLUSIVE";
 }
 
-static void print_so_far(const json_t *so_far)
+static int print_so_far(const json_t *so_far)
 {
     const char *name;
     json_t *claim;
@@ -85,6 +85,7 @@ static void print_so_far(const json_t *so_far)
     json_object_foreach(json_object_get(so_far, "claims"), name, claim)
         console_line("  %-10s  %-11s  %s", name, field_text(claim, "state"),
                      field_text(claim, "summary"));
+    return field_is(so_far, "verdict", "fail") ? EXIT_FAIL : EXIT_PASS;
 }
 
 static int print_under_way(const char *test, const json_t *progress)
@@ -107,8 +108,7 @@ static int print_under_way(const char *test, const json_t *progress)
         if (so_far && lag > STALE)
             console_line("Warning:  the analyzer is %s behind", clock_text(lag).text);
     }
-    print_so_far(so_far);
-    return field_is(so_far, "verdict", "fail") ? EXIT_FAIL : EXIT_PASS;
+    return print_so_far(so_far);
 }
 
 static int print_test(const char *test, bool is_alive)
@@ -126,12 +126,27 @@ static int print_test(const char *test, bool is_alive)
         return (int)field_integer(verdict, "exit");
     }
     if (is_alive) {
+        json_auto_t *so_far = load(test, RUN_SO_FAR);
+
         console_line("%s: being judged", test);
-        return EXIT_PASS;
+        return print_so_far(so_far);
     }
     console_line("%s: %s, and there is no verdict; io_analyzer -d gives one", test,
                  progress ? "its io_run was killed" : "ended");
     return EXIT_INCONCLUSIVE;
+}
+
+/* It also counts the tests that were refused, which have no run.json. */
+static int print_matrix(const char *directory)
+{
+    json_auto_t *verdict = load(directory, "verdict.json");
+
+    if (!verdict) {
+        console_line("The matrix has no verdict, and may not have run all its tests.");
+        return EXIT_INCONCLUSIVE;
+    }
+    console_line("%s: %s", word_of(verdict), field_text(verdict, "reason"));
+    return (int)field_integer(verdict, "exit");
 }
 
 int status_print(const char *directory, bool is_alive)
@@ -152,5 +167,10 @@ int status_print(const char *directory, bool is_alive)
         if (worst != EXIT_FAIL && code != EXIT_PASS)
             worst = code;
     }
-    return worst;
+    if (is_alive || has(directory, RUNDIR_MANIFEST))
+        return worst;
+
+    int code = print_matrix(directory);
+
+    return worst == EXIT_FAIL ? worst : code;
 }

@@ -148,6 +148,7 @@ scenario=$(
   "launcher": {"command": $(quote "$launcher {host} $command"), "stdin": $stdin},
   "interfaces": $(quote "$interfaces"),
   "duration": $(quote "$duration"),
+  "compact": false,
   "bind": $bind,
   "map_by": $(quote "$map_by"),${tasks:+ \"tasks_per_node\": $((10#$tasks)),}${port:+ \"port\": $((10#$port)),}
   "client_wait": $(quote "${client_wait:-0}"),

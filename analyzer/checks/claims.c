@@ -73,6 +73,10 @@ static void measure_completion(const struct run *run, struct measure *out)
     bool agreed = run_ledger(run, ROLE_SERVER, &servers) || compared > 0;
 
     out->checked = kept && sum.succeeded;
+    if (!out->checked && run->manifest->provisional) {
+        error_format(&out->summary, "only stalls could be seen so far: there is no ledger yet");
+        return;
+    }
     if (!out->checked) {
         error_format(&out->summary,
                      client_ops(run) > 0

@@ -139,6 +139,17 @@ static bool ends_unaccounted(const struct run *run, const struct process *proces
                process->last.time - cadence_overdue(process->traffic.interval);
 }
 
+/* Where io_run has kept all that it wrote, an end that is missing was never written. */
+static bool left_silently(const struct process *process)
+{
+    const struct life *life = process->files->life;
+    const struct survey *records = &process->files->records;
+
+    return life && life->ended_by == ENDED_BY_SELF && life->exit == EXIT_PASS &&
+           !records->concluded && !records->hole && records->lines_written &&
+           records->lines == records->lines_written;
+}
+
 static void check_whole(const struct run *run, const struct process *process, struct findings *out)
 {
     const struct process_files *files = process->files;
@@ -148,6 +159,15 @@ static void check_whole(const struct run *run, const struct process *process, st
             findings_add(out, CHECK_LOG, place_in(files->name),
                          "the records of this %s are missing: there is no %s.jsonl",
                          role_names[process->role], files->stem);
+        return;
+    }
+    if (left_silently(process)) {
+        findings_add(out, CHECK_EARLY_END,
+                     (struct place){.file = files->name,
+                                    .line = process->last.line,
+                                    .time = files->life->ended},
+                     "the %s exited with status 0 in the middle of its work, and wrote no summary",
+                     role_names[process->role]);
         return;
     }
 

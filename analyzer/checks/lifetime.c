@@ -89,7 +89,13 @@ void check_some_traffic(const struct run *run, const struct process *process, st
 /* Until when the process had to be alive. */
 static double owed_until(const struct run *run, const struct process *process)
 {
-    return proves_traffic(run, process) ? process_planned_end(process) : run->end;
+    const struct manifest *manifest = run->manifest;
+
+    if (!proves_traffic(run, process))
+        return run->end;
+    if (manifest->provisional)
+        return fmin(manifest->ended, manifest->started + manifest->duration);
+    return process_planned_end(process);
 }
 
 void check_early_end(const struct run *run, const struct process *process, struct findings *out)

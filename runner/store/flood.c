@@ -1,10 +1,37 @@
 #include "runner/store/flood.h"
 
+#include <ctype.h>
+
+#include "common/base/random.h"
 #include "common/base/text_scan.h"
 #include "common/records/run_files.h"
 
 #define SHAPE_LENGTH 1024
+#define CODE_LENGTH 4 /* as "0x53"; what is longer is an address or a count */
 #define FORGET_AFTER 60.0
+
+/* Lines differ in kind by the codes in them too: an allow-list may excuse one and not another. */
+static uint64_t hash_codes(struct text line)
+{
+    static const char *const words[] = {"err", "synd", "vend", "code", "status", "event"};
+    uint64_t hash = 0;
+
+    for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+        for (struct text rest = line; text_skip_past(&rest, words[i]);) {
+            struct text code = rest;
+
+            while (code.at < code.end && (islower((unsigned char)*code.at) || *code.at == '_'))
+                code.at++;
+            while (code.at < code.end && strchr(" :=(-", *code.at))
+                code.at++;
+            for (code.end = code.at; code.end < line.end && isalnum((unsigned char)*code.end);)
+                code.end++;
+            if (text_length(code) <= CODE_LENGTH)
+                hash = random_mix(hash ^ text_hash(code));
+        }
+    }
+    return hash;
+}
 
 /* NULL if there are too many. */
 static struct flood_shape *shape_of(struct flood *flood, struct text line)
@@ -14,7 +41,7 @@ static struct flood_shape *shape_of(struct flood *flood, struct text line)
     if (text_length(line) > SHAPE_LENGTH)
         line.end = line.at + SHAPE_LENGTH;
 
-    uint64_t hash = text_hash((struct text){shape, text_shape(line, shape)});
+    uint64_t hash = text_hash((struct text){shape, text_shape(line, shape)}) ^ hash_codes(line);
 
     for (size_t i = 0; i < flood->shape_count; i++) {
         if (flood->shapes[i].hash == hash)
@@ -26,10 +53,25 @@ static struct flood_shape *shape_of(struct flood *flood, struct text line)
     return &flood->shapes[flood->shape_count++];
 }
 
+/* Report lines, which alone tell of a stock client's traffic, and those of -v and of debug levels.
+ */
+static bool was_asked_for(struct text line)
+{
+    static const char *const levels[] = {"DEBUG", "TRACE", "REQ", "DATA", "ASYNC", "FUNC", "POLL"};
+    struct text level = line;
+
+    if (!text_skip_past(&level, " UCX  "))
+        return text_has(line, "MBs") || (text_has(line, " sn ") && text_has(line, " size "));
+    for (size_t i = 0; i < ARRAY_SIZE(levels); i++) {
+        if (text_starts(level, levels[i]))
+            return true;
+    }
+    return false;
+}
+
 static bool passes(struct flood *flood, struct text line)
 {
-    /* A report line, which is all that tells of a stock client's traffic. */
-    if (text_has(line, "MBs"))
+    if (was_asked_for(line))
         return true;
     if (flood->spent + 1 <= FLOOD_CREDIT) {
         flood->spent++;

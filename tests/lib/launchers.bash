@@ -108,7 +108,7 @@ exec "$@"
 EOF
     chmod +x show
     # Lines of awkward bytes, as fast as a pipe takes them.
-    seq 300000 | tr '0-9' '\000\001\015\033%\\\177\200\377"' >flood
+    seq 300000 | paste -d '' - - - - - - - - - - | tr '0-9' '\000\001\015\033%\\\177\200\377"' >flood
     # shellcheck disable=SC2016
     export WORD='a  b "c" '\''d'\'' $(touch pwned) `e` \f %h {host} é;*'
     hosts_scenario "{launcher: \"$1\", duration: 2, settle: 0.1, env: {AWKWARD: env.WORD},

@@ -155,3 +155,15 @@ so_far() {
     holds logs/run.json 'any(.processes[]; .role == "injector" and .exit == 0)'
     umount disk
 }
+
+@test "a client that leaves early, in order or without a word, ends a week's run" {
+    start_week '{client: {count: 2}}'
+    wait_until 60 so_far '.totals.ops > 0'
+    kill -TERM "$(pid_of client)"
+    expect_verdict fail
+    holds logs/verdict.json '[.findings[] | select(.follows | not).check] == ["early-end"]'
+    rm -r logs
+    start_week "$(planted server silent-exit)"
+    expect_verdict fail
+    holds logs/verdict.json '[.findings[] | select(.follows | not).check] == ["early-end"]'
+}

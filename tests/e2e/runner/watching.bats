@@ -81,3 +81,10 @@ status_has() {
     [[ $output == *'its io_run was killed'* ]]
     run ! grep '<b>PASS' logs/report.html
 }
+
+@test "the status of a matrix that had a test refused is no pass" {
+    scenario '{duration: 0.3, matrix: [{name: "a"}, {name: "b", program: "/none/io_demo"}]}'
+    run -2 "$IO_RUN" s.json --log-dir logs
+    run -3 "$IO_RUN" --status logs
+    [[ ${lines[-1]} == 'INCONCLUSIVE: 1 passed, 0 failed, 1 inconclusive' ]]
+}

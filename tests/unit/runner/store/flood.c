@@ -74,6 +74,24 @@ static void a_new_line_and_every_report_pass_at_once(void **state)
     assert_int_equal(kept, 1000);
 }
 
+static void another_code_is_another_kind(void **state)
+{
+    for (int i = 0; i < 1000; i++)
+        take("[%d] UCX  ERROR qp 0x%x: vendor_err 0x%x errno=%d\n", i, i, i == 500 ? 0x53 : 0,
+             i == 700 ? 12 : 104);
+    flood_release(&flood, 0.5, &out);
+    assert_contains(out.data, "vendor_err 0x53");
+    assert_contains(out.data, "errno=12");
+    assert_int_equal(flood.shape_count, 3);
+}
+
+static void debug_lines_are_no_flood(void **state)
+{
+    for (int i = 0; i < 2 * FLOOD_SHAPES; i++)
+        take("[1.5] [host:1:0] ucp_ep.c:1 UCX  DEBUG %c%c\n", 'a' + i / 26, 'a' + i % 26);
+    assert_int_equal(flood.lost + flood.shape_count, 0);
+}
+
 static void lines_of_too_many_kinds_are_known_to_be_lost(void **state)
 {
     for (int i = 0; i < FLOOD_SHAPES + 3; i++)
@@ -106,6 +124,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(each_kind_keeps_its_count_and_a_line_for_each_moment),
         TEST(a_new_line_and_every_report_pass_at_once),
+        TEST(another_code_is_another_kind),
+        TEST(debug_lines_are_no_flood),
         TEST(lines_of_too_many_kinds_are_known_to_be_lost),
         TEST(a_quiet_time_gives_credit_back),
     };
