@@ -257,14 +257,17 @@ static const struct finding *breaker_of(const struct run *run, enum claim claim,
 }
 
 /* A finding after which the absence of others says nothing of a claim, or NULL. */
-static const struct finding *spoiler_of(enum claim claim, const struct findings *findings)
+static const struct finding *spoiler_of(const struct run *run, enum claim claim,
+                                        const struct findings *findings)
 {
     if (claim == CLAIM_LOGS || claim == CLAIM_FAULTS)
         return NULL;
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *finding = &findings->items[i];
 
-        if (checks[finding->check].spoils)
+        /* A run that its user stopped is shorter than planned, but what it has is whole. */
+        if (checks[finding->check].spoils &&
+            !(finding->check == CHECK_CUT_SHORT && run->manifest->stopped == STOP_INTERRUPTED))
             return finding;
     }
     return NULL;
@@ -280,7 +283,7 @@ json_t *claims_judge(const struct run *run, const struct findings *findings)
         measures[claim](run, &measure);
 
         const struct finding *breaker = breaker_of(run, claim, measure.numbers, findings);
-        const struct finding *spoiler = measure.checked ? spoiler_of(claim, findings) : NULL;
+        const struct finding *spoiler = measure.checked ? spoiler_of(run, claim, findings) : NULL;
         enum claim_state state = measure.checked && !spoiler ? CLAIM_HELD : CLAIM_NOT_CHECKED;
 
         if (breaker)

@@ -295,7 +295,7 @@ DEADLINE='{reason: "timeout for replies"}'
 
 @test "a client that does not know its speed yet may wait as long as its bytes take on a slow link" {
     story
-    edit_json $FAULTS 'select(.type != "fault")'
+    edit_json "$FAULTS" 'select(.type != "fault")'
     edit_json run.json '.faults_planned = 0'
     stalls 2 1 25 '{backlog: 1e9, bytes_in_flight: 134217728}'
     judge 0 --max-pause 100

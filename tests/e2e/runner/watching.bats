@@ -41,6 +41,7 @@ status_has() {
     link_is n1 up
     wait_until 10 nothing_runs
     outputs_agree inconclusive
+    holds logs/verdict.json '.claims.data.state == "held"'
     grep '^iodemo_running{test="s"} 0' m.prom
     grep '^INCONCLUSIVE' logs/console.log
     run -3 "$IO_RUN" --status logs
