@@ -21,6 +21,10 @@ static void report_failure(const struct lapse *lapse, struct findings *out)
         findings_add(out, CHECK_RELAPSE, lapse->since,
                      "the connection to %s failed after it had recovered from fault %zu",
                      party.text, lapse->fault);
+    else if (lapse->by_deadline)
+        findings_add(out, CHECK_TIMEOUT, lapse->since,
+                     "replies from %s did not come within io_demo's -t, with no fault to cause it",
+                     party.text);
     else
         findings_add(out, CHECK_DROPPED, lapse->since, "the connection to %s failed with no fault",
                      party.text);

@@ -74,7 +74,7 @@ static double excess_of(const struct lapse *lapse)
 
 static bool are_alike(const struct lapse *a, const struct lapse *b)
 {
-    return a->failed == b->failed && a->setting == b->setting &&
+    return a->failed == b->failed && a->by_deadline == b->by_deadline && a->setting == b->setting &&
            fabs(a->since.time - b->since.time) < SAME_MOMENT;
 }
 

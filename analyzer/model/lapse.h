@@ -31,8 +31,9 @@ enum lapse_setting {
 struct lapse {
     struct place since;
     double until;
-    double allowed; /* seconds of it that its workload accounts for */
-    bool failed;    /* and then it has no length */
+    double allowed;   /* seconds of it that its workload accounts for */
+    bool failed;      /* and then it has no length */
+    bool by_deadline; /* it was the client that gave up */
     enum lapse_setting setting;
     size_t fault; /* the number of the one that the setting is about */
     const char *peer;

@@ -130,6 +130,7 @@ void outage_note_failure(struct traffic *traffic, const struct outage *outage, s
     struct lapse lapse = {.since = place,
                           .until = place.time,
                           .failed = true,
+                          .by_deadline = by_deadline,
                           .peer = outage->peer,
                           .conn = outage->conn};
 

@@ -302,3 +302,9 @@ DEADLINE='{reason: "timeout for replies"}'
     stalls 3 1 25 '{backlog: 1e9, bytes_in_flight: 8388608}'
     fails_for stall --max-pause 100
 }
+
+@test "a connection that runs into -t with no fault is a timeout, and not a dropped one" {
+    story
+    fails 2 30 30.1 "$DEADLINE"
+    fails_for timeout
+}
