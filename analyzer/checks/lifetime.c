@@ -64,7 +64,7 @@ static double waited_so_far(const struct process *client)
 void check_some_traffic(const struct run *run, const struct process *process, struct findings *out)
 {
     double lasted = process->end - process->first.time;
-    bool unfinished = manifest_cut_short(run->manifest) || run->manifest->unfinished;
+    bool unfinished = run->manifest->stopped != STOP_NONE || run->manifest->unfinished;
 
     if (!proves_traffic(run, process) || !process->first.line || !isnan(process->traffic.first_io))
         return;
