@@ -57,8 +57,7 @@ static void report(const struct io *io, const char *waits_for, bool certain, con
                           (json_int_t)conn->bytes_in_flight, "certain", certain, "message", what));
 }
 
-/* NULL if it waits only for its bytes to be filled or checked. */
-static const char *awaited_by(const struct io *io)
+const char *account_awaited(const struct io *io)
 {
     if (!LIST_EMPTY(&io->transfers))
         return LIST_FIRST(&io->transfers)->type->call;
@@ -92,8 +91,8 @@ static void overtake(struct io *oldest, const struct io *later)
         later->kind == oldest->kind && later->size >= oldest->size && !oldest->payload_failed)
         oldest->overtaken = conn->worker->poller.now;
     if (oldest->overtaken && later->started > oldest->overtaken + FOR_GOOD_NS &&
-        !conn->reported_loss && awaited_by(oldest)) {
-        report(oldest, awaited_by(oldest), true, "while later ones have completed");
+        !conn->reported_loss && account_awaited(oldest)) {
+        report(oldest, account_awaited(oldest), true, "while later ones have completed");
         conn->reported_loss = true;
     }
 }
@@ -166,7 +165,7 @@ void account_close(struct conn *conn)
     const struct io *io = oldest_operation(conn);
 
     add_in_flight(&conn->ledger, conn);
-    if (!io || !awaited_by(io) || conn->reported_loss)
+    if (!io || !account_awaited(io) || conn->reported_loss)
         return;
 
     /* A goodbye comes after all that the client's side had to send for its operations. */
@@ -174,7 +173,7 @@ void account_close(struct conn *conn)
     bool certain = io->overtaken || (passed && conn->keeps_order);
 
     if (certain || (passed && age_of(io) > OVERTAKEN_NS / 1e9))
-        report(io, awaited_by(io), certain,
+        report(io, account_awaited(io), certain,
                conn->client_has_all ? "though the client has completed it"
                                     : "while later ones have completed");
     conn->reported_loss = certain;

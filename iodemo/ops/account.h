@@ -13,6 +13,10 @@
 void account_start(struct io *io);
 void account_success(struct io *io);
 
+/* The UCP call or the reply that it waits for; NULL if only for its bytes to be filled or checked.
+ */
+const char *account_awaited(const struct io *io);
+
 /* On a client: tells the server of an overdue operation in a ping, again until it is lapped. */
 void account_ping(struct conn *conn);
 void account_on_pong(struct conn *conn);

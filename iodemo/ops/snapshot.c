@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/files.h"
+#include "iodemo/ops/account.h"
 
 #define OLDEST_SHOWN 4
 #define ENDPOINTS_SHOWN 16 /* of idle connections, and as many of others; each takes pages */
@@ -10,15 +11,6 @@ static const char *const state_names[] = {[CONN_HANDSHAKE] = "in its handshake",
                                           [CONN_ESTABLISHED] = "established",
                                           [CONN_ENDING] = "ending",
                                           [CONN_DRAINING] = "closing"};
-
-static const char *awaited_by(const struct io *io)
-{
-    if (io->payload == PAYLOAD_SENDING)
-        return "its payload to be sent";
-    if (io->payload == PAYLOAD_RECEIVING)
-        return "its payload to arrive";
-    return io->awaiting_reply ? "the reply" : "a message to be sent";
-}
 
 static json_t *describe_oldest(const struct conn *conn, uint64_t now)
 {
@@ -29,9 +21,9 @@ static json_t *describe_oldest(const struct conn *conn, uint64_t now)
         if (!io->counted)
             continue;
 
-        json_t *item =
-            json_pack("{ss sI sI ss}", "op", op_kind_names[io->kind], "sn", (json_int_t)io->sn,
-                      "size", (json_int_t)io->size, "awaits", awaited_by(io));
+        json_t *item = json_pack("{ss sI sI ss}", "op", op_kind_names[io->kind], "sn",
+                                 (json_int_t)io->sn, "size", (json_int_t)io->size, "awaits",
+                                 account_awaited(io) ? account_awaited(io) : "its buffer");
 
         field_set_number(item, "age", (double)(now - io->started) / 1e9);
         json_array_append_new(oldest, item);

@@ -58,7 +58,7 @@ so_far() {
 }
 
 @test "a stopped process has a stack too, taken under the fault, which is then undone" {
-    start_week '{server: {count: 2}, schedule: {initial_delay: 0,
+    start_week '{server: {count: 2}, schedule: {initial_delay: 1,
                  faults: [{kind: "pause", process: "server_1", downtime: "inf"}]}}'
     wait_for_record logs/faults_node1.jsonl '.state == "confirmed"'
     kill -STOP "$(jq '.processes[0].pid' logs/run.json)"
@@ -73,7 +73,7 @@ so_far() {
 
 @test "keep_going goes on after the failure, which has its evidence at once" {
     start_week "$(planted client stuck-receive) * {keep_going: true}"
-    wait_for_line "logs/evidence/$CLIENT.txt" 'waits for its payload to arrive'
+    wait_for_line "logs/evidence/$CLIENT.txt" 'waits for ucp_tag_recv_nbx'
     run -1 "$IO_RUN" --status logs
     [[ $output == *'s: running'*'FAIL so far: '*'completion  broken'* ]]
     wait_for_line logs/report.html '<h1><b>FAIL</b>'
