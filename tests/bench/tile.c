@@ -2,11 +2,12 @@
  * tile FROM SECONDS COUNT OUT <FILE
  *
  * Makes a long run's file from a short one's. The lines of SECONDS from the epoch time FROM come
- * COUNT times, each time later, and numbered on. OUT.gz is written as io_run would have written it.
- * Prints its number of lines.
+ * COUNT times, each time later, and numbered on. OUT.gz is written as io_run would have written it
+ * in a compact run, but that each round ends in a tally. Prints its number of lines.
  */
 #include "common/base/bytes.h"
 #include "common/base/text.h"
+#include "runner/store/compact.h"
 #include "runner/store/store.h"
 
 #define FLUSH_SECONDS 1.5
@@ -42,10 +43,11 @@ static bool follows(const char *line, const char *at, const char *key)
     return text_ends((struct text){line, at}, key);
 }
 
-static struct template_line parse(const char *text, double last_time)
+static struct template_line parse(struct text source, double last_time)
 {
+    char *text = xasprintf("%.*s\n", (int)text_length(source), source.at);
     struct template_line line = {
-        .text = xstrdup(text), .time = NAN, .starts = strstr(text, "\"type\":\"start\"")};
+        .text = text, .time = NAN, .starts = strstr(text, "\"type\":\"start\"")};
 
     for (const char *at = text; *(at += strcspn(at, "0123456789"));) {
         char *end;
@@ -97,11 +99,33 @@ static void put(const struct template_line *line, uint64_t round)
     tiling.lines++;
 }
 
+/* No tally sums up intervals from both sides of the stretch's start or end. */
+static struct bytes read_compacted(void)
+{
+    static struct compactor compactor = {.earlier = COMPACT_TALLY_MOST};
+    struct bytes out = {0};
+    AUTO_FREE char *text = NULL;
+    double edge = (double)tiling.from;
+
+    for (size_t size = 0; getline(&text, &size, stdin) > 0;) {
+        json_auto_t *record = json_loads(text, 0, NULL);
+
+        if (field_number(record, "t") >= edge) {
+            compact_flush(&compactor, &out);
+            edge += (double)tiling.seconds;
+        }
+        text[strcspn(text, "\n")] = '\0';
+        compact_take(&compactor, text, record, &out);
+    }
+    compact_flush(&compactor, &out);
+    return out;
+}
+
 int main(int argc, char **argv)
 {
     static struct template_line *lines;
+    static struct bytes compacted;
     size_t count = 0, first = 0, end = 0;
-    AUTO_FREE char *text = NULL;
 
     if (argc != 5 || !store_open(&tiling.store, argv[4], true))
         die(EXIT_USAGE, "usage: tile FROM SECONDS COUNT OUT <FILE");
@@ -110,9 +134,11 @@ int main(int argc, char **argv)
 
     uint64_t rounds = strtoull(argv[3], NULL, 10);
 
-    for (size_t size = 0; getline(&text, &size, stdin) > 0; count++) {
+    compacted = read_compacted();
+    for (struct text rest = {compacted.data, compacted.data + compacted.length}, line;
+         text_until(&rest, '\n', &line); count++) {
         lines = xreallocarray(lines, count + 1, sizeof(*lines));
-        lines[count] = parse(text, count ? lines[count - 1].time : 0);
+        lines[count] = parse(line, count ? lines[count - 1].time : 0);
         if (lines[count].time < (double)tiling.from)
             first = count + 1;
         if (lines[count].time < (double)(tiling.from + tiling.seconds))

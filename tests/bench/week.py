@@ -6,7 +6,6 @@ It records a real run through the soak's steps, and repeats that stretch.
 
 import argparse
 import concurrent.futures
-import gzip
 import json
 import os
 import subprocess
@@ -32,7 +31,7 @@ def record(build, folder, seconds):
         step.update(downtime=step["downtime"][1], wait_for_recovery=False,
                     uptime=max(2, seconds / len(steps) - 2.4))
     scenario["schedule"] = {"initial_delay": LEAD + 2, "faults": steps}
-    scenario.update(duration=LEAD + seconds + 5, settle=1, compact=True, seed=1)
+    scenario.update(duration=LEAD + seconds + 5, settle=1, seed=1)
     scenario["args"] += " -P 1"
     scenario["server"]["count"] = scenario["client"]["count"] = 8
     subprocess.run([build / "bin/io_run", "-", "--log-dir", folder], input=json.dumps(scenario),
@@ -40,10 +39,8 @@ def record(build, folder, seconds):
 
 
 def tile_file(build, path, week, stretch):
-    name = path.name.removesuffix(".gz")
-    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    return name, int(subprocess.check_output(
-        [build / "test-bin/tile", *map(str, stretch), week / name], input=data))
+    return path.name, int(subprocess.check_output(
+        [build / "test-bin/tile", *map(str, stretch), week / path.name], input=path.read_bytes()))
 
 
 def tile_lives(lives, seconds, rounds):
@@ -131,9 +128,8 @@ def measure(build, work, seconds, days):
     verdict = essence(later)
     if essence(live) != verdict:
         sys.exit("week: the live verdict and the later one differ")
-    print(f"{verdict['seconds'] / DAY:.2f} days, {len(verdict['faults']):,} faults. The recorded "
-          f"run wrote {most_megabytes_a_day(real):.1f} MB for a process and day, with its start "
-          f"and its end. The analyzer that followed took {live_peak:.0f} MB")
+    print(f"{verdict['seconds'] / DAY:.2f} days, {len(verdict['faults']):,} faults. "
+          f"The analyzer that followed took {live_peak:.0f} MB")
     return most_megabytes_a_day(week), wait, took, peak
 
 
