@@ -1,6 +1,4 @@
 /* The events in a process's records. */
-#include <sys/param.h>
-
 #include "analyzer/input/source.h"
 
 static void read_peers(struct source *source, const json_t *list, struct event *event)
@@ -105,17 +103,21 @@ static void read_figures(const struct source *source, struct brief brief, struct
 }
 
 /* Operations and bytes, for each server of the last start in turn. */
-static void read_brief_peers(struct source *source, const json_t *numbers, struct event *event)
+static void read_brief_peers(struct source *source, struct text numbers, struct event *event)
 {
     const struct strlist *servers = &source->records.servers;
-    size_t count = MIN(servers->count, json_array_size(numbers) / 2);
-    struct peer_counts *peers = xreallocarray(source->records.peers, count, sizeof(*peers));
+    struct peer_counts *peers =
+        xreallocarray(source->records.peers, servers->count, sizeof(*peers));
+    size_t count = 0;
 
-    for (size_t i = 0; i < count; i++)
-        peers[i] = (struct peer_counts){
-            .peer = servers->items[i],
-            .ops = fmax(0, (double)json_integer_value(json_array_get(numbers, 2 * i))),
-            .bytes = fmax(0, (double)json_integer_value(json_array_get(numbers, 2 * i + 1)))};
+    for (; count < servers->count; count++) {
+        double ops = brief_take_number(&numbers), bytes = brief_take_number(&numbers);
+
+        if (isnan(ops + bytes))
+            break;
+        peers[count] =
+            (struct peer_counts){.peer = servers->items[count], .ops = ops, .bytes = bytes};
+    }
     event->peers = source->records.peers = peers;
     event->peer_count = count;
 }
@@ -146,7 +148,7 @@ static void parse(struct source *source, struct event *event)
     case RECORD_BRIEF:
         read_figures(source, brief_of_record(record), event);
         read_sums(NULL, event);
-        read_brief_peers(source, json_object_get(record, "peers"), event);
+        read_brief_peers(source, text_of(field_text(record, "peers")), event);
         break;
     case RECORD_TALLY:
         event->type = EVENT_TALLY;

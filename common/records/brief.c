@@ -44,29 +44,38 @@ struct brief brief_of_interval(const json_t *interval)
     return brief;
 }
 
+void brief_add_number(struct bytes *numbers, double number)
+{
+    AUTO_FREE char *word = isnan(number) ? xstrdup("-") : xasprintf("%.0f", number);
+
+    if (numbers->length)
+        bytes_add(numbers, " ", 1);
+    bytes_add(numbers, word, strlen(word));
+}
+
+double brief_take_number(struct text *numbers)
+{
+    uint64_t number;
+
+    text_skip_blanks(numbers);
+    return !text_skip(numbers, "-") && text_count(numbers, &number) ? (double)number : NAN;
+}
+
 struct brief brief_of_record(const json_t *record)
 {
-    const json_t *numbers = json_object_get(record, "n");
+    struct text numbers = text_of(field_text(record, "n"));
     struct brief brief;
 
-    for (int i = 0; i < BRIEF_FIGURES; i++) {
-        const json_t *number = json_array_get(numbers, i);
-
-        brief.figures[i] = json_is_integer(number)
-                               ? fmax(0, (double)json_integer_value(number)) * rows[i].unit
-                               : NAN;
-    }
+    for (int i = 0; i < BRIEF_FIGURES; i++)
+        brief.figures[i] = brief_take_number(&numbers) * rows[i].unit;
     return brief;
 }
 
 json_t *brief_to_json(const struct brief *brief)
 {
-    json_t *numbers = json_array();
+    AUTO_BYTES numbers = {0};
 
-    for (int i = 0; i < BRIEF_FIGURES; i++) {
-        double units = brief->figures[i] / rows[i].unit;
-
-        json_array_append_new(numbers, isnan(units) ? json_null() : json_integer(llround(units)));
-    }
-    return numbers;
+    for (int i = 0; i < BRIEF_FIGURES; i++)
+        brief_add_number(&numbers, brief->figures[i] / rows[i].unit);
+    return json_string(numbers.data);
 }

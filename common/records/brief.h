@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "common/base/bytes.h"
+#include "common/base/text.h"
 #include "common/records/vocabulary.h"
 
 /* In the order in which a brief record has them, so a new one goes last. */
@@ -35,3 +37,10 @@ struct brief brief_of_interval(const json_t *interval);
 /* From a brief record, and to its "n". */
 struct brief brief_of_record(const json_t *record);
 json_t *brief_to_json(const struct brief *brief);
+
+/*
+ * Its lists of whole numbers are strings, which Jansson reads a third faster than arrays. NAN is a
+ * number that is not known, or is past the list's end.
+ */
+void brief_add_number(struct bytes *numbers, double number);
+double brief_take_number(struct text *numbers);

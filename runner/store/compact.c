@@ -77,14 +77,14 @@ static void add_interval(struct compactor *compactor, const json_t *record)
 static json_t *brief_fields(const json_t *record)
 {
     struct brief brief = brief_of_interval(record);
-    json_auto_t *peers = json_array();
+    AUTO_BYTES peers = {0};
 
     FOR_EACH_ITEM(peer, json_object_get(record, "peers")) {
-        json_array_append_new(peers, json_integer(field_integer(peer, "ops")));
-        json_array_append_new(peers, json_integer(field_integer(peer, "bytes")));
+        brief_add_number(&peers, field_amount(peer, "ops"));
+        brief_add_number(&peers, field_amount(peer, "bytes"));
     }
-    return json_pack("{sI so sO*}", "seq", field_integer(record, "seq"), "n", brief_to_json(&brief),
-                     "peers", json_array_size(peers) ? peers : NULL);
+    return json_pack("{sI so ss*}", "seq", field_integer(record, "seq"), "n", brief_to_json(&brief),
+                     "peers", peers.data);
 }
 
 /* A failed connection's ledger is most of its record. The line of its oldest operation stays. */

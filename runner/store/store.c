@@ -8,7 +8,8 @@ bool store_open(struct store *store, const char *path, bool gzip)
     int fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0644);
 
     *store = (struct store){.open = fd >= 0, .fd = fd};
-    if (store->open && gzip && !(store->gzip = gzdopen(fd, "w")))
+    /* Each flush ends a block. With fixed codes, a reader need not build a table for each. */
+    if (store->open && gzip && !(store->gzip = gzdopen(fd, "wF")))
         die(EXIT_USAGE, "out of memory");
     return store->open;
 }

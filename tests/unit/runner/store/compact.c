@@ -48,13 +48,12 @@ static void a_brief_record_has_the_figures_of_its_interval(void **state)
     compact_flush(&compactor, &out);
 
     json_auto_t *list = records();
-    json_auto_t *peers = json_of("[5, 6]");
     const json_t *record = json_array_get(list, 0);
     struct brief before = brief_of_interval(whole), after = brief_of_record(record);
 
     assert_true(field_is(record, "type", "brief") && field_number(record, "t") == 1003.25);
     assert_int_equal(field_integer(record, "seq"), 3);
-    assert_true(json_equal(json_object_get(record, "peers"), peers));
+    assert_string_equal(field_text(record, "peers"), "5 6");
     assert_true(isnan(after.figures[BRIEF_BUFFERS]) && after.figures[BRIEF_STALLED] == 1);
     for (int i = 0; i < BRIEF_FIGURES; i++)
         assert_true(isnan(before.figures[i])
