@@ -140,10 +140,10 @@ static void measure_isolation(const struct run *run, struct measure *out)
     field_set_number(out->numbers, "connections", (double)most);
     if (partial)
         error_format(&out->summary,
-                     "up to %zu connection%s out of reach of %zu fault%s; none failed, or paused "
+                     "up to %zu connection%s out of reach of %s fault%s; none failed, or paused "
                      "for over %g s",
-                     most, plural((double)most), partial, plural((double)partial),
-                     run->settings->max_pause);
+                     most, plural((double)most), figure_count((double)partial).text,
+                     plural((double)partial), run->settings->max_pause);
     else if (known)
         error_format(&out->summary, "each fault reached every connection");
     else if (run->history.count)
@@ -183,12 +183,13 @@ static void measure_recovery(const struct run *run, struct measure *out)
                                     : run->history.recorded ? "there were no faults"
                                                             : "there is no record of faults");
     else
-        error_format(&out->summary, "%.0f fault%s ridden out, %.0f reconnected; back within %s",
-                     effects[EFFECT_RIDDEN_OUT], plural(effects[EFFECT_RIDDEN_OUT]),
-                     effects[EFFECT_RECONNECTED], figure_seconds(slowest).text);
+        error_format(&out->summary, "%s fault%s ridden out, %s reconnected; back within %s",
+                     figure_count(effects[EFFECT_RIDDEN_OUT]).text,
+                     plural(effects[EFFECT_RIDDEN_OUT]),
+                     figure_count(effects[EFFECT_RECONNECTED]).text, figure_seconds(slowest).text);
     if (out->checked && timed_out)
-        error_format(&out->summary, "%s; io_demo's -t, not UCX, noticed %.0f", out->summary.text,
-                     timed_out);
+        error_format(&out->summary, "%s; io_demo's -t, not UCX, noticed %s", out->summary.text,
+                     figure_count(timed_out).text);
 }
 
 static void measure_faults(const struct run *run, struct measure *out)
@@ -207,7 +208,8 @@ static void measure_faults(const struct run *run, struct measure *out)
         error_format(&out->summary, run->history.recorded ? "there were no faults"
                                                           : "there is no record of faults");
     else
-        error_format(&out->summary, "%zu of %zu seen to hit the traffic", hit, count);
+        error_format(&out->summary, "%s of %s seen to hit the traffic",
+                     figure_count((double)hit).text, figure_count((double)count).text);
     if (unseen)
         error_format(&out->summary, "%s; %zu too brief to tell", out->summary.text, unseen);
     if (count && run->manifest->stopped != STOP_NONE)

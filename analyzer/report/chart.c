@@ -85,8 +85,8 @@ static void gather_throughput(struct plot *plot)
 
 static void gather_latency(struct plot *plot)
 {
-    struct curve *p50 = add_curve(plot, "median, of the slowest client", "main");
-    struct curve *p99 = add_curve(plot, "p99, of the slowest client", "tail");
+    struct curve *p50 = add_curve(plot, "the highest median of any client's report", "main");
+    struct curve *p99 = add_curve(plot, "the highest p99 of any client's report", "tail");
 
     for (size_t k = 0; k < plot->run->count; k++) {
         for (int i = 0; i < POINTS; i++) {
@@ -305,7 +305,8 @@ void chart_draw(FILE *out, const json_t *verdict, const struct run *run, enum ch
     case CHART_LATENCY:
         gather_latency(&plot);
         plot.logarithmic = true;
-        draw(&plot, "Latency", "<i class=\"main\"></i>median<i class=\"tail\"></i>p99",
+        draw(&plot, "Latency",
+             "<i class=\"main\"></i>highest median<i class=\"tail\"></i>highest p99",
              figure_latency, 1000);
         break;
     case CHART_MEMORY:

@@ -205,7 +205,8 @@ static struct error describe_traffic(const struct run *run, const json_t *totals
     for (size_t i = 0; i < run->history.count; i++)
         faults += fault_effect(run, &run->history.faults[i]) > EFFECT_MISSED;
     if (faults)
-        error_format(&through, " through %zu fault%s", faults, faults > 1 ? "s" : "");
+        error_format(&through, " through %s fault%s", figure_count((double)faults).text,
+                     faults > 1 ? "s" : "");
     if (longest > 0)
         error_format(&text, "ran%s, with no I/O on a connection for up to %s", through.text,
                      figure_seconds(longest).text);
