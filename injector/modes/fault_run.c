@@ -15,9 +15,11 @@ static void announce(const struct settings *settings)
 
     gethostname(host, HOST_NAME_MAX);
     report_record(RECORD_START,
-                  json_pack("{s:o,s:i,s:s,s:I,s:o}", "host", text_to_json(host), "pid", getpid(),
-                            "version", IODEMO_VERSION, "seed", (json_int_t)settings->seed, "argv",
-                            texts_to_json(settings->argv)));
+                  json_pack("{s:o,s:i,s:s,s:I,s:o,s:f,s:f}", "host", text_to_json(host), "pid",
+                            getpid(), "version", IODEMO_VERSION, "seed", (json_int_t)settings->seed,
+                            "argv", texts_to_json(settings->argv), "confirm_timeout",
+                            settings->confirm_timeout, "restore_timeout",
+                            settings->restore_timeout));
     report_line("Running io_injector %s, pid %d, seed %" PRIu64, IODEMO_VERSION, getpid(),
                 settings->seed);
 }

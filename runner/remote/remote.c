@@ -162,7 +162,7 @@ static void on_report(struct remote *remote, json_t *report)
 
     remote->time_left = remote->scenario->silence;
     if (remote->state == REMOTE_STARTING)
-        remote->time_left = fmax(remote->time_left, remote->scenario->start_timeout);
+        remote->time_left = fmax(remote->time_left, remote->start_timeout);
     message_unpack_bytes(field_text(report, "data"), &data);
     if (op == REPORT_HELLO) {
         on_hello(remote, report);
@@ -246,8 +246,9 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
 
     if ((remote->time_left -= TICK) < 0) {
         error_format(&remote->why_lost, "no answer for %g s (\"timeouts.%s\")",
-                     starting ? remote->scenario->start_timeout : remote->scenario->silence,
+                     starting ? remote->start_timeout : remote->scenario->silence,
                      starting ? "start" : "silence");
+        remote->fell_silent = true;
         lose(remote);
     } else if (remote->heard_hello) {
         ping(remote);
@@ -276,7 +277,7 @@ static int open_orders(struct remote *remote)
 }
 
 void remote_open(struct remote *remote, const struct plan *plan, struct plan_host *host,
-                 const char *directory)
+                 const char *directory, double start_timeout)
 {
     AUTO_STRLIST argv = {0};
     int reports[2], errors[2];
@@ -286,7 +287,8 @@ void remote_open(struct remote *remote, const struct plan *plan, struct plan_hos
         .directory = directory,
         .state = REMOTE_STARTING,
         .scenario = plan->scenario,
-        .time_left = plan->scenario->start_timeout,
+        .start_timeout = start_timeout,
+        .time_left = start_timeout,
         .best_round_trip = INFINITY,
     };
 

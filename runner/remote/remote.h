@@ -40,6 +40,7 @@ struct remote {
     const char *directory;
     enum remote_state state;
     struct error why_lost;
+    bool fell_silent;  /* is why */
     json_t *facts;     /* its REPORT_FACTS */
     double last_heard; /* when the last ping that it answered was sent, on our steady clock */
 
@@ -54,7 +55,7 @@ struct remote {
     LIST_HEAD(, task) tasks;
     bool heard_hello;
     int last_id, pongs;
-    double time_left, best_round_trip;
+    double start_timeout, time_left, best_round_trip;
     json_t *clock_steps;                 /* the plan's, once it has told its monotonic clock */
     double first_wall_ahead, wall_ahead; /* of that clock, then and now */
     double last_mono;
@@ -62,7 +63,7 @@ struct remote {
 
 /* Starts the launcher. Files from the host go to `directory`, and its clock offset to the plan. */
 void remote_open(struct remote *remote, const struct plan *plan, struct plan_host *host,
-                 const char *directory);
+                 const char *directory, double start_timeout);
 
 /* Whether it is starting, or runs a task. */
 bool remote_is_busy(const struct remote *remote);

@@ -6,7 +6,8 @@
 #include "runner/run/traffic.h"
 
 #define KILL_RECORDS "faults-kill.jsonl"
-#define OVERDUE_AFTER 10.0 /* past all the injector's own deadlines; this is for one that hangs */
+#define UNTOLD_TIMEOUT 600.0 /* release 2b08cb9's injector does not tell its own */
+#define OVERDUE_AFTER 10.0   /* past all the injector's own deadlines; this is for one that hangs */
 
 struct fault_sequence {
     struct supervisor *run;
@@ -85,6 +86,16 @@ static void kill_and_restart(struct fault_sequence *sequence, struct run_process
     }
 }
 
+/* How much longer than its downtime a fault can take, unless the injector hangs. */
+static double most_overrun(const struct run_process *injector, const struct schedule_step *step)
+{
+    double confirm = step->confirm_timeout ?: injector->confirm_timeout ?: UNTOLD_TIMEOUT;
+    double restore = step->restore_timeout ?: injector->restore_timeout ?: UNTOLD_TIMEOUT;
+
+    /* It has `restore` once to undo the fault, and once more for the path to return. */
+    return confirm + 2 * restore + 10 * step->timeout + OVERDUE_AFTER;
+}
+
 static void inject(struct supervisor *run, const struct timeline_fault *fault,
                    const struct run_process *victim)
 {
@@ -106,9 +117,7 @@ static void inject(struct supervisor *run, const struct timeline_fault *fault,
                               json_string(fault->interfaces[i]));
 
     AUTO_FREE char *text = json_dumps(order, JSON_COMPACT | JSON_REAL_PRECISION(15));
-    /* It has restore_timeout once to undo the fault, and once more for the path to return. */
-    double overdue = clock_mono() + fault->downtime + step->confirm_timeout +
-                     2 * step->restore_timeout + 10 * step->timeout + OVERDUE_AFTER;
+    double overdue = clock_mono() + fault->downtime + most_overrun(injector, step);
 
     injector->busy = injector->unheard = plan_count_targets(fault);
     injector->ordered_at = clock_steady();

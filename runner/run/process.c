@@ -74,8 +74,11 @@ static void on_record(void *context, const char *line)
     testimony_take_record(&process->testimony, process->role, record);
     if (process->role == ROLE_CLIENT)
         meter_add_record(&process->meter, record, clock_mono());
-    if (type == RECORD_START)
+    if (type == RECORD_START) {
         process->reported_pid = (pid_t)field_integer(record, "pid");
+        process->confirm_timeout = field_amount(record, "confirm_timeout");
+        process->restore_timeout = field_amount(record, "restore_timeout");
+    }
     if (type == (process->role == ROLE_INJECTOR ? RECORD_START : RECORD_LISTEN))
         process->ready = true;
     else if (type == RECORD_CORRUPTION)

@@ -30,6 +30,8 @@ struct run_process {
     double ordered_at;      /* and when it was given the fault, on the steady clock */
     pid_t reported_pid;     /* io_demo's own word, or 0; not the task's if a wrapper forked */
     bool stock, refused_usage;
+    /* An injector's own, for steps that set none; or 0. */
+    double confirm_timeout, restore_timeout;
     bool failed;    /* it crashed, found corruption, or ended by itself as it should not */
     bool concluded; /* its summary is written, and only UCX's clean-up is left */
     struct traffic_meter meter;

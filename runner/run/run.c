@@ -276,7 +276,8 @@ int run_execute(const struct run_state *initial, enum run_mode mode)
     watch(&run);
     for (size_t i = 0; i < plan->host_count; i++) {
         if (mode == RUN_RESET ? json_array_size(plan->hosts[i].faults) : plan_uses(&plan->hosts[i]))
-            remote_open(&run.remotes[i], plan, &plan->hosts[i], state->directory);
+            remote_open(&run.remotes[i], plan, &plan->hosts[i], state->directory,
+                        scenario->start_timeout);
     }
 
     bool ready = preflight_run(&run, mode == RUN_RESET);

@@ -77,7 +77,10 @@ void undo_through_launchers(struct supervisor *run, bool everywhere)
             continue;
         hosts[count] = plan->hosts[i];
         console_event("looking for a fault left on %s", hosts[count].spec->name);
-        remote_open(&remotes[count], plan, &hosts[count], run->state.directory);
+        /* A silent host is probably still out of reach, and its agent undoes the fault unasked. */
+        remote_open(&remotes[count], plan, &hosts[count], run->state.directory,
+                    !everywhere && run->remotes[i].fell_silent ? run->scenario->silence
+                                                               : run->scenario->start_timeout);
         count++;
     }
     for (struct remote *remote = remotes; remote < remotes + count; remote++) {

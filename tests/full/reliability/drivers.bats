@@ -42,6 +42,7 @@ releases() {
     # This io_run is blind to wrong bytes, since it drops -q.
     mkdir -p blind/bin
     ln -s "$BUILD/tests" blind/tests
+    ln -s "$BIN/io_analyzer" blind/bin
     printf '#!/bin/sh\nexec "%s" "$@" --set duration=3 --set "args=%s"\n' "$BIN/io_run" \
         '-d 2K:8K -o read,write --rate 400' >blind/bin/io_run
     chmod +x blind/bin/io_run

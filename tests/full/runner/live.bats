@@ -72,7 +72,8 @@ so_far() {
 }
 
 @test "keep_going goes on after the failure, which has its evidence at once" {
-    start_week "$(planted client stuck-receive) * {keep_going: true}"
+    # No reply is that large, so what sticks is a read's data.
+    start_week "$(planted client stuck-receive) * {keep_going: true, client: {env: {SHIM_SIZES: \"4096:1000000\"}}}"
     wait_for_line "logs/evidence/$CLIENT.txt" 'waits for ucp_tag_recv_nbx'
     run -1 "$IO_RUN" --status logs
     [[ $output == *'s: running'*'FAIL so far: '*'completion  broken'* ]]
