@@ -73,7 +73,7 @@ run() {
     # outranks these.
     set -- --set hosts=roce1,roce2 --set "interfaces=$interface" \
         --set "launcher=[\"${self//\"/\\\"}\", \"on\", \"{host}\", \"{argv}\"]" \
-        --set timeouts.start=180 --set timeouts.stop=60 --set timeouts.silence=60 \
+        --set timeouts.start=180 --set timeouts.stop=60 --set timeouts.silence=180 \
         --set 'injector.wrapper=nice -n -20' "$@"
     for word; do
         case $word in
