@@ -2,8 +2,6 @@
 #include "analyzer/checks/checks.h"
 #include "analyzer/checks/gaps.h"
 
-#define SLOW_START 60.0 /* that a client may yet get over, before its first record */
-
 static uint64_t count_kills(const struct manifest *manifest, const struct life *last)
 {
     uint64_t kills = 0;
@@ -57,8 +55,9 @@ static double report_interval(const struct process *process)
 /* For how long it is sure to have waited for its first I/O, should that still come. */
 static double waited_so_far(const struct process *client)
 {
-    return client->end - (process_has_records(client) ? client->traffic.started
-                                                      : client->first.time + SLOW_START);
+    bool has_started = process_has_records(client) && !traffic_is_starting(&client->traffic);
+
+    return client->end - (has_started ? client->traffic.started : client->first.time + SLOW_START);
 }
 
 void check_some_traffic(const struct run *run, const struct process *process, struct findings *out)

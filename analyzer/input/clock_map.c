@@ -7,7 +7,7 @@
 void clock_map_add(struct clock_map *map, double wall, double time, double least_step)
 {
     if (map->count && fabs(wall - time - map->spans[map->count - 1].offset) < least_step) {
-        map->spans[map->count - 1].until = time;
+        map->spans[map->count - 1].until = fmax(map->spans[map->count - 1].until, time);
     } else if (map->count < SPANS_MAX) {
         map->spans = xreallocarray(map->spans, map->count + 1, sizeof(*map->spans));
         map->spans[map->count++] =
@@ -57,6 +57,15 @@ double clock_map_offset(const struct clock_map *map, double wall, double after)
         }
     }
     return map->spans[best].offset;
+}
+
+bool clock_map_has(const struct clock_map *map, double wall, double time, double least_step)
+{
+    for (size_t i = 0; i < map->count; i++) {
+        if (fabs(wall - time - map->spans[i].offset) < least_step)
+            return true;
+    }
+    return false;
 }
 
 struct clock_map clock_map_copy(const struct clock_map *map)

@@ -30,5 +30,8 @@ void clock_map_shift(struct clock_map *map, double seconds);
  */
 double clock_map_offset(const struct clock_map *map, double wall, double after);
 
+/* Whether that wall time can be that time of the run. */
+bool clock_map_has(const struct clock_map *map, double wall, double time, double least_step);
+
 struct clock_map clock_map_copy(const struct clock_map *map);
 void clock_map_free(struct clock_map *map);

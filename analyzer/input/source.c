@@ -1,5 +1,6 @@
 #include "analyzer/input/source.h"
 
+#include "common/base/clock.h"
 #include "common/records/records.h"
 
 #define LEAST_WAIT 0.2 /* lines that are closer together tell of one thing */
@@ -77,7 +78,15 @@ const json_t *source_record(struct source *source)
         source->records.newer_version = field_number(record, "v");
     if (!whole || source->records.newer_version)
         return NULL;
-    source_time(source, field_time(record, "t", 0));
+
+    double wall = field_time(record, "t", 0);
+    double time = field_number(record, "mono") - source->survey->mono_offset;
+
+    /* Its own monotonic time is surer than the record before it, which may be a later one. */
+    if (source->survey->clock.count > 1 &&
+        clock_map_has(&source->survey->clock, wall, time, CLOCK_LEAST_STEP))
+        source->place.time = time;
+    source_time(source, wall);
     return record;
 }
 

@@ -13,6 +13,8 @@
 
 /* Seconds before a client's end from which connection errors are teardown. */
 #define TEARDOWN 3.0
+/* Seconds that a client may take to start, UCX included, before that counts as no traffic. */
+#define SLOW_START 60.0
 
 /* A time in which some of a client's connections moved no data. */
 struct outage {
@@ -123,6 +125,12 @@ void traffic_line_report(struct traffic *traffic, const struct event *event);
 void traffic_record_start(struct traffic *traffic, const struct event *event);
 void traffic_record_conn(struct traffic *traffic, const struct event *event);
 void traffic_record_interval(struct traffic *traffic, const struct event *event, bool whole);
+
+/* Whether its records have only their start, which is written before UCX is set up. */
+static inline bool traffic_is_starting(const struct traffic *traffic)
+{
+    return traffic->last.time == traffic->started;
+}
 
 /* When its start-up was over: it had moved data, and all connections that ever came up had. */
 static inline double traffic_under_way(const struct traffic *traffic)

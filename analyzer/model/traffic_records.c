@@ -184,6 +184,8 @@ void traffic_record_conn(struct traffic *traffic, const struct event *event)
     struct place since = event->place;
     double time = event->place.time;
 
+    for (size_t i = 0; traffic_is_starting(traffic) && i < traffic->connection_count; i++)
+        traffic->connections[i].outage.slack = fmin(time - traffic->started, SLOW_START);
     traffic->last = event->place;
     if (!(event->conn.number >= 0 && event->conn.number < (double)traffic->connection_count))
         return;

@@ -18,7 +18,7 @@ static void begin(struct traffic_meter *meter, size_t count, double now)
 
     meter_reset(meter);
     meter->watched_from = watched_from;
-    meter->last_report = meter->last_step = now;
+    meter->last_report = now;
     meter->stall_time = INFINITY;
     meter->conns = xcalloc(count, sizeof(*meter->conns));
     meter->count = count;
@@ -107,6 +107,9 @@ void meter_add_record(struct traffic_meter *meter, const json_t *record, double 
         add_conn(meter, record, now);
     else if (type == RECORD_INTERVAL)
         add_interval(meter, record, now);
+    /* The start record is written before UCX is set up. */
+    if (type != RECORD_START && meter->last_step == 0)
+        meter->last_step = now;
 }
 
 static double number_after(const char *line, const char *label)
@@ -119,8 +122,10 @@ static double number_after(const char *line, const char *label)
 /* A stock client's connections count as one, which is up if they all moved in its last report. */
 void meter_add_line(struct traffic_meter *meter, const char *line, double now)
 {
-    if (!meter->conns)
+    if (!meter->conns) {
         begin(meter, 1, now);
+        meter->last_step = now;
+    }
     if (!strstr(line, STOCK_REPORT))
         return;
 

@@ -23,7 +23,7 @@ struct traffic_meter {
     double bytes_per_second;
     double watched_from;
     double last_report; /* or the client's first word; 0 before that */
-    double last_step;   /* of its start: its first word, or a connection's first */
+    double last_step;   /* of its start: its first word with UCX set up, or a connection's first */
 
     struct meter_conn *conns;
     size_t count;

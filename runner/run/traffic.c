@@ -47,7 +47,7 @@ double traffic_limit(const struct supervisor *run, double since, double down)
     return since + run->scenario->no_traffic + fmin(down, LONGEST_BACK_OFF) + LIMIT_MARGIN;
 }
 
-/* When the start last got further. It is still under way while some client has not said a word. */
+/* When the start last got further. It is still under way while some client has made no step. */
 static double last_step(const struct supervisor *run)
 {
     double last = run->start;

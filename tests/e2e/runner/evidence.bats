@@ -68,6 +68,16 @@ judged() {
     judged 0
 }
 
+@test "a step of the clock misplaces no record that is older than the one before it, as a tally is" {
+    local records=run/iodemo_node2_client_00.jsonl
+    jq -sc '(map(.type == "start") | rindex(true)) as $restart |
+        .[:$restart] + [.[1] | {v, type: "tally", t, mono}] + .[$restart:] | .[]' $records >edited
+    mv edited $records
+    jq '.lines["iodemo_node2_client_00.jsonl"] += 1' run/run.json >edited
+    mv edited run/run.json
+    COUNT=40 tamper step
+}
+
 @test "a step of the clock in the stored files changes no verdict and no figure" {
     tamper step
     tamper step alone

@@ -168,3 +168,10 @@ so_far() {
     expect_verdict fail
     holds logs/verdict.json '[.findings[] | select(.follows | not).check] == ["early-end"]'
 }
+
+@test "a UCX that takes longer than no_traffic to start has not stalled" {
+    scenario '{duration: 1.5, analyzer: {no_traffic: 3},
+               client: {env: {LD_PRELOAD: env.SHIM, SHIM_BUG: "slow-start", SHIM_AMOUNT: "7"}}}'
+    "$IO_RUN" s.json --log-dir logs
+    holds logs/run.json '.delay > 7'
+}
