@@ -90,6 +90,33 @@ static void follow_numbered(struct surveyor *at, struct text record, double wall
     at->next_number = fmax(at->next_number, number + 1);
 }
 
+static void keep_spans(struct surveyor *at, size_t count)
+{
+    at->survey->clock.count = count;
+    at->offset = at->survey->clock.spans[count - 1].offset;
+}
+
+/*
+ * A process that is stopped between measuring an interval and stamping it seems to step ahead, and
+ * with the next interval back.
+ */
+static void forget_late_stamp(struct surveyor *at, double offset)
+{
+    const struct clock_map *clock = &at->survey->clock;
+
+    if (clock->count < 2)
+        return;
+
+    const struct clock_span *last = &clock->spans[clock->count - 1];
+
+    if (last->from < last->until || last->offset < last[-1].offset ||
+        fabs(offset - last[-1].offset) >= LEAST_RELEASED_STEP)
+        return;
+    keep_spans(at, clock->count - 1);
+    if (at->spans == clock->count)
+        at->jump = 0;
+}
+
 /* An interval begins where the last one ended, and its length comes from the monotonic clock. */
 static void follow_interval(struct surveyor *at, double wall, double seconds)
 {
@@ -100,6 +127,7 @@ static void follow_interval(struct surveyor *at, double wall, double seconds)
         from = at->interval_end;
     else
         from = fmax(fmin(from, at->began), last_moment(at));
+    forget_late_stamp(at, wall - (from + seconds));
     if (wall - at->offset - (from + seconds) >= LEAST_RELEASED_STEP && !at->jump) {
         at->jump = at->line;
         at->spans = clock->count;
@@ -119,8 +147,7 @@ static void check_length(struct surveyor *at, double seconds)
         return;
     if (!survey->hole)
         survey->hole = at->jump;
-    survey->clock.count = at->spans;
-    at->offset = survey->clock.spans[at->spans - 1].offset;
+    keep_spans(at, at->spans);
 }
 
 static void begin_life(struct surveyor *at, struct text record)

@@ -41,6 +41,13 @@ step_clock() {
     verdict ".findings[0].t == $T0 + 12"
 }
 
+@test "an interval that was stamped late, as by a pause, is not taken for a step" {
+    synthetic_run down=2.95
+    edit_json iodemo_node1_server_00.jsonl "if .t == $T0 + 12 then .t += 0.96 else . end"
+    judge 0
+    verdict '.seconds == 40 and (.faults | length == 2 and all(.end - .start | near(2.95)))'
+}
+
 @test "intervals that are missing are not taken for a step" {
     synthetic_run
     edit_json $RECORDS "select(.t < $T0 + 30 or .t > $T0 + 31)"
