@@ -21,6 +21,7 @@ struct suspect {
     const char *why_not;
     struct text body;
     size_t message_at;
+    bool awaits_cause, excused;
 };
 
 struct waiting {
@@ -39,6 +40,7 @@ struct excuses {
     struct waiting *waiting; /* the first ones, then a ring */
     uint64_t waited;
     size_t ring;
+    bool some_await_cause;
     double hasty_from, hasty_to; /* the times of those that were counted as mid-run */
 
     /* The library line before, of which the next may be another piece. */
@@ -135,7 +137,7 @@ static bool phase_excuses(struct excuses *excuses, const struct suspect *suspect
 
 static void settle(struct excuses *excuses, const struct suspect *suspect)
 {
-    if (!phase_excuses(excuses, suspect))
+    if (!suspect->excused && !phase_excuses(excuses, suspect))
         convict(excuses, suspect);
 }
 
@@ -153,7 +155,9 @@ static void put_off(struct excuses *excuses, const struct suspect *suspect)
     struct waiting *slot = &excuses->waiting[waiting_slot(excuses, excuses->waited++)];
     size_t length = text_length(suspect->body);
 
-    if (slot->copy) {
+    if (slot->copy && (excuses->phases_known || slot->suspect.excused)) {
+        settle(excuses, &slot->suspect);
+    } else if (slot->copy) {
         excuses->hasty_from = fmin(excuses->hasty_from, slot->suspect.place.time);
         excuses->hasty_to = fmax(excuses->hasty_to, slot->suspect.place.time);
         convict(excuses, &slot->suspect);
@@ -166,6 +170,7 @@ static void put_off(struct excuses *excuses, const struct suspect *suspect)
     slot->suspect.body = (struct text){slot->copy, slot->copy + length};
     if (suspect->message_at > length)
         slot->suspect.message_at = 0;
+    excuses->some_await_cause |= suspect->awaits_cause;
 }
 
 /* Why an entry does not hold for this process, or NULL. */
@@ -183,14 +188,12 @@ static const char *rules_out(const struct allow_entry *entry, const struct proce
 }
 
 /* If it is not excused now, the suspect learns which entries could still excuse it. */
-static bool entry_excuses(struct excuses *excuses, const struct event *event,
-                          struct suspect *suspect)
+static bool entry_excuses(struct excuses *excuses, struct lookup *lookup, const struct shape *shape,
+                          const struct log_line *line, bool torn, struct suspect *suspect)
 {
     const struct allow_entry *entry;
 
-    for (size_t cursor = 0;
-         (entry = lookup_next(event->message.lookup, event->message.shape, event->message.line,
-                              event->message.torn, &cursor));) {
+    for (size_t cursor = 0; (entry = lookup_next(lookup, shape, line, torn, &cursor));) {
         const char *why_not = rules_out(entry, excuses->process);
         bool at_fault = entry->when & WHEN_BIT(WHEN_FAULT);
 
@@ -212,6 +215,21 @@ static bool entry_excuses(struct excuses *excuses, const struct event *event,
         }
     }
     return false;
+}
+
+/* Verbs fails an endpoint's requests before it says why, so UCX's next line can be their cause. */
+static void offer_cause(struct excuses *excuses, const struct event *cause)
+{
+    for (size_t i = 0; i < MIN(excuses->waited, WAITING_FIRST + excuses->ring); i++) {
+        struct suspect *suspect = &excuses->waiting[i].suspect;
+
+        if (suspect->awaits_cause && cause->place.time - suspect->place.time <= SEQUEL_SECONDS)
+            suspect->excused =
+                entry_excuses(excuses, cause->message.lookup, &(struct shape){0},
+                              &(struct log_line){.body = suspect->body}, false, suspect);
+        suspect->awaits_cause = false;
+    }
+    excuses->some_await_cause = false;
 }
 
 /* A backtrace, or a piece of source that may hold any word, belongs to the crash above it. */
@@ -286,7 +304,12 @@ bool excuses_take(struct excuses *excuses, const struct event *event, struct err
     }
     if (line->source == SOURCE_LIBRARY && continues_message(excuses, line, shape, event->place))
         return true;
-    excuses->head.excused = entry_excuses(excuses, event, &suspect);
+    excuses->head.excused =
+        entry_excuses(excuses, event->message.lookup, shape, line, event->message.torn, &suspect);
+    if (line->source != SOURCE_LIBRARY)
+        suspect.awaits_cause = lookup_lacks_cause(event->message.lookup);
+    else if (excuses->some_await_cause)
+        offer_cause(excuses, event);
     if (excuses->head.excused)
         return true;
 
@@ -301,12 +324,10 @@ bool excuses_take(struct excuses *excuses, const struct event *event, struct err
     excuses->head.excused = may_be_teardown(excuses, check) || suspect.entries[WHEN_STARTUP] ||
                             suspect.entries[WHEN_SHUTDOWN] || suspect.entries[WHEN_CHURN] ||
                             (suspect.entries[WHEN_FAULT] && process_has_records(excuses->process));
-    if (!excuses->head.excused)
-        convict(excuses, &suspect);
-    else if (excuses->phases_known)
-        settle(excuses, &suspect);
-    else
+    if (excuses->head.excused || suspect.awaits_cause)
         put_off(excuses, &suspect);
+    else
+        convict(excuses, &suspect);
     return true;
 }
 
@@ -342,7 +363,7 @@ void excuses_settle_until(struct excuses *excuses, double time)
 
         const struct suspect *suspect = &waiting[waiting_slot(excuses, i)].suspect;
 
-        if (suspect->place.time > time)
+        if (suspect->place.time + (suspect->awaits_cause ? SEQUEL_SECONDS : 0) > time)
             put_off(excuses, suspect);
         else
             settle(excuses, suspect);

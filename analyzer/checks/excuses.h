@@ -2,9 +2,9 @@
  * Decides whether each error line of one log is excused.
  *
  * Faults are known before a line is taken, but start-up, churn and teardown only when the run has
- * been resolved. Lines that those could excuse wait: the first and the last few hundred. Lines
- * between them count as mid-run at once. In the rare case that this was wrong, the log has to be
- * read again.
+ * been resolved. Lines that those could excuse wait, as do those whose cause may yet come: the
+ * first and the last few hundred. Lines between them count as mid-run at once. In the rare case
+ * that this was wrong, the log has to be read again.
  */
 #pragma once
 

@@ -15,9 +15,6 @@
 #define SLOW_SECONDS 100e-6
 #define SLOW_BUDGET 2.0
 
-/* How long a line can come after its cause. A -H stamp is up to a second early. */
-#define SEQUEL_SECONDS 2.0
-
 struct lookup {
     const struct allow_list *allow;
     struct matcher matcher;
@@ -32,6 +29,7 @@ struct lookup {
     const struct allow_entry *culprit;
 
     double now;
+    bool lacks_cause;
     double *matched_at; /* the time of each entry's latest line, or NAN */
 };
 
@@ -79,6 +77,7 @@ static void narrow(const struct allow_list *allow, struct shape *shape)
 struct shape *lookup_shape(struct lookup *lookup, const struct log_line *line, double time)
 {
     lookup->now = time;
+    lookup->lacks_cause = false;
     if (text_length(line->body) > CACHED_LINE_MAX) {
         describe(&lookup->uncached, line);
         return &lookup->uncached;
@@ -177,12 +176,19 @@ const struct allow_entry *lookup_next(struct lookup *lookup, const struct shape 
         ++*cursor;
         if (!matches(lookup, index, line->body) && !(torn && starts_any_example(entry, line)))
             continue;
-        if (entry->after.count && !has_cause(lookup, entry))
+        if (entry->after.count && !has_cause(lookup, entry)) {
+            lookup->lacks_cause = true;
             continue;
+        }
         lookup->matched_at[index] = lookup->now;
         return entry;
     }
     return NULL;
+}
+
+bool lookup_lacks_cause(const struct lookup *lookup)
+{
+    return lookup->lacks_cause;
 }
 
 void lookup_note_cause(struct lookup *lookup, const struct shape *shape,

@@ -8,6 +8,9 @@
 #include "analyzer/input/allow.h"
 #include "analyzer/input/rules.h"
 
+/* How far a line can be from its cause. A -H stamp is up to a second early. */
+#define SEQUEL_SECONDS 2.0
+
 struct shape {
     enum topic topic;
     uint64_t group; /* the same for all lines whose messages have one shape */
@@ -28,10 +31,13 @@ struct shape *lookup_shape(struct lookup *lookup, const struct log_line *line, d
 /*
  * The next entry that matches the line, or NULL. Start with *cursor at 0. A torn line also matches
  * an entry with an example that starts like it. An entry with "after" matches only if one of its
- * causes has just been returned for an earlier line.
+ * causes has just been returned for another line. With a zeroed shape, all entries are tried.
  */
 const struct allow_entry *lookup_next(struct lookup *lookup, const struct shape *shape,
                                       const struct log_line *line, bool torn, size_t *cursor);
+
+/* Whether an entry would have matched the latest line, had one of its causes come. */
+bool lookup_lacks_cause(const struct lookup *lookup);
 
 /* For a line that needs no excuse itself: the entries that match it count as causes all the same.
  */

@@ -76,6 +76,26 @@ ucx() {
     verdict '[.findings[] | select(.check == "error").message[:15]] == ["send completion"]'
 }
 
+@test "the cause may be UCX's next line, since verbs runs the callbacks before it tells why" {
+    local cause sequel="[{t}] $NAME conn_id receive failed with status: Input/output error"
+    cause=$(ucx ERROR 'send completion with error: local QP operation error [qpn 0x1b wrid 0x2 vendor_err 0x0]')
+    with_lines $UNDER_FAULT "$sequel" "$sequel" "$cause" "$(ucx ERROR '[rqpn 0x1c dlid=0 sl=0]')"
+    judge 0
+    verdict 'any(.allow_list.entries[]; .id == "failed-with-its-cause" and .hits == 2)'
+    plant "$CLIENT" $((UNDER_FAULT + 3)) "$sequel"
+    fails_for error
+
+    with_lines $UNDER_FAULT "$sequel"
+    plant "$CLIENT" $((UNDER_FAULT + 3)) "$cause"
+    fails_for error
+    verdict '[.findings[].message[:15]] == ["conn_id receive"]'
+    with_lines $UNDER_FAULT "$sequel" "${cause/vendor_err 0x0/vendor_err 0x68}"
+    fails_for error
+    with_lines $HEALTHY "$sequel" "$cause"
+    fails_for error
+    verdict '[.findings[] | select(.check == "error").message[:15]] == ["send completion"]'
+}
+
 @test "a cause at DIAG is no finding, so what follows from it still needs a fault" {
     local cause sequel="[{t}] $NAME detected error: Input/output error"
     cause=$(ucx DIAG 'rdma_resolve_addr(src=<null>, dst=192.0.2.1:20000) failed (19): No such device')
