@@ -41,6 +41,13 @@ causes() {
     causes '["crash", "crash", "growth", "warning 1"]'
 }
 
+@test "a freeze comes before growth, which a frozen peer can cause" {
+    synthetic_run servers=2 seconds=70 cycles=6 leak=1500000
+    stalls 2 15 19
+    judge 1
+    causes '["pause", "growth"]'
+}
+
 @test "the timeline merges the hosts on one clock, from where the cause began to show" {
     synthetic_run offset=-100
     insert_line "$CLIENT" $((T0 + 8 - 100)) "$(library_line WARN 'first <b>sign</b>')"
