@@ -58,7 +58,7 @@ static void check_fault(const struct run *run, const struct fault *fault, size_t
 {
     const char *why = fault->record.error, *colon = *why ? ": " : "";
     bool overdue = !run->manifest->live && !isnan(fault->record.planned_end) &&
-                   fault->end < run->end - TEARDOWN;
+                   fault->recorded_end < run->end - TEARDOWN;
 
     if (!fault->applied)
         findings_add(out, CHECK_INJECTOR, fault->place,

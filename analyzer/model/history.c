@@ -92,6 +92,16 @@ static int compare_faults(const void *left, const void *right)
     return 0;
 }
 
+/* What nobody is known to have undone holds for as long as the run goes on, or the rig worked. */
+static double end_of(const struct history *history, const struct fault *fault)
+{
+    if (!fault_is_open(fault))
+        return fault->recorded_end;
+    if (history->now != 0)
+        return fmax(fault->start, history->now);
+    return fmax(fault->recorded_end, history->manifest ? history->manifest->rig_failed : NAN);
+}
+
 void history_settle(struct history *history)
 {
     double restored_until = -INFINITY, unrestored_until = -INFINITY;
@@ -104,8 +114,7 @@ void history_settle(struct history *history)
     for (size_t i = 0; i < history->count; i++) {
         struct fault *fault = &history->faults[i];
 
-        fault->end = history->now != 0 && fault_is_open(fault) ? fmax(fault->start, history->now)
-                                                               : fault->recorded_end;
+        fault->end = end_of(history, fault);
         fault->held_until = fmin(fault->end, fault->record.reverted);
         if (fault->restored)
             restored_until = fmax(restored_until, fault->end);

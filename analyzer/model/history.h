@@ -8,12 +8,12 @@
 #define FAULT_LEAD 1.0 /* seconds before a fault in which errors count as its own */
 
 struct fault {
-    double start, end;            /* at its widest; one that was never restored ends as planned */
+    double start, end;            /* at its widest */
     double held_from, held_until; /* when it surely held */
     struct fault_record record;   /* its latest, with strings of its own and no `shown` */
     char *shown;                  /* that, as JSON text, which takes a tenth of the memory */
     bool stacked, moves_gids;     /* by its target's `carries` or `members`, and by its `gids` */
-    double recorded_end;
+    double recorded_end;          /* as planned, if it was never restored */
     struct place place;
     bool applied, restored;
     struct reach reach;

@@ -84,6 +84,20 @@ step_clock() {
     fails_for error
 }
 
+@test "a fault with no last record has lasted until the rig failed, and one with it has not" {
+    synthetic_run cycles=1
+    edit_json run.json ".rig_failed = $T0 + 35 | .stopped_early = \"rig\" | .problems = [\"hung\"]"
+    insert_line "$CLIENT" $((T0 + 30)) "$RESET"
+    fails_for connection
+    edit_json faults_node1.jsonl 'if .type == "fault" then .state = "reverted" | del(.restored) else . end'
+    inconclusive_for rig
+    edit_json faults_node1.jsonl 'if .type == "fault" then .state = "confirmed" | del(.reverted) else . end'
+    inconclusive_for rig
+    reports 'fault 1 was never restored'
+    insert_line "$CLIENT" $((T0 + 5)) "$RESET"
+    fails_for connection
+}
+
 @test "a released run that io_run stopped for exit status 3 is no crash" {
     synthetic_run cycles=0
     edit_json run.json '.stopped_early = "crash" | .processes[1] += {exit: 3, ended_by: "self"}'

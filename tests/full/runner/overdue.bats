@@ -34,11 +34,13 @@ has_lasted() {
 @test "an injector that hangs is given up once its own limits have passed" {
     start_run_under_fault '{injector: {args: "--confirm-timeout 2 --restore-timeout 0.5"},
         analyzer: {no_traffic: 60}, schedule: {initial_delay: 0.5, faults: [{downtime: 3}]}}'
-    injector=$(pid_of injector)
+    injector=$(pid_of injector) guardian=$(pid_of guardian)
     hold_process "$injector"
     wait_for_line out 'the injector on n1 has not finished its fault'
-    kill -KILL "$injector"
+    # With its guardian gone too, no record says when the fault ended.
+    kill -KILL "$guardian" "$injector"
     expect_verdict inconclusive
+    holds logs/verdict.json 'any(.findings[]; .message == "fault 1 was never restored")'
     holds logs/run.json '.ended - .started > 3 + 2 + 2 * 0.5 + 10'
     expect_all_undone
 }
