@@ -118,7 +118,6 @@ void examine_host(const char *ucx_prefix)
 
     uname(&system);
     printf("%s %s %s, %s\n", system.sysname, system.release, system.version, system.machine);
-    print_build(ucx_prefix);
     print_settings(ucx_prefix);
     print_files("RDMA devices and their firmware",
                 "/sys/class/infiniband/*/{fw_ver,hca_type,board_id,node_guid,device/driver,"
@@ -131,4 +130,6 @@ void examine_host(const char *ucx_prefix)
                 "statistics/{rx,tx}_{bytes,errors,dropped}}",
                 false);
     print_kernel_log();
+    /* Last, since it is the slowest, and the only part that can still be had afterwards. */
+    print_build(ucx_prefix);
 }

@@ -25,16 +25,23 @@ static LIST_HEAD(, inquiry) inquiries;
 static json_t *hosts_examined; /* a key for each file */
 
 /* Consumes the file's name, and the command if there is one. */
-static struct inquiry *inquire(struct remote *remote, char *file, json_t *command)
+static struct inquiry *inquire(struct remote *remote, char *file, json_t *command, double wait)
 {
     struct inquiry *inquiry = xcalloc(1, sizeof(*inquiry));
 
     inquiry->file = file;
-    inquiry->deadline = clock_mono() + EXAMINE_WAIT;
+    inquiry->deadline = clock_mono() + wait;
     LIST_INSERT_HEAD(&inquiries, inquiry, link);
     if (command)
         task_start(&inquiry->task, NULL, remote, command);
     return inquiry;
+}
+
+/* For an inquiry that holds no process. Only a run that stops early is in a hurry. */
+static double patience(const struct supervisor *run)
+{
+    return run->state.stopped_early ? EXAMINE_WAIT
+                                    : fmax(EXAMINE_WAIT, run->scenario->stop_timeout);
 }
 
 static void examine_host_of(const struct supervisor *run, const struct run_process *process)
@@ -49,7 +56,7 @@ static void examine_host_of(const struct supervisor *run, const struct run_proce
         return;
     json_object_set_new(hosts_examined, file, json_true());
     inquire(process->remote, xstrdup(file),
-            command_examine_host(run->state.plan, host, process->role));
+            command_examine_host(run->state.plan, host, process->role), patience(run));
 }
 
 static void examine(const struct supervisor *run, struct run_process *process, const char *why)
@@ -62,7 +69,8 @@ static void examine(const struct supervisor *run, struct run_process *process, c
     struct inquiry *inquiry = inquire(process->remote, xasprintf("%s.txt", process->plan->name),
                                       task->running && task->pid
                                           ? command_examine(process->remote->host, "stacks", &words)
-                                          : NULL);
+                                          : NULL,
+                                      EXAMINE_WAIT);
 
     inquiry->process = process;
     inquiry->heading =
@@ -190,7 +198,8 @@ void evidence_conclude(struct supervisor *run)
 
         if (process->testimony.frames.count && process->remote->state == REMOTE_READY)
             inquire(process->remote, xasprintf("%s" RUN_CRASH_SUFFIX, process->plan->name),
-                    command_examine(process->remote->host, "frames", &process->testimony.frames));
+                    command_examine(process->remote->host, "frames", &process->testimony.frames),
+                    patience(run));
         if (process->testimony.frames.count || json_object_size(hosts_examined) < PROCESSES_MOST)
             examine_host_of(run, process);
     }

@@ -57,6 +57,24 @@ so_far() {
     run -1 "$BIN/io_analyzer" -d .
 }
 
+@test "a host that is slow to examine is waited for, but not by a run that stops for a failure" {
+    mkdir slow
+    printf '#!/bin/sh\nsleep 5\necho the slow build\n' >slow/ucx_info
+    chmod +x slow/ucx_info
+    export PATH=$PWD/slow:$PATH
+    scenario '{duration: 1, timeouts: {stop: 60}}'
+    start_run
+    expect_verdict pass
+    grep -x 'the slow build' logs/evidence/host_node2_clients.txt
+
+    rm -r logs
+    printf '#!/bin/sh\nexec sleep 600\n' >slow/ucx_info
+    start_week "$(planted server blocking-freeze) * {timeouts: {stop: 600}}"
+    expect_verdict fail
+    grep '^/sys/class/net/eth0/statistics/tx_bytes: [1-9]' logs/evidence/host_node2_clients.txt
+    grep '^This is incomplete' logs/evidence/host_node2_clients.txt
+}
+
 @test "a stopped process has a stack too, taken under the fault, which is then undone" {
     start_week '{server: {count: 2}, schedule: {initial_delay: 1,
                  faults: [{kind: "pause", process: "server_1", downtime: "inf"}]}}'
