@@ -40,8 +40,9 @@ OUTAGE='{duration: 9, settle: 1, schedule: {initial_delay: 2, faults: [{downtime
 @test "one of two connections reconnects, but never moves data again" {
     plant one-never-recovers client "$OUTAGE * {connections: 2, client: {args: \"-o write\"}}" \
         '{SHIM_SIZES: "1024:70000"}'
+    # The stall has an end if the run stops just as the connection is back, before it has work.
     expect_fail lost-completion 'write sn .* for its reply' \
-        'any(.findings[]; .message | test("never resumed.*\\(connection [01]\\)"))'
+        'any(.findings[]; .check == "stall" and (.message | test("no I/O.*\\(connection [01]\\)")))'
 }
 
 @test "throughput stuck at a fifth after recovery" {
